@@ -1,0 +1,40 @@
+"""Unattended analysis of 2-D gel scans. Names load on first use, so importing the package is quick."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from spotcore.core.errors import SpotcoreError as SpotcoreError
+    from spotcore.matching.align import align_gels as align_gels
+    from spotcore.matching.match import match_spots as match_spots
+    from spotcore.matching.warp import Warp as Warp
+    from spotcore.scans.scan import Scan as Scan
+    from spotcore.scans.scan import read_scan as read_scan
+    from spotcore.spots.detect import detect_spots as detect_spots
+    from spotcore.study.results import Study as Study
+    from spotcore.study.run import run_study as run_study
+
+_HOMES = {
+    "Scan": "scans.scan",
+    "SpotcoreError": "core.errors",
+    "Study": "study.results",
+    "Warp": "matching.warp",
+    "align_gels": "matching.align",
+    "detect_spots": "spots.detect",
+    "match_spots": "matching.match",
+    "read_scan": "scans.scan",
+    "run_study": "study.run",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return import_module("importlib.metadata").version("spotcore")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'spotcore' has no attribute {name!r}")
+    return getattr(import_module(f"spotcore.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,3 @@
+from spotcore.cli.main import main
+
+main()

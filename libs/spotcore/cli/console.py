@@ -1,0 +1,31 @@
+"""What the user sees while a command runs."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn, TimeElapsedColumn
+
+from spotcore.core.errors import printable
+from spotcore.study import progress
+
+
+def say(text: object) -> None:
+    encoding = sys.stdout.encoding or "utf-8"
+    print(printable(str(text)).encode(encoding, "replace").decode(encoding))
+
+
+@contextmanager
+def progress_bars() -> Iterator[progress.Progress]:
+    """A bar for each stage on a terminal; nothing in a pipe or a log."""
+    columns = TextColumn("{task.description:<24}"), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
+    tasks: dict[str, TaskID] = {}
+    with Progress(*columns, console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bars:
+
+        def show(stage: str, done: int, total: int) -> None:
+            if stage not in tasks:
+                tasks[stage] = bars.add_task(stage)
+            bars.update(tasks[stage], completed=done, total=total)
+
+        yield show

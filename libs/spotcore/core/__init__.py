@@ -1,0 +1,1 @@
+"""Foundations: errors, plugins, tables, safe output, versioned files and threads."""

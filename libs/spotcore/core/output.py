@@ -1,0 +1,120 @@
+"""Results appear whole or not at all, and replace nothing unasked."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from spotcore.core.errors import OutputError
+
+STAGING = ".spotcore-partial-"
+LOCK = ".spotcore-lock"
+
+
+def check_folder(folder: Path, *, overwrite: bool) -> None:
+    """Fail now, before any long work, if results could not go into this folder."""
+    with _explained(folder):
+        if folder.exists() and not folder.is_dir():
+            raise OutputError(folder, "this is a file, not a folder", "Name a folder.")
+        if not overwrite and folder.exists() and any(not entry.name.startswith(".") for entry in folder.iterdir()):
+            raise OutputError(folder, "the folder is not empty", "Name another, or pass --overwrite.")
+        _check_writable(folder)
+
+
+def check_file(path: Path, *, overwrite: bool) -> None:
+    with _explained(path):
+        if path.is_dir():
+            raise OutputError(path, "this is a folder, not a file", "Name a file.")
+        if path.exists() and not overwrite:
+            raise OutputError(path, "the file exists", "Name another, or pass --overwrite.")
+        _check_writable(path.parent)
+
+
+def check_files(outputs: list[Path], inputs: list[Path], *, overwrite: bool) -> None:
+    taken = {path.resolve() for path in inputs}
+    for path in outputs:
+        if path.resolve() in taken:
+            raise OutputError(path, "this command also reads or writes that file", "Name another.")
+        taken.add(path.resolve())
+        check_file(path, overwrite=overwrite)
+
+
+@contextmanager
+def whole_folder(folder: Path, *, overwrite: bool = False) -> Iterator[Path]:
+    """Yield an empty folder whose content becomes that of ``folder`` on success. Other files in it are kept."""
+    check_folder(folder, overwrite=overwrite)
+    # A folder that exists may be a mount point or someone's working directory, so it is filled, not replaced.
+    with _explained(folder), _staging(folder if folder.exists() else folder.parent) as staging:
+        new = staging / "new"
+        new.mkdir()
+        yield new
+        if not folder.exists():
+            new.rename(folder)
+            return
+        with _locked(folder):
+            check_folder(folder, overwrite=overwrite)
+            _swap_in(new, folder, staging / "old")
+
+
+@contextmanager
+def whole_file(path: Path, *, overwrite: bool = False) -> Iterator[Path]:
+    """Yield a path whose content becomes that of ``path`` on success."""
+    check_file(path, overwrite=overwrite)
+    with _explained(path), _staging(path.parent) as staging:
+        yield staging / path.name
+        check_file(path, overwrite=overwrite)
+        (staging / path.name).replace(path)
+
+
+def _swap_in(new: Path, folder: Path, old: Path) -> None:
+    old.mkdir()
+    names = sorted(entry.name for entry in new.iterdir())
+    moves = [(folder / name, old / name) for name in names if os.path.lexists(folder / name)]
+    moves += [(new / name, folder / name) for name in names]
+    try:
+        for source, target in moves:
+            source.rename(target)
+    except BaseException:
+        for source, target in reversed(moves):
+            if not os.path.lexists(source):
+                target.rename(source)
+        raise
+
+
+def _check_writable(folder: Path) -> None:
+    nearest = next(place for place in (folder, *folder.absolute().parents) if place.exists())
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+        raise OutputError(nearest, "not a folder that can be written to", "Name another place for the results.")
+
+
+@contextmanager
+def _staging(parent: Path) -> Iterator[Path]:
+    staging = parent / f"{STAGING}{secrets.token_hex(6)}"
+    try:
+        staging.mkdir(parents=True)
+        yield staging
+    finally:
+        shutil.rmtree(staging, ignore_errors=True)
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    try:
+        (folder / LOCK).mkdir()
+    except FileExistsError:
+        raise OutputError(folder, "another run is writing here", f"If none is, remove {LOCK} from it.") from None
+    try:
+        yield
+    finally:
+        (folder / LOCK).rmdir()
+
+
+@contextmanager
+def _explained(target: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        cause = f"cannot be written ({error.strerror or error})"
+        raise OutputError(target, cause, "Check the path, its permissions and the free space.") from error

@@ -1,0 +1,53 @@
+"""Plugins are entry points; the built-in ones register as a third party's do."""
+
+import logging
+from functools import cached_property
+from importlib.metadata import EntryPoint, entry_points
+from inspect import signature
+from typing import Generic, TypeVar
+
+from spotcore.core.errors import InputError, PluginError, SpotcoreError
+
+Plugin = TypeVar("Plugin")
+logger = logging.getLogger(__name__)
+
+
+class Registry(Generic[Plugin]):
+    """The plugins of the entry point group ``spotcore.<kind>``. Each names a class, whose arguments are options."""
+
+    def __init__(self, kind: str) -> None:
+        self.kind = kind
+
+    @cached_property
+    def _entries(self) -> dict[str, EntryPoint]:
+        return {entry.name: entry for entry in entry_points(group=f"spotcore.{self.kind}")}
+
+    def names(self) -> list[str]:
+        return sorted(self._entries)
+
+    def load(self, name: str, **options: object) -> Plugin:
+        if name not in self._entries:
+            kind = self.kind.replace("_", " ")
+            raise PluginError(name, f"not among the installed {kind}", f"Choose from: {', '.join(self.names())}.")
+        try:
+            factory = self._entries[name].load()
+            if unknown := sorted(set(options) - set(signature(factory).parameters)):
+                raise InputError(name, f"it has no option {unknown[0]!r}", "Leave the option out.")
+            plugin: Plugin = factory(**options)
+        except SpotcoreError:
+            raise
+        except Exception as error:
+            cause = f"the plugin failed to load ({error!r})"
+            raise PluginError(name, cause, "Reinstall or remove its package.") from error
+        return plugin
+
+    @cached_property
+    def working(self) -> dict[str, Plugin]:
+        """Every plugin that loads. A broken one is named in the log and stops nothing."""
+        plugins = {}
+        for name in self.names():
+            try:
+                plugins[name] = self.load(name)
+            except SpotcoreError as error:
+                logger.warning("%s", error)
+        return plugins

@@ -1,0 +1,56 @@
+"""Stored files say what they are and which version of that format they follow."""
+
+import json
+import zipfile
+import zlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from spotcore.core.arrays import Array
+from spotcore.core.errors import FormatError
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    version: int
+
+    def write_json(self, path: Path, content: Mapping[str, Any]) -> None:
+        text = json.dumps(self._stamped(content), indent=2, ensure_ascii=False, allow_nan=False)
+        path.write_text(text + "\n", encoding="utf-8")
+
+    def read_json(self, path: Path) -> dict[str, Any]:
+        try:
+            return self._checked(path, json.loads(path.read_bytes()))
+        except (OSError, ValueError) as error:
+            raise self.unreadable(path, error) from error
+
+    def write_arrays(self, path: Path, arrays: Mapping[str, Any]) -> None:
+        with path.open("wb") as file:
+            np.savez_compressed(file, allow_pickle=False, **self._stamped(arrays))
+
+    def read_arrays(self, path: Path) -> dict[str, Array]:
+        try:
+            with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as stored:
+                return self._checked(path, {name: stored[name][()] for name in stored})
+        except (OSError, ValueError, TypeError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+            raise self.unreadable(path, error) from error
+
+    def unreadable(self, path: Path, reason: object) -> FormatError:
+        return FormatError(path, f"not a readable {self.name} file ({reason})", "Name a file that spotcore wrote.")
+
+    def _stamped(self, content: Mapping[str, Any]) -> dict[str, Any]:
+        return {"format": self.name, "format_version": self.version, **content}
+
+    def _checked(self, path: Path, content: Any) -> dict[str, Any]:
+        if not isinstance(content, dict) or str(content.pop("format", "")) != self.name:
+            raise self.unreadable(path, "it holds something else")
+        version = int(str(content.pop("format_version", "")))
+        if version > self.version:
+            cause = f"{self.name} format {version} is newer than this release, which reads up to {self.version}"
+            raise FormatError(path, cause, "Upgrade spotcore.")
+        return content

@@ -1,0 +1,1 @@
+"""Matching spot lists and aligning gels."""

@@ -1,0 +1,44 @@
+"""Judging a warp by the images, apart from how it was fitted."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.spatial import KDTree
+from scipy.special import expit
+
+from spotcore.core.arrays import Array
+from spotcore.matching.patches import measure_offsets
+from spotcore.matching.pattern import Pattern
+from spotcore.matching.warp import Warp
+
+ALIKE = 0.7  # the correlation from which two patches show the same spot
+WITNESSES = 24
+DOUBTFUL = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Verdict:
+    warp: Warp  # with its score, and its confidence lowered wherever the images disagree
+    surplus: float  # spots that agree, beyond those that would by chance
+    trusted: float  # the share of the compared spots at which the warp is not doubtful
+
+
+def judge(warp: Warp, reference: Pattern, moved: Array) -> Verdict:
+    """``moved`` is the target's detail, warped onto the reference."""
+    gel, xy = reference.gel, reference.gel.frame.from_scan(reference.peaks)
+    correlation = measure_offsets(reference.detail, moved, xy, gel.sigma).correlation
+    known = np.isfinite(correlation)
+    if known.sum() < 2:
+        return Verdict(warp, 0.0, 0.0)
+    alike, peaks = correlation[known] > ALIKE, reference.peaks[known]
+    displaced = np.roll(moved, round(7 * gel.sigma), axis=(0, 1))
+    by_chance = measure_offsets(reference.detail, displaced, xy[known], gel.sigma).correlation > ALIKE
+    # A warp that is wrong has still been bent to suit some spots, so it does better than chance.
+    if_wrong = min(2 * by_chance.mean() + 0.05, 0.45)
+    if_right = float(np.clip(0.75 * alike.mean(), if_wrong + 0.1, 0.6))
+    votes = np.where(alike, np.log(if_right / if_wrong), np.log((1 - if_right) / (1 - if_wrong)))
+    nodes = np.stack(np.meshgrid(warp.x, warp.y), axis=2)
+    witnesses = KDTree(peaks).query(nodes, min(WITNESSES, len(peaks)))[1]
+    confidences = warp.confidences * expit(2 + votes[witnesses].sum(axis=2))
+    judged = replace(warp, confidences=confidences, score=float(np.median(correlation[known])))
+    return Verdict(judged, float(alike.sum() - by_chance.sum()), float((judged.confidence(peaks) > DOUBTFUL).mean()))

@@ -1,0 +1,96 @@
+"""Aligning two gels: match their clear spots, then refine on the images."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from spotcore.core.arrays import Array
+from spotcore.core.errors import AlignmentError
+from spotcore.core.threads import in_parallel, serial_blas
+from spotcore.matching.agreement import Verdict, judge
+from spotcore.matching.cloud import Cloud
+from spotcore.matching.landmarks import grow_from, honour
+from spotcore.matching.match import checked_points
+from spotcore.matching.patches import measure_offsets
+from spotcore.matching.pattern import Pattern, find_pattern
+from spotcore.matching.surface import Surface
+from spotcore.matching.voting import vote_and_grow
+from spotcore.matching.warp import Warp, resample
+from spotcore.scans.scan import Scan, as_scan
+from spotcore.spots.gel import Gel, prepare
+
+FEWEST_SPOTS = 6
+SPOTS_TRIED = (500, 200, 1500)  # of the strongest; gels differ most in their faint spots
+REFINEMENTS = 2
+GOOD_ENOUGH, ACCEPTABLE = 0.93, 0.4  # shares of the spots at which the warp is trusted
+NO_LANDMARKS = np.zeros((0, 4))
+
+
+def align_gels(reference: Scan | ArrayLike, target: Scan | ArrayLike, *, landmarks: ArrayLike | None = None) -> Warp:
+    """The smooth warp that takes positions on ``reference`` to ``target``, however the target lies on the glass.
+
+    ``landmarks`` are rows of x, y on the reference and x, y on the target; the warp passes through them.
+    Raises ``AlignmentError`` where the patterns do not match.
+    """
+    pairs = NO_LANDMARKS if landmarks is None else checked_points(landmarks, "landmarks", columns=4)
+    first, second = in_parallel(lambda image: find_pattern(prepare(as_scan(image))), (reference, target))
+    return align_patterns(first, second, landmarks=pairs)
+
+
+@serial_blas
+def align_patterns(
+    reference: Pattern, target: Pattern, *, start: Warp | None = None, landmarks: Array = NO_LANDMARKS
+) -> Warp:
+    """Refine ``start``, then one set of matched spots after another, until a warp holds all over the gel."""
+    for pattern in (target, reference):
+        if len(pattern.peaks) < FEWEST_SPOTS:
+            cause = f"only {len(pattern.peaks)} clear spots, too few to align"
+            raise AlignmentError(pattern.gel.name, cause, "Check the scan and its stain, or leave it out.")
+    best = None
+    for surface, warp in _beginnings(reference, target, start, landmarks):
+        verdict = _refined(reference, target, surface, warp)
+        if best is None or verdict.surplus > best.surplus:
+            best = verdict
+        if best.trusted >= GOOD_ENOUGH:
+            break
+    if best is None or best.trusted < ACCEPTABLE:
+        cause = f"its spot pattern does not match that of {reference.gel.name}"
+        remedy = "Check that it is the same kind of sample and run, or leave it out."
+        raise AlignmentError(target.gel.name, cause, remedy)
+    return honour(best.warp, landmarks)
+
+
+def positions_on(target: Gel, warp: Warp, reference: Gel) -> Array:
+    """Where each working pixel of the reference lies among the working pixels of the target."""
+    return target.frame.from_scan(warp.on_grid(*reference.frame.axes))
+
+
+def _beginnings(
+    reference: Pattern, target: Pattern, start: Warp | None, landmarks: Array
+) -> Iterator[tuple[Surface, Warp]]:
+    def through(pairs: Array, linear: Array) -> tuple[Surface, Warp]:
+        surface = Surface(reference, linear)
+        return surface, surface.fit(pairs[:, :2], pairs[:, 2:], np.zeros((len(pairs), 2)))
+
+    if start is not None:
+        yield Surface(reference, start.linear), start
+    if grown := grow_from(landmarks, reference.peaks[: SPOTS_TRIED[0]], target.peaks[: SPOTS_TRIED[0]]):
+        yield through(*grown)
+    for count in dict.fromkeys(min(count, max(len(reference.peaks), len(target.peaks))) for count in SPOTS_TRIED):
+        first, second = Cloud(reference.peaks[:count]), Cloud(target.peaks[:count])
+        if matches := vote_and_grow(first, second):
+            yield through(np.c_[first.xy[matches.reference], second.xy[matches.target]], matches.linear)
+
+
+def _refined(reference: Pattern, target: Pattern, surface: Surface, warp: Warp) -> Verdict:
+    gel = reference.gel
+    for _ in range(REFINEMENTS):
+        moved = resample(target.detail, positions_on(target.gel, warp, gel))
+        offsets = measure_offsets(reference.detail, moved, gel.frame.from_scan(reference.peaks), gel.sigma)
+        useful = np.isfinite(offsets.variance[:, 0])
+        if useful.sum() < FEWEST_SPOTS:
+            return Verdict(warp, 0.0, 0.0)
+        xy, shift = reference.peaks[useful], gel.frame.binning * offsets.shift[useful]
+        warp = surface.fit(xy, warp(xy + shift), gel.frame.binning**2 * offsets.variance[useful])
+    return judge(warp, reference, resample(target.detail, positions_on(target.gel, warp, gel)))

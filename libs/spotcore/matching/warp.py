@@ -1,0 +1,144 @@
+"""A smooth map from a reference gel to a target gel."""
+
+import os
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from pathlib import Path
+
+import cv2
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.interpolate import RectBivariateSpline
+
+from spotcore.core.arrays import Array
+from spotcore.core.errors import InputError
+from spotcore.core.output import whole_file
+from spotcore.core.versioned import Format
+
+WARP_FORMAT = Format("spotcore-warp", 1)
+GRID_CELLS = 56  # along the longer side
+
+
+def grid_axes(shape: tuple[int, ...]) -> tuple[Array, Array]:
+    """The x and y of the nodes on which a warp is kept, for a reference of this shape."""
+    down, across = (np.linspace(-0.5, side - 0.5, max(round(GRID_CELLS * side / max(shape)), 3) + 1) for side in shape)
+    return across, down
+
+
+@dataclass(frozen=True, eq=False)
+class Warp:
+    """``warp(xy)`` takes (n, 2) positions on the reference to the target. Past the reference it goes on straight."""
+
+    x: Array
+    y: Array
+    positions: Array  # (y, x, 2): where each node lies on the target
+    confidences: Array  # (y, x)
+    score: float  # the median correlation of the two images around their spots
+
+    def __call__(self, xy: ArrayLike) -> Array:
+        points = _points(xy)
+        inside = self._clamped(points)
+        on_edge = np.stack([spline.ev(inside[:, 1], inside[:, 0]) for spline in self._splines], axis=1)
+        return np.asarray(on_edge + (points - inside) @ self.linear.T)
+
+    def inverse(self, xy: ArrayLike) -> Array:
+        """Take (n, 2) positions on the target to the reference."""
+        wanted = _points(xy)
+        points = np.tile([self.x.mean(), self.y.mean()], (len(wanted), 1))
+        points += (wanted - self(points)) @ np.linalg.inv(self.linear).T
+        for _ in range(50):
+            step = np.linalg.solve(self.jacobian(points), (wanted - self(points))[..., None])[..., 0]
+            points += np.clip(step, -4 * np.ptp(self.x[:2]), 4 * np.ptp(self.x[:2]))
+            if not (np.abs(step) > 1e-6).any():
+                break
+        return points
+
+    def jacobian(self, xy: ArrayLike) -> Array:
+        """The local linear map at each position, (n, 2, 2)."""
+        points = _points(xy)
+        return np.stack([(self(points + step) - self(points - step)) / 0.02 for step in 0.01 * np.eye(2)], axis=2)
+
+    def confidence(self, xy: ArrayLike) -> Array:
+        """From 0 to 1: the chance that the warp is right, to half a spot's sigma, at these reference positions."""
+        x, y = self._clamped(_points(xy)).T
+        return np.asarray(RectBivariateSpline(self.y, self.x, self.confidences, kx=1, ky=1).ev(y, x))
+
+    def on_grid(self, x: Array, y: Array) -> Array:
+        """The target position of every (y, x) of a rising grid within the reference."""
+        return np.stack([spline(y, x) for spline in self._splines], axis=2)
+
+    @cached_property
+    def linear(self) -> Array:
+        """The mean linear map."""
+        across = (self.positions[:, -1] - self.positions[:, 0]).mean(axis=0) / np.ptp(self.x)
+        down = (self.positions[-1] - self.positions[0]).mean(axis=0) / np.ptp(self.y)
+        return np.stack([across, down], axis=1)
+
+    @property
+    def mirrored(self) -> bool:
+        return bool(np.linalg.det(self.linear) < 0)
+
+    @property
+    def degrees(self) -> float:
+        """How far the target is turned clockwise, after a left-right mirroring if it is mirrored."""
+        (xx, xy), (yx, yy) = self.linear * [-1 if self.mirrored else 1, 1]
+        return float(np.degrees(np.arctan2(yx - xy, xx + yy)))
+
+    @property
+    def orientation(self) -> str:
+        degrees = round(self.degrees)
+        turn = "180 degrees" if abs(degrees) > 175 else f"{abs(degrees)} degrees {'anti' * (degrees < 0)}clockwise"
+        words = ["mirrored"] * self.mirrored + [f"turned by {turn}"] * (abs(degrees) > 5)
+        return " and ".join(words) or "upright"
+
+    @property
+    def least_area(self) -> float:
+        """The smallest local change of area, against the mean. The warp folds where it falls to 0."""
+        across = np.diff(self.positions, axis=1) / np.ptp(self.x[:2])
+        down = np.diff(self.positions, axis=0) / np.ptp(self.y[:2])
+        corners = [(a, d) for a in (across[:-1], across[1:]) for d in (down[:, :-1], down[:, 1:])]
+        areas = np.array([a[..., 0] * d[..., 1] - a[..., 1] * d[..., 0] for a, d in corners])
+        return float((areas / np.linalg.det(self.linear)).min())
+
+    def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+        with whole_file(Path(path), overwrite=overwrite) as draft:
+            WARP_FORMAT.write_arrays(draft, asdict(self))
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "Warp":
+        stored = WARP_FORMAT.read_arrays(Path(path))
+        try:
+            warp = cls(stored["x"], stored["y"], stored["positions"], stored["confidences"], float(stored["score"]))
+            warp.confidence(warp(np.zeros((1, 2))))
+        except (KeyError, TypeError, ValueError, IndexError) as error:
+            raise WARP_FORMAT.unreadable(Path(path), repr(error)) from error
+        return warp
+
+    @classmethod
+    def identity(cls, shape: tuple[int, ...]) -> "Warp":
+        x, y = grid_axes(shape)
+        return cls(x, y, np.stack(np.meshgrid(x, y), axis=2), np.ones((len(y), len(x))), 1.0)
+
+    @cached_property
+    def _splines(self) -> list[RectBivariateSpline]:
+        return [RectBivariateSpline(self.y, self.x, self.positions[..., axis]) for axis in (0, 1)]
+
+    def _clamped(self, points: Array) -> Array:
+        return np.asarray(np.clip(points, [self.x[0], self.y[0]], [self.x[-1], self.y[-1]]))
+
+
+def resample(image: Array, positions: Array, *, smooth: bool = True) -> Array:
+    """The image's values at a (rows, columns, 2) array of positions; NaN beyond it."""
+    method = cv2.INTER_CUBIC if smooth else cv2.INTER_NEAREST
+    maps = positions.astype(np.float32)
+    values = cv2.remap(image, maps, None, method, borderMode=cv2.BORDER_REPLICATE)
+    x, y = maps[..., 0], maps[..., 1]
+    beyond = (x < -0.5) | (y < -0.5) | (x > image.shape[1] - 0.5) | (y > image.shape[0] - 0.5)
+    return np.where(beyond, np.float32(np.nan), values)
+
+
+def _points(xy: ArrayLike) -> Array:
+    points = np.array(xy, float)
+    if points.ndim != 2 or points.shape[1] != 2:
+        raise InputError("positions", f"they have shape {points.shape}", "Give an (n, 2) array of x and y.")
+    return points

@@ -1,0 +1,1 @@
+"""From image files to linear signal, and checks of their quality."""

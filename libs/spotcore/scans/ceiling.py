@@ -1,0 +1,43 @@
+"""The level at which a scan stops responding to more protein."""
+
+import cv2
+import numpy as np
+
+from spotcore.core.arrays import Array, thinned
+
+PLATEAU_BAND = 0.06  # of the range from ground to plateau
+
+
+def find_ceiling(signal: Array, limit: float) -> float:
+    """The lowest of the format's ``limit``, a hard clip below it, and a plateau on which strong spots flatten."""
+    ground, top = float(np.median(thinned(signal))), float(signal.max())
+    if top <= ground:
+        return np.inf
+    clip = min(limit, _hard_clip(signal, ground, top))
+    return min(clip, _plateau(signal, ground, clip))
+
+
+def _hard_clip(signal: Array, ground: float, top: float) -> float:
+    """Clipping piles pixels on the single highest value; the crown of a spot spreads them evenly."""
+    levels, counts = np.unique(signal[signal > top - 0.2 * (top - ground)], return_counts=True)
+    if len(levels) < 4:
+        return np.inf
+    return top if counts[-1] >= max(8, 5 * counts[-12:-1].mean()) else np.inf
+
+
+def _plateau(signal: Array, ground: float, clip: float) -> float:
+    """Abundances differ widely, so several spots that pile up at one height have met a limit."""
+    smooth = cv2.medianBlur(signal, 3) - np.float32(ground)
+    top = float(cv2.erode(smooth, np.ones((3, 3), np.uint8)).max())  # dust is too small to count
+    high = smooth > 0.75 * top
+    count, regions = cv2.connectedComponents(high.view(np.uint8))
+    heights, owners = smooth[high], regions[high].astype(int)
+    peaks = np.zeros(count)
+    np.maximum.at(peaks, owners, heights)
+    peaks = np.sort(peaks[np.bincount(owners, minlength=count) >= 6])[::-1]
+    if len(peaks) < 3 or peaks[2] < 0.9 * top:
+        return np.inf
+    edge = peaks[2] * (1 - PLATEAU_BAND)
+    on_plateau = ((heights >= edge) & (heights < np.float32(clip) - np.float32(ground))).sum()
+    just_below = ((heights < edge) & (heights >= edge - 2 * PLATEAU_BAND * peaks[2])).sum() / 2
+    return ground + float(edge) if on_plateau > 1.15 * just_below else np.inf

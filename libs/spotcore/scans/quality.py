@@ -1,0 +1,88 @@
+"""Checks of a scan's quality, alone and beside the other scans of its study."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from spotcore.core.arrays import thinned
+from spotcore.core.findings import Finding
+from spotcore.scans.stain import Stain, likely_stain
+from spotcore.scans.stored import read_stored
+
+FEW_LEVELS = 100
+LOW_RANGE_SHARE = 0.05
+SIZE_TOLERANCE = 0.2
+
+
+@dataclass(frozen=True)
+class ScanCheck:
+    sha256: str
+    pixels_sha256: str  # the same for one scan saved in two lossless formats
+    shape: tuple[int, int]
+    bits: int
+    levels: int
+    range_share: float  # of the full scale
+    pixel_size_um: float | None
+    lossy: bool
+    likely_stain: Stain | None
+
+
+def check_scan(path: Path) -> ScanCheck:
+    stored = read_stored(path)
+    values = stored.values
+    if values.dtype.kind == "u" and values.itemsize <= 2:
+        used, content = np.flatnonzero(np.bincount(values.ravel())), values.astype("<u2")
+    else:
+        used, content = np.unique(thinned(values, 1_000_000)), values.astype("<f4")
+        used = used[np.isfinite(used)].astype(float)
+    with path.open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256").hexdigest()
+    top = stored.full_scale if values.dtype.kind == "f" else stored.highest or 2.0 ** min(stored.bits, 16) - 1
+    return ScanCheck(
+        sha256=digest,
+        pixels_sha256=hashlib.sha256(np.ascontiguousarray(content).data).hexdigest(),
+        shape=(values.shape[0], values.shape[1]),
+        bits=stored.bits,
+        levels=len(used),
+        range_share=min(float(np.ptp(used)) / top, 1.0) if len(used) else 0.0,
+        pixel_size_um=stored.pixel_size_um,
+        lossy=stored.lossy,
+        likely_stain=likely_stain(stored),
+    )
+
+
+def scan_findings(checks: Mapping[str, ScanCheck]) -> Iterator[Finding]:
+    """What the scans' files say against them. ``checks`` go by the name that the user knows."""
+    usual_area = float(np.median([np.prod(check.shape) for check in checks.values()]))
+    usual_pixel = Counter(_pixel_size(check) for check in checks.values()).most_common(1)[0][0]
+    tests = {
+        "Saved with lossy compression, which distorts faint spots. Use the scanner's own TIFF if you have it.": (
+            lambda check: check.lossy
+        ),
+        "Only 8 bits deep, so faint and strong spots cannot both be measured well. Scan at 16 bits.": (
+            lambda check: check.bits <= 8
+        ),
+        f"Fewer than {FEW_LEVELS} grey levels are used. Scan with more gain, and do not edit the image.": (
+            lambda check: check.levels < FEW_LEVELS
+        ),
+        f"Less than {LOW_RANGE_SHARE:.0%} of the file's range is used. Scan with more gain.": (
+            lambda check: check.range_share < LOW_RANGE_SHARE
+        ),
+        "The size differs from that of the other scans. The warp allows for it; check the overlay.": (
+            lambda check: abs(np.log(np.prod(check.shape) / usual_area)) > SIZE_TOLERANCE
+        ),
+        "The pixel size differs from that of the other scans. The warp and the normalisation allow for it.": (
+            lambda check: None not in (_pixel_size(check), usual_pixel) and _pixel_size(check) != usual_pixel
+        ),
+    }
+    for text, applies in tests.items():
+        if names := tuple(name for name, check in checks.items() if applies(check)):  # type: ignore[no-untyped-call]
+            yield Finding(text, names)
+
+
+def _pixel_size(check: ScanCheck) -> int | None:
+    return None if check.pixel_size_um is None else round(check.pixel_size_um)

@@ -1,0 +1,120 @@
+"""What a file holds, and the plugins that read it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+
+from spotcore.core.arrays import Array, thinned
+from spotcore.core.errors import ScanError, SpotcoreError
+from spotcore.core.plugins import Registry
+
+MAX_PIXELS = 100_000_000
+MIN_SIDE = 16
+COMMON_DEPTHS = (8, 10, 12, 14, 16, 32)
+PLACEHOLDER_DPI = (72, 96)
+EXPORT = "Export the scan as 16-bit greyscale TIFF."
+
+
+@dataclass(frozen=True)
+class StoredImage:
+    """Grey values as the scanner wrote them. Intensity is ``values ** exponent * scale``."""
+
+    values: Array
+    bits: int
+    highest: float | None = None  # the largest value that the scanner gives, where the file states it
+    exponent: int = 1
+    scale: float = 1.0
+    pixel_size_um: float | None = None
+    lossy: bool = False
+
+    @property
+    def full_scale(self) -> float:
+        """The top of the range in use: a 12-bit scan often comes in a 16-bit file."""
+        top = float(self.values.max())
+        if self.highest is not None and top <= self.highest:
+            return self.highest
+        if self.values.dtype.kind == "f" and top <= 1:
+            return 1.0
+        return next((2.0**bits - 1 for bits in COMMON_DEPTHS if top < 2**bits), top)
+
+
+class ScanReader(Protocol):
+    """A plugin of the group ``spotcore.scan_readers``."""
+
+    def accepts(self, head: bytes) -> bool:
+        """Whether a file that starts with these bytes is of this reader's format."""
+
+    def shape(self, path: Path) -> tuple[int, int]:
+        """Rows and columns, from the header alone."""
+
+    def read(self, path: Path) -> StoredImage: ...
+
+
+READERS: Registry[ScanReader] = Registry("scan_readers")
+
+
+def check_header(path: Path) -> ScanReader:
+    """Refuse a missing, foreign or oversized file without decoding it; return its reader."""
+    with _explained(path):
+        with path.open("rb") as file:
+            head = file.read(512)
+        reader = next((reader for reader in READERS.working.values() if reader.accepts(head)), None)
+        if reader is None:
+            raise ScanError(path, "not a TIFF, .gel, PNG, JPEG or GIF image" if head else "the file is empty", EXPORT)
+        check_size(path, *reader.shape(path))
+    return reader
+
+
+def check_size(subject: object, rows: int, columns: int) -> None:
+    if rows * columns > MAX_PIXELS:
+        cause = f"{columns} x {rows} px is past the limit of {MAX_PIXELS // 10**6} megapixels"
+        raise ScanError(subject, cause, "Scan at a lower resolution.")
+    if min(rows, columns) < MIN_SIDE:
+        raise ScanError(subject, f"{columns} x {rows} px is too small", f"Give at least {MIN_SIDE} px a side.")
+
+
+def read_stored(path: Path) -> StoredImage:
+    reader = check_header(path)
+    with _explained(path):
+        stored = reader.read(path)
+    if stored.values.dtype.kind == "f" and not np.isfinite(stored.values).any():
+        raise ScanError(path, "no pixel holds a number", EXPORT)
+    return stored
+
+
+def grey(path: Path, pixels: Array) -> Array:
+    """One plane from (rows, columns[, samples]): of a colour scan, the colour with the most contrast."""
+    if pixels.ndim == 2:
+        return pixels
+    planes = [pixels[..., index] for index in range(3 if pixels.shape[2] >= 3 else 1)]
+    samples = [thinned(plane).astype(float).ravel() for plane in planes]
+    contrast = np.array([sample.std() for sample in samples])
+    best = int(contrast.argmax())
+    for sample, spread in zip(samples, contrast, strict=True):
+        if spread > 0.3 * contrast[best] and np.corrcoef(sample, samples[best])[0, 1] < 0.7:
+            raise ScanError(path, "its colours show different patterns", "Save each dye as its own greyscale file.")
+    return np.ascontiguousarray(planes[best])
+
+
+def pixel_size_um(dots_per_inch: float) -> float | None:
+    if not np.isfinite(dots_per_inch) or dots_per_inch <= 1 or round(dots_per_inch) in PLACEHOLDER_DPI:
+        return None
+    return 25_400 / dots_per_inch
+
+
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (SpotcoreError, MemoryError):
+        raise
+    except FileNotFoundError as error:
+        raise ScanError(path, "no such file", "Check its name and folder.") from error
+    except (PermissionError, IsADirectoryError) as error:
+        raise ScanError(path, f"cannot be opened ({error.strerror})", "Name an image file you may read.") from error
+    except Exception as error:  # decoders raise all kinds on damaged data
+        raise ScanError(path, f"truncated or damaged ({error})", "Copy or export the scan again.") from error

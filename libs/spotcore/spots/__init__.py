@@ -1,0 +1,1 @@
+"""Finding spots and measuring them."""

@@ -1,0 +1,42 @@
+"""The spots of one image."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from spotcore.core.arrays import Array
+from spotcore.core.threads import serial_blas
+from spotcore.scans.scan import Scan, as_scan
+from spotcore.spots.artefacts import reasons_to_drop
+from spotcore.spots.describe import describe
+from spotcore.spots.gel import Gel, prepare
+from spotcore.spots.search import search
+
+
+@dataclass(frozen=True, eq=False)
+class Detection:
+    spots: pd.DataFrame
+    shapes: Array  # a row of shape parameters for each spot, in the scan's pixels and signal
+    dropped: pd.DataFrame  # x, y and reason
+
+
+def detect_spots(scan: Scan | ArrayLike) -> pd.DataFrame:
+    """Find and measure the spots of a scan, or of a 2-D array of signal with bright spots.
+
+    Returns a row for each spot, numbered from the top down: ``spot``, ``x`` and ``y`` (centre of mass), ``volume``,
+    ``volume_se``, ``status``, ``peak``, ``sigma_x``, ``sigma_y`` and ``overlap``.
+    """
+    return find_spots(prepare(as_scan(scan))).spots
+
+
+@serial_blas
+def find_spots(gel: Gel) -> Detection:
+    scene = search(gel)
+    table = describe(scene).assign(reason=reasons_to_drop(scene)).sort_values(["y", "x"])
+    kept = table[table["reason"] == ""]
+    spots = kept.drop(columns="reason").reset_index(drop=True)
+    spots.insert(0, "spot", np.arange(1, len(spots) + 1))
+    dropped = table.loc[table["reason"] != "", ["x", "y", "reason"]].reset_index(drop=True)
+    return Detection(spots, gel.spots_to_scan(scene.spots[kept.index]), dropped)

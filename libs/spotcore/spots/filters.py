@@ -1,0 +1,86 @@
+"""Image filters that the spot finder is built from."""
+
+import cv2
+import numpy as np
+
+from spotcore.core.arrays import Array
+
+COARSE_SIGMA = 2.0
+
+
+def blur(image: Array, sigma_x: float, sigma_y: float | None = None) -> Array:
+    """Gaussian smoothing. Wide ones run on a shrunken copy, so the cost does not grow with sigma."""
+    sigma_y = sigma_x if sigma_y is None else sigma_y
+    step_x, step_y = coarse_steps(sigma_x, sigma_y)
+    if step_x == step_y == 1:
+        return _gaussian(image, sigma_x, sigma_y)
+    small = _gaussian(coarsen(image, step_x, step_y), sigma_x / step_x, sigma_y / step_y)
+    return enlarge(small, step_x, step_y, image.shape)
+
+
+def coarse_steps(sigma_x: float, sigma_y: float) -> tuple[int, int]:
+    return max(int(sigma_x / COARSE_SIGMA), 1), max(int(sigma_y / COARSE_SIGMA), 1)
+
+
+def coarsen(image: Array, step_x: int, step_y: int) -> Array:
+    """Means of blocks that cover the whole image."""
+    padded = cv2.copyMakeBorder(image, 0, -image.shape[0] % step_y, 0, -image.shape[1] % step_x, cv2.BORDER_REFLECT)
+    return shrink(padded, step_x, step_y)
+
+
+def enlarge(small: Array, step_x: int, step_y: int, shape: tuple[int, ...]) -> Array:
+    size = small.shape[1] * step_x, small.shape[0] * step_y
+    return cv2.resize(small, size, interpolation=cv2.INTER_LINEAR)[: shape[0], : shape[1]]
+
+
+def _gaussian(image: Array, sigma_x: float, sigma_y: float) -> Array:
+    size = (2 * int(3.5 * sigma_x + 0.5) + 1, 2 * int(3.5 * sigma_y + 0.5) + 1)
+    return cv2.GaussianBlur(image, size, sigmaX=sigma_x, sigmaY=sigma_y, borderType=cv2.BORDER_REFLECT)
+
+
+def shrink(image: Array, step_x: int, step_y: int | None = None) -> Array:
+    """Means of whole blocks; rows and columns left over at the end are dropped."""
+    step_y = step_y or step_x
+    rows, columns = image.shape[0] // step_y, image.shape[1] // step_x
+    return cv2.resize(image[: rows * step_y, : columns * step_x], (columns, rows), interpolation=cv2.INTER_AREA)
+
+
+def grow(mask: Array, radius: float) -> Array:
+    side = 2 * round(radius) + 1
+    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (side, side))
+    return cv2.dilate(mask.view(np.uint8), disc).view(bool)
+
+
+def fill(image: Array, missing: Array, sigma: float) -> Array:
+    """Replace missing pixels by the mean of the known ones nearby, or further away where there are none."""
+    if not missing.any():
+        return image
+    known = (~missing).astype(np.float32)
+    values = np.where(missing, np.float32(0), image)
+    estimate = np.asarray(values.sum() / max(known.sum(), 1), np.float32)
+    for reach in (12 * sigma, sigma):
+        estimate = (blur(values, reach) + 1e-4 * estimate) / (blur(known, reach) + 1e-4)
+    return np.where(missing, estimate, image)
+
+
+def local_maxima(image: Array, wanted: Array) -> tuple[Array, Array]:
+    """Rows and columns of the wanted pixels that no neighbour exceeds, leaving out the image's rim."""
+    peaks = wanted & (image >= cv2.dilate(image, np.ones((3, 3), np.uint8)))
+    rows, columns = np.divmod(np.flatnonzero(peaks), image.shape[1])
+    inside = (rows > 0) & (columns > 0) & (rows < image.shape[0] - 1) & (columns < image.shape[1] - 1)
+    return rows[inside], columns[inside]
+
+
+def curvatures(smooth: Array) -> tuple[Array, Array]:
+    """The weaker and the stronger principal curvature, positive on a hilltop. A streak has only the stronger."""
+    xx = cv2.Sobel(smooth, -1, 2, 0, ksize=1, scale=-0.5)
+    yy = cv2.Sobel(smooth, -1, 0, 2, ksize=1, scale=-0.5)
+    gap = cv2.magnitude(xx - yy, cv2.Sobel(smooth, -1, 1, 1, ksize=3, scale=0.25))
+    mean = xx + yy
+    return mean - gap, mean + gap
+
+
+def at(image: Array, xy: Array) -> Array:
+    """The nearest pixel to each position."""
+    columns, rows = np.clip(np.rint(xy), 0, np.array(image.shape[::-1]) - 1).astype(int).T
+    return np.asarray(image[rows, columns])

@@ -1,0 +1,88 @@
+"""Measuring known spots on one scan. Each keeps close to the shape and place that the whole study gave it."""
+
+import numpy as np
+import pandas as pd
+
+from spotcore.core.arrays import Array
+from spotcore.core.threads import serial_blas
+from spotcore.spots.describe import Status, describe
+from spotcore.spots.filters import at
+from spotcore.spots.fit import Prior
+from spotcore.spots.gel import Gel
+from spotcore.spots.norms import HIGHEST, LOWEST, make_prior
+from spotcore.spots.scene import Scene
+from spotcore.spots.shape import (
+    CENTRE,
+    COUNT,
+    FORM,
+    LOG_SIGMAS,
+    PEAK,
+    SKEW_X,
+    SKEW_Y,
+    TAPER,
+    TILT,
+    X,
+    mean_sigma,
+    sigmas,
+)
+from spotcore.spots.trend import clear_spots, learn_trend, place_terms
+
+ROUNDS = 4
+SHARED = slice(X, COUNT)
+# How far a spot may differ from gel to gel: x and y in sigmas, then the form. The gel's clear spots set the rest.
+FIRST_SPREAD = np.array([0.15, 0.15, 0.08, 0.08, 0.04, 0.02, 0.03, 0.12, 0.015, 0.04, 0.05])
+LEAST_SPREAD, MOST_SPREAD = 0.15 * FIRST_SPREAD, 2.5 * FIRST_SPREAD
+
+
+def carry(spots: Array, centres: Array, jacobians: Array) -> Array:
+    """Shapes as they appear at new ``centres``, under the local linear maps of a warp."""
+    (sx, sy), tilt = sigmas(spots).T, spots[:, TILT]
+    covariance = np.stack([sx**2, tilt * sx * sy, tilt * sx * sy, sy**2], axis=1).reshape(-1, 2, 2)
+    covariance = jacobians @ covariance @ jacobians.swapaxes(1, 2)
+    variances, turn = covariance[:, [0, 1], [0, 1]], jacobians / np.linalg.norm(jacobians, axis=1, keepdims=True)
+    moved = spots.copy()
+    moved[:, CENTRE], moved[:, LOG_SIGMAS] = centres, np.log(variances) / 2
+    moved[:, TILT] = covariance[:, 0, 1] / np.sqrt(variances.prod(axis=1))
+    moved[:, [SKEW_X, SKEW_Y]] = (turn @ spots[:, [SKEW_X, SKEW_Y], None])[..., 0]
+    moved[:, TAPER] *= turn[:, 1, 1]
+    return moved
+
+
+@serial_blas
+def measure_spots(gel: Gel, shapes: Array) -> pd.DataFrame:
+    """A row for each of ``shapes``, given in the scan's pixels. Volumes are unbiased, so they may be negative."""
+    shared = gel.spots_from_scan(shapes)
+    shared[:, FORM] = shared[:, FORM].clip(LOWEST, HIGHEST)
+    on_gel = np.flatnonzero(gel.covers(shared[:, CENTRE]))
+    shared, scene = shared[on_gel], Scene(gel)
+    shared[:, PEAK] = at(scene.residual, shared[:, CENTRE])
+    scene.place(shared)
+    scene.refit_spots(_prior(scene, shared, 0.1 * LEAST_SPREAD), steps=2)
+
+    terms, spread = place_terms(shared, gel.signal.shape), FIRST_SPREAD
+    units, expected = _units(shared), shared.copy()
+    for _ in range(ROUNDS):
+        scene.refit_background()
+        variance = scene.refit_spots(_prior(scene, expected, spread))
+        scene.refit_noise()
+        if (clear := clear_spots(scene.spots, variance)).any():
+            before, fitted = (((spots - shared)[:, SHARED] / units)[clear] for spots in (expected, scene.spots))
+            trend, spread = learn_trend(terms[clear], before, fitted, (variance[:, SHARED] / units**2)[clear], spread)
+            expected[:, SHARED] = shared[:, SHARED] + units * (terms @ trend)
+            spread = spread.clip(LEAST_SPREAD, MOST_SPREAD)
+    scene.refit_background()
+    scene.settle(_prior(scene, expected, spread))
+    table = describe(scene).set_axis(on_gel).reindex(range(len(shapes)))
+    return table.fillna({"status": Status.OFF_GEL.value})
+
+
+def _units(spots: Array) -> Array:
+    units = np.ones((len(spots), len(FIRST_SPREAD)))
+    units[:, :2] = mean_sigma(spots)[:, None]
+    return units
+
+
+def _prior(scene: Scene, expected: Array, spread: Array) -> Prior:
+    mean = np.c_[scene.spots[:, PEAK], expected[:, SHARED]]
+    units = _units(expected)
+    return make_prior(scene.gel, mean, np.c_[np.ones(len(mean)), units * spread], 1.2 * units[:, :2])

@@ -1,0 +1,1 @@
+"""Normalisation, linear models and principal components."""

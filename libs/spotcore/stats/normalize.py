@@ -1,0 +1,37 @@
+"""Putting images on one scale, and volumes on a log scale that survives absent spots."""
+
+import numpy as np
+
+from spotcore.core.arrays import Array, robust_sd
+
+BIWEIGHT_LIMIT = 4.0  # in robust standard deviations
+
+
+def loading_factors(volumes: Array, usable: Array) -> Array:
+    """What each image (column) is divided by: the robust centre of its log ratios, over the usable values."""
+    usable = usable & (volumes > 0)
+    rows = usable.sum(axis=1) >= min(max(2, usable.shape[1] / 2), usable.shape[1])
+    logs = np.log(np.where(usable, volumes, np.nan)[rows])
+    offsets = np.zeros(volumes.shape[1])
+    for _ in range(5 if len(logs) else 0):  # a spot's mean depends on the offsets once some of its values are missing
+        ratios = logs - np.nanmean(logs - offsets, axis=1, keepdims=True)
+        offsets = np.array([biweight_centre(column[np.isfinite(column)]) for column in ratios.T])
+    return np.asarray(np.exp(offsets - offsets.mean()))
+
+
+def biweight_centre(values: Array) -> float:
+    if not len(values):
+        return 0.0
+    centre, limit = float(np.median(values)), BIWEIGHT_LIMIT * robust_sd(values)
+    for _ in range(10 if limit else 0):
+        centre = float(np.average(values, weights=np.maximum(1 - ((values - centre) / limit) ** 2, 0) ** 2))
+    return centre
+
+
+def soft_log2(volumes: Array, errors: Array) -> Array:
+    """log2 well above the noise; at zero and below, the log of the spot's standard error."""
+    known = np.isfinite(errors).any(axis=1)
+    floor = np.ones((len(volumes), 1))
+    # The lower quartile is the error of a faint value, even where a whole group has the spot strongly.
+    floor[known, 0] = np.maximum(np.nanquantile(errors[known], 0.25, axis=1), 1e-300)
+    return np.asarray(np.log2(floor) + np.arcsinh(np.maximum(volumes, 0) / (2 * floor)) / np.log(2))

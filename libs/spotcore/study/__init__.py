@@ -1,0 +1,1 @@
+"""A study: from a sample sheet to tables and a report."""

@@ -1,0 +1,66 @@
+"""What the pipeline asks of whoever does the work. Calls take one gel at a time, as a handle or as plain data."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+import pandas as pd
+
+from spotcore.core.arrays import Array
+from spotcore.matching.warp import Warp
+from spotcore.scans.quality import ScanCheck
+from spotcore.scans.stain import Response
+from spotcore.spots.detect import Detection
+from spotcore.spots.frame import Frame
+from spotcore.stats.design import Design
+
+
+@dataclass(frozen=True)
+class ScanHandle:
+    path: Path
+    response: Response
+
+
+@dataclass(frozen=True)
+class Survey:
+    frame: Frame
+    sigma: float  # of a typical spot, in the scan's pixels
+    clear_spots: int
+    contrast: float  # the height of its strong spots over its noise
+    saturated_share: float  # of the pixels on the gel
+    excluded_share: float  # of the scan: wedges, clips, labels and edges
+
+
+@dataclass(frozen=True, eq=False)
+class Warped:
+    """A gel in the reference's working pixels, without its smooth ground, and with its strong spots near 1."""
+
+    signal: Array
+    unit: float  # the scan's signal that 1 stands for
+    contrast: float  # the noises that 1 stands for
+    weight: Array  # 0 off the gel, low on smears
+    saturated: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Fused:
+    frame: Frame
+    signal: Array  # NaN where fewer than half of the gels reach
+    saturated: Array
+
+
+class Engine(Protocol):
+    def check(self, path: Path) -> ScanCheck: ...
+
+    def survey(self, scan: ScanHandle) -> Survey: ...
+
+    def align(self, reference: ScanHandle | Fused, target: ScanHandle, start: Warp | None = None) -> Warp: ...
+
+    def warp_image(self, scan: ScanHandle, warp: Warp, frame: Frame) -> Warped: ...
+
+    def detect(self, image: Fused) -> Detection: ...
+
+    def measure(self, scan: ScanHandle, shapes: Array) -> pd.DataFrame:
+        """A row for each of the shapes, which are in that scan's pixels."""
+
+    def compare(self, log2_volumes: pd.DataFrame, design: Design) -> pd.DataFrame: ...

@@ -1,0 +1,30 @@
+"""The mean of aligned gels. It does not look at the groups, and only unusually noisy gels count less."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from spotcore.core.arrays import Array
+from spotcore.spots.frame import Frame
+from spotcore.study.engine import Fused, Warped
+
+
+@dataclass(frozen=True, eq=False)
+class Fusion:
+    """Running sums, so that memory does not grow with the number of gels."""
+
+    frame: Frame
+    usual_contrast: float
+    gels: int = 0
+    sums: Array = field(default_factory=lambda: np.zeros(()))
+
+    def plus(self, image: Warped, sign: int = 1) -> "Fusion":
+        weight = image.weight * min(2 * image.contrast / self.usual_contrast, 1) ** 2
+        terms = np.stack([weight * image.signal, weight, image.weight > 0, image.saturated])
+        return replace(self, gels=self.gels + sign, sums=self.sums + sign * terms)
+
+    def mean(self) -> Fused:
+        total, weight, present, saturated = self.sums
+        covered = (present >= self.gels / 2) & (weight > 1e-6)
+        signal = np.divide(total, weight, out=np.full_like(total, np.nan), where=covered)
+        return Fused(self.frame, signal.astype(np.float32), covered & (saturated > present / 2))

@@ -1,0 +1,94 @@
+"""The engine that calls the library in this process."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from spotcore.core.arrays import Array
+from spotcore.matching.align import align_patterns
+from spotcore.matching.pattern import Pattern, find_pattern
+from spotcore.matching.warp import Warp, resample
+from spotcore.scans.quality import ScanCheck, check_scan
+from spotcore.scans.scan import Scan, to_scan
+from spotcore.scans.stored import read_stored
+from spotcore.spots.background import smooth_ground
+from spotcore.spots.detect import Detection, find_spots
+from spotcore.spots.filters import blur, fill, grow
+from spotcore.spots.frame import Frame
+from spotcore.spots.gel import Gel, prepare
+from spotcore.spots.measure import measure_spots
+from spotcore.stats.design import Design
+from spotcore.stats.differential import compare
+from spotcore.study.engine import Fused, ScanHandle, Survey, Warped
+
+KEPT_PIXELS = 30_000_000  # working pixels held between calls, about 600 MB; further gels are read again each time
+SMEAR_WEIGHT = 0.05
+
+
+class LocalEngine:
+    def __init__(self) -> None:
+        self._kept: dict[ScanHandle, Pattern] = {}
+
+    def check(self, path: Path) -> ScanCheck:
+        return check_scan(path)
+
+    def survey(self, scan: ScanHandle) -> Survey:
+        pattern = self._pattern(scan)
+        gel = pattern.gel
+        return Survey(
+            frame=gel.frame,
+            sigma=gel.sigma * gel.frame.binning,
+            clear_spots=pattern.count,
+            contrast=pattern.contrast,
+            saturated_share=float((gel.saturated & ~gel.outside).sum() / max((~gel.outside).sum(), 1)),
+            excluded_share=float(gel.outside.mean()),
+        )
+
+    def align(self, reference: ScanHandle | Fused, target: ScanHandle, start: Warp | None = None) -> Warp:
+        fixed = (
+            find_pattern(_fused_gel(reference)) if isinstance(reference, Fused) else self._pattern(reference, keep=True)
+        )
+        return align_patterns(fixed, self._pattern(target), start=start)
+
+    def warp_image(self, scan: ScanHandle, warp: Warp, frame: Frame) -> Warped:
+        pattern = self._pattern(scan)
+        gel = pattern.gel
+        signal = fill(gel.signal, gel.outside, gel.sigma)
+        signal = (signal - smooth_ground(blur(signal, gel.sigma), 2 * gel.sigma)) / pattern.contrast
+        # Weights fade out, so that no gel leaves a seam where it ends.
+        weight = np.where(gel.smear > 0, np.float32(SMEAR_WEIGHT), np.float32(1))
+        weight = blur(weight * ~grow(gel.outside, gel.sigma), gel.sigma) * ~gel.outside
+        positions = gel.frame.from_scan(warp.on_grid(*frame.axes))
+        weight, saturated = (
+            resample(image, positions, smooth=False) for image in (weight, gel.saturated.view(np.uint8))
+        )
+        return Warped(
+            signal=np.nan_to_num(resample(signal, positions)),
+            unit=gel.unit * pattern.contrast,
+            contrast=pattern.contrast,
+            weight=np.nan_to_num(weight),
+            saturated=saturated > 0,
+        )
+
+    def detect(self, image: Fused) -> Detection:
+        return find_spots(_fused_gel(image))
+
+    def measure(self, scan: ScanHandle, shapes: Array) -> pd.DataFrame:
+        return measure_spots(self._pattern(scan).gel, shapes)
+
+    def compare(self, log2_volumes: pd.DataFrame, design: Design) -> pd.DataFrame:
+        return compare(log2_volumes, design)
+
+    def _pattern(self, scan: ScanHandle, *, keep: bool = False) -> Pattern:
+        if scan in self._kept:
+            return self._kept[scan]
+        pattern = find_pattern(prepare(to_scan(read_stored(scan.path), scan.response, str(scan.path))))
+        if keep or sum(kept.detail.size for kept in [*self._kept.values(), pattern]) <= KEPT_PIXELS:
+            self._kept[scan] = pattern
+        return pattern
+
+
+def _fused_gel(image: Fused) -> Gel:
+    ceiling = float(np.nanmax(image.signal)) if image.saturated.any() else np.inf
+    return prepare(Scan(image.signal, image.saturated, ceiling, name="the other gels"), image.frame)

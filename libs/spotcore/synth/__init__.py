@@ -1,0 +1,1 @@
+"""Simulated gels and studies with known truth."""

@@ -1,0 +1,119 @@
+"""One run of a proteome on a gel, and its scan."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from spotcore.core.arrays import Array
+from spotcore.synth.proteome import Proteome
+
+FULL_SCALE = 65535
+DRAWN_SIGMAS = 7
+
+
+@dataclass(frozen=True)
+class Conditions:
+    """What a gel adds to its proteins. Intensities are scanner counts."""
+
+    distortion: float = 0.01  # typical smooth displacement, as a share of the gel's size
+    jitter: float = 0.05  # each spot's own displacement, in spot sigmas
+    background: float = 2500.0
+    noise: float = 70.0
+    streaks: int = 8
+    dust: int = 60
+    fibres: int = 2
+
+
+@dataclass(frozen=True, eq=False)
+class SimulatedGel:
+    """``truth`` has ``spot``, ``x``, ``y`` (centre of mass), ``volume``, ``sigma`` and ``snr`` (peak over noise)."""
+
+    image: Array
+    truth: pd.DataFrame
+
+
+def make_gel(
+    rng: np.random.Generator, proteome: Proteome, volume: Array | None = None, conditions: Conditions | None = None
+) -> SimulatedGel:
+    """A 16-bit fluorescent scan, with the proteome's own volumes unless others are given."""
+    conditions = conditions or Conditions()
+    volume = proteome.volume if volume is None else volume
+    xy = distort(rng, proteome.xy, proteome.shape, conditions.distortion)
+    xy += rng.normal(0, conditions.jitter * proteome.sigma, xy.shape)
+    light = conditions.background * np.exp(0.2 * _smooth_field(rng, proteome.shape))
+    truth = _add_spots(rng, light, proteome, xy, volume)
+    truth["snr"] = truth.pop("peak") / conditions.noise
+    _add_streaks(rng, light, truth, proteome.sigma, conditions)
+    _add_debris(rng, light, proteome.sigma, conditions)
+    # Half of the noise on the ground is the detector's; the other half grows with the light.
+    noise = conditions.noise * np.sqrt(0.5 + 0.5 * light / conditions.background)
+    scanned = light + noise * rng.standard_normal(light.shape, np.float32)
+    return SimulatedGel(np.clip(scanned.round(), 0, FULL_SCALE).astype(np.uint16), truth)
+
+
+def distort(rng: np.random.Generator, xy: Array, shape: tuple[int, int], strength: float) -> Array:
+    """Shift, turn and stretch, then bend by random waves whose height falls with their frequency."""
+    size = np.array(shape[::-1])
+    unit = xy / size - 0.5
+    moved = unit + unit @ rng.normal(0, 1.5 * strength, (2, 2)) + rng.normal(0, strength, 2)
+    for cycles in np.geomspace(0.5, 3.5, 12):
+        direction = rng.uniform(0, 2 * np.pi)
+        phase = 2 * np.pi * cycles * unit @ [np.cos(direction), np.sin(direction)]
+        moved += strength * 0.3 * cycles**-1.5 * rng.normal(size=2) * np.sin(phase[:, None] + rng.uniform(0, 7, 2))
+    return np.asarray((moved + 0.5) * size)
+
+
+def _smooth_field(rng: np.random.Generator, shape: tuple[int, int]) -> Array:
+    return cv2.resize(rng.standard_normal((6, 6), np.float32), shape[::-1], interpolation=cv2.INTER_CUBIC)
+
+
+def _window(image: Array, xy: Array, reach: float) -> tuple[tuple[slice, slice], Array, Array]:
+    """The pixels around a point, and their offsets from it."""
+    low = np.clip(xy - reach, 0, image.shape[::-1]).astype(int)
+    high = np.clip(xy + reach + 1, 0, image.shape[::-1]).astype(int)
+    dx, dy = np.arange(low[0], high[0]) - xy[0], np.arange(low[1], high[1])[:, None] - xy[1]
+    return (slice(low[1], high[1]), slice(low[0], high[0])), dx, dy
+
+
+def _add_spots(rng: np.random.Generator, light: Array, proteome: Proteome, xy: Array, volume: Array) -> pd.DataFrame:
+    stretch = np.exp(rng.normal(0, 0.04, 2) + rng.normal(0, 0.03, xy.shape))
+    rows = []
+    for spot in range(len(proteome)):
+        reach = DRAWN_SIGMAS * proteome.widths[spot].max()
+        if not ((xy[spot] >= 0) & (xy[spot] < light.shape[::-1])).all():
+            continue
+        window, dx, dy = _window(light, xy[spot], reach)
+        share = proteome.draw(spot, dx / stretch[spot, 0], dy / stretch[spot, 1])
+        share /= share.sum()
+        light[window] += volume[spot] * share
+        centre = xy[spot] + [(share * dx).sum(), (share * dy).sum()]
+        sigma = np.exp(np.log(proteome.widths[spot]).mean())
+        rows.append((spot, *centre, volume[spot], sigma, volume[spot] * share.max()))
+    return pd.DataFrame(rows, columns=["spot", "x", "y", "volume", "sigma", "peak"]).astype(float).astype({"spot": int})
+
+
+def _add_streaks(rng: np.random.Generator, light: Array, truth: pd.DataFrame, sigma: float, how: Conditions) -> None:
+    """Abundant proteins smear along either direction of the run."""
+    strong = truth.nlargest(4 * how.streaks, "volume")[["x", "y"]].to_numpy()
+    for xy in rng.permutation(strong)[: how.streaks]:
+        length = rng.uniform(15, 50) * sigma
+        window, dx, dy = _window(light, xy, 2 * length)
+        along, across = (dx, dy) if rng.random() < 0.6 else (dy, dx)
+        profile = expit((length - np.abs(along)) / (0.15 * length)) * np.exp(-((across / sigma) ** 2) / 1.5)
+        light[window] += rng.uniform(2, 8) * how.noise * profile
+
+
+def _add_debris(rng: np.random.Generator, light: Array, sigma: float, conditions: Conditions) -> None:
+    size = np.array(light.shape[::-1])
+    specks = [(rng.random(2) * size, rng.uniform(0.5, 0.9), rng.uniform(10, 150)) for _ in range(conditions.dust)]
+    for _ in range(conditions.fibres):
+        heading = rng.uniform(0, 2 * np.pi) + np.cumsum(rng.normal(0, 0.08, int(rng.uniform(12, 30) * sigma)))
+        path = rng.random(2) * size + 0.5 * np.cumsum(np.c_[np.cos(heading), np.sin(heading)], axis=0)
+        height = rng.uniform(4, 15)
+        specks += [(xy, 0.6, height) for xy in path]
+    for xy, radius, height in specks:
+        window, dx, dy = _window(light, xy, 4 * radius)
+        light[window] += height * conditions.noise * np.exp(-(dx**2 + dy**2) / (2 * radius**2))

@@ -1,0 +1,53 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+import spotcore
+from spotcore.synth.study import StudyPlan, write_study
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome, report.longrepr = "failed", f"a skip fails in CI: {report.longrepr}"
+    return report
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    folder = Path(os.environ.get("SPOTCORE_TEST_DATA", "unset"), "data")
+    return folder if folder.is_dir() else pytest.skip("SPOTCORE_TEST_DATA does not name the real data")
+
+
+@pytest.fixture(scope="session")
+def simulated(tmp_path_factory):
+    """The folder of a small simulated study, and its truth."""
+    folder = tmp_path_factory.mktemp("simulated")
+    plan = StudyPlan(seed=11, gels_per_group=4, shape=(380, 440), spots=240, changed_share=0.12)
+    return folder, write_study(folder, plan)
+
+
+@pytest.fixture(scope="session")
+def analysed(simulated, tmp_path_factory):
+    """That study's result, and its result folder."""
+    out = tmp_path_factory.mktemp("results")
+    return spotcore.run_study(simulated[0] / "samples.csv", out), out
+
+
+@pytest.fixture
+def sheet(simulated, tmp_path):
+    """Writes a sheet into a folder that has the simulated scans."""
+    for scan in simulated[0].glob("*.tif"):
+        (tmp_path / scan.name).write_bytes(scan.read_bytes())
+
+    def write(*lines):
+        (tmp_path / "samples.csv").write_text("\n".join(lines) + "\n", encoding="utf-8")
+        return tmp_path / "samples.csv"
+
+    return write

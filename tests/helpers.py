@@ -1,0 +1,47 @@
+import os
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from spotcore.synth.gel import Conditions, make_gel
+from spotcore.synth.proteome import make_proteome
+
+CLEAN = Conditions(distortion=0, jitter=0, streaks=0, dust=0, fibres=0)
+
+
+def simulated_gel(seed=0, *, shape=(360, 420), spots=220, sigma=2.6, conditions=None):
+    rng = np.random.default_rng(seed)
+    return make_gel(rng, make_proteome(rng, shape=shape, spots=spots, sigma=sigma), conditions=conditions)
+
+
+def draw_gaussians(shape, rows, *, ground=1000.0, noise=10.0, seed=0):
+    """Rows are x, y, peak, sigma. Independent of both the simulator and the fitted shape."""
+    y, x = np.indices(shape)
+    image = ground + np.random.default_rng(seed).normal(0, noise, shape)
+    for centre_x, centre_y, peak, sigma in rows:
+        image += peak * np.exp(-((x - centre_x) ** 2 + (y - centre_y) ** 2) / (2 * sigma**2))
+    return image
+
+
+def nearest_row(table, x, y):
+    distance = np.hypot(table["x"] - x, table["y"] - y)
+    return table.loc[distance.idxmin()], distance.min()
+
+
+def spotcore_command(*words, env=None, **options):
+    command = [sys.executable, "-m", "spotcore", *map(str, words)]
+    return subprocess.run(command, capture_output=True, text=True, env={**os.environ, **(env or {})}, **options)
+
+
+def assert_refused(done, *words):
+    assert done.returncode == 2, done.stdout + done.stderr
+    assert len(done.stderr.splitlines()) == 1, done.stderr
+    for word in words:
+        assert word in done.stderr
+
+
+def program(name):
+    return shutil.which(name) or pytest.skip(f"{name} is not installed")
