@@ -192,4 +192,5 @@ def test_real_study_has_no_spot_on_wedge_writing_or_smear(real_data):
     }
     for name, (left, right, top, bottom) in writing.items():
         assert not ((seen["image"] == name) & seen["x"].between(left, right) & seen["y"].between(top, bottom)).any()
-    assert ((seen["image"] == "AML") & (seen["x"] < 100) & (seen["y"] < 250)).sum() <= 3
+    on_smear = seen["spot"][(seen["image"] == "AML") & (seen["x"] < 100) & (seen["y"] < 250)]
+    assert on_smear.isin(seen["spot"][seen["image"] != "AML"]).all()

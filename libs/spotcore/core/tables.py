@@ -24,6 +24,8 @@ SEPARATORS = ",;\t"
 FORMULA = r"'*[\s]*[=+\-@]"
 GUARD = re.compile(f"^'(?={FORMULA})")
 
+END = "\uffff"
+
 Rows = list[list[str]]
 
 
@@ -87,7 +89,7 @@ def _readings(path: Path) -> list[tuple[str, Rows]]:
             raise TableError(path, f"larger than the limit of {MAX_BYTES // 10**6} MB", "Name a smaller table.")
         if path.suffix.lower() in WORKBOOKS:
             with CalamineWorkbook.from_path(path) as book:
-                sheets = [book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names]
+                sheets = [book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False) for name in book.sheet_names]
             return [("", [[_text(cell) for cell in row] for row in sheet]) for sheet in sheets]
         text = charset_normalizer.from_path(path, cp_isolation=ENCODINGS, threshold=1.0).best()
         if text is None:
@@ -100,8 +102,9 @@ def _readings(path: Path) -> list[tuple[str, Rows]]:
 
 
 def _split(text: str, separator: str) -> Rows:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
-    return [[_text(cell) for cell in row] for row in reader]
+    # The added line ends up inside a cell only if a quote is never closed.
+    rows = list(csv.reader(io.StringIO(f"{text}\n{END}", newline=""), delimiter=separator, skipinitialspace=True))
+    return [[_text(cell) for cell in row] for row in rows if row != [END]]
 
 
 def _text(cell: object) -> str:
@@ -117,6 +120,8 @@ def _frame(path: Path, rows: Rows, header_row: int) -> pd.DataFrame:
         raise TableError(path, f"the column {repeated[0]!r} appears twice", "Rename or remove one.")
     body = {}
     for number, row in enumerate(rows[header_row + 1 :], header_row + 2):
+        if row and row[-1].endswith(END):
+            raise TableError(f"{path}, row {number}", "a quote is never closed", "Close or remove it.")
         if any(row[len(header) :]):
             remedy = "Put quotes around text that holds the separator."
             raise TableError(f"{path}, row {number}", "more cells than the header has", remedy)

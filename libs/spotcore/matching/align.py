@@ -23,7 +23,7 @@ from spotcore.spots.gel import Gel, prepare
 FEWEST_SPOTS = 6
 SPOTS_TRIED = (500, 200, 1500)  # of the strongest; gels differ most in their faint spots
 REFINEMENTS = 2
-GOOD_ENOUGH, ACCEPTABLE = 0.93, 0.4  # shares of the spots at which the warp is trusted
+GOOD_ENOUGH, ACCEPTABLE = 0.96, 0.4  # shares of the spots at which the warp is trusted
 NO_LANDMARKS = np.zeros((0, 4))
 
 

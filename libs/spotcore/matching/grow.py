@@ -93,7 +93,7 @@ def grow(reference: Cloud, target: Cloud, seed: Seed) -> Matches:
     rows, best = rows[keep], best[keep]
     near = reference.neighbours
     support = (probability.max(axis=1) > 0.5)[near].sum(axis=1) / np.maximum(on_target[near].sum(axis=1), 1)
-    astray = on_target & (support < 0.55 * np.quantile(support, 0.75))
+    astray = on_target & (support < 0.7 * np.quantile(support, 0.75))
     return Matches(rows, candidates[rows, best], probability[rows, best], evidence, seed.linear, expected, astray)
 
 

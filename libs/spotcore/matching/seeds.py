@@ -8,6 +8,7 @@ above the log of the number of hypotheses tried cannot be luck.
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 from scipy.ndimage import distance_transform_edt
@@ -80,14 +81,16 @@ class Ballot:
 
         def propose(probe: int, noise: float) -> Hypotheses:
             starts = self.target.tree.query(expected[probe], min(NEARBY, len(self.target)))[1]
+            # What agrees with the present warp would win the vote with the help of the spots further off.
+            starts = starts[np.hypot(*(self.target.xy[starts] - expected[probe]).T) > 0.4 * self.target.spacing]
             return starts, np.tile(linear, (len(starts), 1, 1)), np.full(len(starts), 1.5 * STRETCH)
 
-        seed, tried = self._best(propose, PRECISE, probes)
-        return seed if seed.evidence > np.log(tried) else None
+        seed, tried = self._best(propose, PRECISE, probes, map)  # too little work to be worth the threads
+        return seed if seed.evidence > np.log(tried + 1) - 2 else None
 
-    def _best(self, propose: Proposer, noise: float, probes: Array) -> tuple[Seed, int]:
+    def _best(self, propose: Proposer, noise: float, probes: Array, run: Callable[..., Any] = in_parallel) -> tuple[Seed, int]:
         """The best hypothesis about any of the probes, and the number tried."""
-        results = list(in_parallel(lambda probe: self._poll(probe, propose(probe, noise), noise), probes))
+        results = list(run(lambda probe: self._poll(probe, propose(probe, noise), noise), probes))
         return max((seed for seed, _ in results), key=lambda seed: seed.evidence), sum(count for _, count in results)
 
     def _poll(self, probe: int, hypotheses: Hypotheses, noise: float) -> tuple[Seed, int]:

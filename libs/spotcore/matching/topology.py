@@ -12,19 +12,28 @@ from spotcore.matching.graphs import GRAPHS, neighbour_graph
 
 MAX_SPOTS = 5000  # every spot is compared with every other
 MAX_K = 12
-CANDIDATES = 3
 TOLERANCE = 0.2  # two neighbours pair up within this share of the pattern's mean radius
 
 
-@dataclass(frozen=True, eq=False)
-class _Comparison:
-    """The best few target spots for each reference spot, best first."""
+class _Patterns:
+    """Each spot's offsets to its neighbours, as complex numbers."""
 
-    target: Array
-    criteria: Array  # minus the paired neighbours, the unpaired ones, the normalised Hausdorff distance
-    neighbour_pairs: Array  # of the best: the target partner of each edge of the reference graph, or -1
-    edge_ends: Array
-    degree: Array
+    def __init__(self, xy: Array, graph: str, k: int) -> None:
+        if len(xy) > MAX_SPOTS:
+            raise InputError("method", f"it takes at most {MAX_SPOTS:,} spots", "Use the default method.")
+        edges = neighbour_graph(xy, graph, k)
+        self.starts, self.ends, self.degree = edges.indptr.astype(np.int64), edges.indices, np.diff(edges.indptr)
+        self.arms = (xy[self.ends] - np.repeat(xy, self.degree, axis=0)) @ [1, 1j]
+
+    def most_alike(self, rows: Array, other: "_Patterns", other_rows: Array) -> tuple[Array, Array, Array]:
+        """For each of ``rows``: the best of ``other_rows``, its three criteria, and each own edge's partner or -1."""
+        best, criteria, edges = np.zeros(len(rows), int), np.zeros((len(rows), 3)), np.full(len(self.ends), -1)
+
+        def work(a: int, b: int) -> None:
+            _search(rows[a:b], self.arms, self.starts, other_rows, other.arms, other.starts, best[a:b], criteria[a:b], edges)
+
+        in_chunks(work, len(rows), 32)
+        return best, criteria, np.where(edges >= 0, other.ends[edges], -1)
 
 
 @dataclass(frozen=True)
@@ -38,41 +47,32 @@ class _Topological:
         if self.k not in range(2, MAX_K + 1):
             raise InputError("k", f"{self.k!r} neighbours cannot be used", f"Choose from 2 to {MAX_K}.")
 
-    def _compare(self, reference: Array, target: Array) -> _Comparison:
-        if max(len(reference), len(target)) > MAX_SPOTS:
-            raise InputError("method", f"it takes at most {MAX_SPOTS:,} spots", "Use the default method.")
-        first, second = (neighbour_graph(xy, self.graph, self.k) for xy in (reference, target))
-        patterns = []
-        for xy, graph in ((reference, first), (target, second)):
-            arms = (xy[graph.indices] - np.repeat(xy, np.diff(graph.indptr), axis=0)) @ [1, 1j]
-            patterns += [arms, graph.indptr.astype(np.int64)]
-        best, criteria = np.full((len(reference), CANDIDATES), -1), np.full((len(reference), CANDIDATES, 3), np.inf)
-        edges = np.full(first.nnz, -1)
-        in_chunks(lambda a, b: _search(a, b, *patterns, best, criteria, edges), len(reference), 32)  # type: ignore[call-arg]
-        partners = np.where(edges >= 0, second.indices[edges], -1)
-        return _Comparison(best, criteria, partners, first.indices, np.diff(first.indptr))
-
 
 class PatternMatcher(_Topological):
     """The method gives no probability; in its place stands the share of a spot's neighbours that paired up."""
 
     def match(self, reference: Array, target: Array) -> tuple[Array, Array, Array]:
-        found = self._compare(reference, target)
-        rows, rank = np.nonzero(found.target >= 0)
-        partners, criteria = found.target[rows, rank], found.criteria[rows, rank]
-        keep = _first_come(rows, partners, np.lexsort(criteria.T[::-1]))
-        return rows[keep], partners[keep], -criteria[keep, 0] / found.degree[rows[keep]]
+        first, second = (_Patterns(xy, self.graph, self.k) for xy in (reference, target))
+        rows, free, found = np.arange(len(reference)), np.arange(len(target)), []
+        while len(rows) and len(free):  # a spot whose choice went to a better pair chooses again
+            best, criteria, _ = first.most_alike(rows, second, free)
+            keep = _first_come(rows, best, np.lexsort(criteria.T[::-1]))
+            found.append((rows[keep], best[keep], -criteria[keep, 0] / first.degree[rows[keep]]))
+            rows, free = np.delete(rows, keep), np.setdiff1d(free, best[keep])
+        paired, partners, shares = (np.concatenate(column) for column in zip(*found, strict=True))
+        return paired, partners, shares
 
 
 class FrequencyMatcher(_Topological):
     """A pair's probability is how often it was paired as a neighbour, over its spot's number of neighbours."""
 
     def match(self, reference: Array, target: Array) -> tuple[Array, Array, Array]:
-        found = self._compare(reference, target)
-        seen = np.c_[found.edge_ends, found.neighbour_pairs][found.neighbour_pairs >= 0].astype(int)
+        first, second = (_Patterns(xy, self.graph, self.k) for xy in (reference, target))
+        partners = first.most_alike(np.arange(len(reference)), second, np.arange(len(target)))[2]
+        seen = np.c_[first.ends, partners][partners >= 0].astype(int)
         pairs, frequency = np.unique(seen, axis=0, return_counts=True)
         keep = _first_come(pairs[:, 0], pairs[:, 1], np.argsort(-frequency, kind="stable"))
-        return pairs[keep, 0], pairs[keep, 1], frequency[keep] / found.degree[pairs[keep, 0]]
+        return pairs[keep, 0], pairs[keep, 1], frequency[keep] / first.degree[pairs[keep, 0]]
 
 
 def _first_come(rows: Array, partners: Array, order: Array) -> Array:
@@ -87,45 +87,27 @@ def _first_come(rows: Array, partners: Array, order: Array) -> Array:
 
 @kernel
 def _search(
-    first: int,
-    last: int,
-    arms: Array,
-    starts: Array,
-    others: Array,
-    other_starts: Array,
-    best: Array,
-    criteria: Array,
-    edges: Array,
+    rows: Array, arms: Array, starts: Array, other_rows: Array, others: Array, other_starts: Array, best: Array, criteria: Array, edges: Array
 ) -> None:
-    for spot in range(first, last):
-        own = arms[starts[spot] : starts[spot + 1]]
-        radius = np.abs(own).mean()
-        partners, kept = np.empty(len(own), np.int64), np.empty(len(own), np.int64)
-        for other in range(len(other_starts) - 1):
+    """The criteria, in order: most paired neighbours, fewest unpaired, least normalised Hausdorff distance."""
+    for place in range(len(rows)):
+        first = starts[rows[place]]
+        own = arms[first : starts[rows[place] + 1]]
+        radius = 0.0
+        for arm in own:
+            radius += abs(arm) / len(own)
+        partners, least = np.empty(len(own), np.int64), (1.0, 0.0, 0.0)
+        for other in other_rows:
             theirs = others[other_starts[other] : other_starts[other + 1]]
-            score = (0.0, 0.0, 0.0)
             for pivot in own:
                 for other_pivot in theirs:
                     paired, furthest = _superimpose(own, theirs, pivot / other_pivot, TOLERANCE * radius, partners)
-                    tried = (-1.0 * paired, len(own) + len(theirs) - 2.0 * paired, furthest / radius)
-                    if tried < score:
-                        score = tried
-                        kept[:] = partners
-            rank = CANDIDATES
-            while rank and score < (
-                criteria[spot, rank - 1, 0],
-                criteria[spot, rank - 1, 1],
-                criteria[spot, rank - 1, 2],
-            ):
-                rank -= 1
-            if score[0] == 0 or rank == CANDIDATES:
-                continue
-            for place in range(CANDIDATES - 1, rank, -1):
-                best[spot, place], criteria[spot, place] = best[spot, place - 1], criteria[spot, place - 1]
-            best[spot, rank], criteria[spot, rank] = other, score
-            if rank == 0:
-                for arm in range(len(own)):
-                    edges[starts[spot] + arm] = other_starts[other] + kept[arm] if kept[arm] >= 0 else -1
+                    score = (-1.0 * paired, len(own) + len(theirs) - 2.0 * paired, furthest / radius)
+                    if score < least:
+                        least, best[place] = score, other
+                        for arm in range(len(own)):
+                            edges[first + arm] = other_starts[other] + partners[arm] if partners[arm] >= 0 else -1
+        criteria[place, 0], criteria[place, 1], criteria[place, 2] = least
 
 
 @kernel

@@ -41,19 +41,21 @@ def _repaired(ballot: Ballot, matches: Matches) -> Matches:
         astray = np.flatnonzero(matches.astray)
         if len(astray) < 10:
             break
-        probes = np.random.default_rng(attempt).permutation(astray)[:24]
+        probes = np.random.default_rng(attempt).permutation(astray)[:16]
         seed = ballot.seed_near(probes, matches.expected, matches.linear)
         if seed is None:
-            break
+            continue
         moved = np.hypot(*(ballot.target.xy[seed.target] - matches.expected[seed.reference]).T)
         disputed = seed.reference[moved > 0.4 * ballot.target.spacing]
         if len(disputed) < 4:
-            break
+            continue
         doubted = np.r_[seed.reference, reference.neighbours[np.r_[astray, disputed]].ravel()]
         kept = ~np.isin(matches.reference, doubted)
         pairs = np.r_[matches.reference[kept], seed.reference], np.r_[matches.target[kept], seed.target]
         regrown = grow(reference, ballot.target, Seed(*pairs, matches.linear, seed.noise, seed.evidence))
-        matches = max(matches, regrown, key=lambda result: result.evidence)
+        if regrown.evidence < matches.evidence + 2:
+            break
+        matches = regrown
     return matches
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from spotcore.core.arrays import Array
 from spotcore.spots.dust import dust_sigma
-from spotcore.spots.filters import at
+from spotcore.spots.filters import at, grow
 from spotcore.spots.scene import Scene
 from spotcore.spots.shape import CENTRE, PEAK, mean_sigma, principal_sigmas
 
@@ -18,7 +18,7 @@ def reasons_to_drop(scene: Scene) -> Array:
     on_smear = np.minimum(1.5 * at(gel.smear, spots[:, CENTRE]), 10 * at(scene.texture, spots[:, CENTRE]))
     longest, shortest = principal_sigmas(spots)
     rules = {
-        "off the gel": ~gel.covers(spots[:, CENTRE]),
+        "off the gel": ~gel.covers(spots[:, CENTRE]) | at(grow(gel.outside, gel.sigma), spots[:, CENTRE]),
         "dust or fibre": (mean_sigma(spots) < dust_sigma(gel.sigma)) | (shortest < 0.8 * dust_sigma(gel.sigma)),
         "streak": longest > LONGEST_ASPECT * shortest,
         "edge smear": spots[:, PEAK] < on_smear,

@@ -21,6 +21,13 @@ class Detection:
     shapes: Array  # a row of shape parameters for each spot, in the scan's pixels and signal
     dropped: pd.DataFrame  # x, y and reason
 
+    def without(self, reasons: Array) -> "Detection":
+        """Drop each spot whose reason is not empty, and number the rest anew."""
+        kept = reasons == ""
+        spots = self.spots[kept].reset_index(drop=True).assign(spot=np.arange(1, kept.sum() + 1))
+        dropped = self.spots.loc[~kept, ["x", "y"]].assign(reason=reasons[~kept])
+        return Detection(spots, self.shapes[kept], pd.concat([self.dropped, dropped], ignore_index=True))
+
 
 def detect_spots(scan: Scan | ArrayLike) -> pd.DataFrame:
     """Find and measure the spots of a scan, or of a 2-D array of signal with bright spots.
@@ -34,9 +41,8 @@ def detect_spots(scan: Scan | ArrayLike) -> pd.DataFrame:
 @serial_blas
 def find_spots(gel: Gel) -> Detection:
     scene = search(gel)
-    table = describe(scene).assign(reason=reasons_to_drop(scene)).sort_values(["y", "x"])
-    kept = table[table["reason"] == ""]
-    spots = kept.drop(columns="reason").reset_index(drop=True)
-    spots.insert(0, "spot", np.arange(1, len(spots) + 1))
-    dropped = table.loc[table["reason"] != "", ["x", "y", "reason"]].reset_index(drop=True)
-    return Detection(spots, gel.spots_to_scan(scene.spots[kept.index]), dropped)
+    table, nothing = describe(scene), pd.DataFrame({"x": [], "y": [], "reason": pd.Series([], dtype=str)})
+    table.insert(0, "spot", 0)
+    order = np.lexsort([table["x"], table["y"]])
+    everything = Detection(table.iloc[order], gel.spots_to_scan(scene.spots[order]), nothing)
+    return everything.without(reasons_to_drop(scene)[order])

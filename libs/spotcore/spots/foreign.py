@@ -123,7 +123,7 @@ def _strokes(signal: Array, noise: Array, strong: float, sigma: float) -> tuple[
     nearby = cv2.dilate(seeds.view(np.uint8), _box(5 * sigma, 25 * sigma)).view(bool)
     nearby = nearby | cv2.dilate(seeds.view(np.uint8), _box(12 * sigma, 5 * sigma)).view(bool)
     labels, area, _ = _pieces(grow(ink & nearby & margin, 3 * sigma))
-    return ((_count(labels, seeds) > 0) & (area > 0))[labels], outline
+    return grow(((_count(labels, seeds) > 0) & (area > 0))[labels], 3 * sigma), outline
 
 
 def _solid_marks(signal: Array, strong: float, sigma: float) -> Array:

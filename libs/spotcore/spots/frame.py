@@ -24,7 +24,7 @@ class Frame:
         return self.to_scan(np.arange(self.shape[1])), self.to_scan(np.arange(self.shape[0]))
 
     def to_scan(self, xy: Array) -> Array:
-        return xy * self.binning + (self.binning - 1) / 2
+        return np.asarray(xy * self.binning + (self.binning - 1) / 2)
 
     def from_scan(self, xy: Array) -> Array:
         return np.asarray((xy - (self.binning - 1) / 2) / self.binning)

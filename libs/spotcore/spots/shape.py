@@ -103,7 +103,7 @@ def _stretched(reach: float, tail: float, level: np.float32) -> float:
     """The t at which t / (1 + tail (g(t) - level)) comes to ``reach``."""
     t = reach
     for _ in range(3):
-        t = reach * (1 + tail * (t * t / (9 + t * t) - level))
+        t = reach * (1 + tail * (t * t / (9 + t * t) - float(level)))
     return t
 
 

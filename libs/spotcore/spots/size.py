@@ -35,7 +35,9 @@ def _median_sigma(image: Array) -> float:
     if not found:
         return np.nan
     sigma, height = (np.concatenate(column) for column in zip(*found, strict=True))
-    sigma, height = sigma[sigma >= SMALLEST], height[sigma >= SMALLEST]
+    # A handful of barely large enough blobs is the upper end of the dust.
+    kept = sigma >= (SMALLEST if (sigma >= SMALLEST).sum() > 4 else 1.1 * SMALLEST)
+    sigma, height = sigma[kept], height[kept]
     # The root lets real spots outvote a crowd of faint specks, without handing the choice to a few giants.
     return weighted_median(sigma, np.sqrt(height) * sigma) if len(sigma) else np.nan
 

@@ -20,11 +20,12 @@ class Fusion:
 
     def plus(self, image: Warped, sign: int = 1) -> "Fusion":
         weight = image.weight * min(2 * image.contrast / self.usual_contrast, 1) ** 2
-        terms = np.stack([weight * image.signal, weight, image.weight > 0, image.saturated])
+        terms = np.stack([weight * image.signal, weight, image.weight > 0, image.weight > 0.5, image.saturated])
         return replace(self, gels=self.gels + sign, sums=self.sums + sign * terms)
 
     def mean(self) -> Fused:
-        total, weight, present, saturated = self.sums
-        covered = (present >= self.gels / 2) & (weight > 1e-6)
+        total, weight, present, clear, saturated = self.sums
+        # Where only a few smeared gels reach, the mean would be their smear.
+        covered = (present >= self.gels / 2) & (weight > 1e-6) & ((clear > 0) | (present == self.gels))
         signal = np.divide(total, weight, out=np.full_like(total, np.nan), where=covered)
         return Fused(self.frame, signal.astype(np.float32), covered & (saturated > present / 2))

@@ -17,11 +17,10 @@ from spotcore.scans.quality import ScanCheck, scan_findings
 from spotcore.scans.stain import Calibration, Response, stain_name
 from spotcore.scans.stored import check_header
 from spotcore.spots.describe import Status
-from spotcore.spots.measure import carry
-from spotcore.spots.shape import CENTRE
 from spotcore.stats.design import make_design
 from spotcore.study.copies import count_copies_once
 from spotcore.study.engine import Engine, ScanHandle, Survey
+from spotcore.study.measuring import measure_everywhere
 from spotcore.study.progress import Progress, each
 from spotcore.study.quantify import quantify
 from spotcore.study.registration import lies_differently, register
@@ -49,17 +48,11 @@ def analyse(
 
     registration = register(engine, scans, surveys, progress)
     (detection,) = each(progress, "Detecting spots", engine.detect, [registration.fused])
+    detection, tables = measure_everywhere(engine, scans, registration.warps, detection, progress)
     if detection.spots.empty:
         raise ScanError(sheet, "no spots were found on its scans", "Check the scans and their stain.")
-    shapes, numbers = detection.shapes, detection.spots["spot"]
-
-    def measure(index: int) -> pd.DataFrame:
-        warp, centres = registration.warps[index], shapes[:, CENTRE]
-        table = engine.measure(scans[index], carry(shapes, warp(centres), warp.jacobian(centres)))
-        return table.assign(spot=numbers, image=samples["name"][index], confidence=warp.confidence(centres))
-
-    tables = list(each(progress, "Measuring every spot", measure, range(len(scans))))
-    quantities = quantify(engine, tables, design, numbers)
+    tables = [table.assign(image=name) for table, name in zip(tables, samples["name"], strict=True)]
+    quantities = quantify(engine, tables, design, detection.spots["spot"])
     tables = [
         table.assign(normalized=table["volume"] / by) for table, by in zip(tables, quantities.factors, strict=True)
     ]
@@ -88,7 +81,7 @@ def analyse(
         findings=findings,
         design=design,
         registration=registration,
-        shapes=shapes,
+        shapes=detection.shapes,
         log2_volumes=quantities.log2_volumes,
         settings=settings,
     )

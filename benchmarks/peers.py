@@ -1,0 +1,72 @@
+"""Other programs and recipes, run as their users would run them."""
+
+import subprocess
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import tifffile
+from scipy import ndimage
+from scipy.spatial import KDTree
+from skimage.feature import peak_local_max
+from skimage.segmentation import watershed
+
+from spotcore.core.arrays import Array, robust_sd
+
+BEADS_SETTINGS = Path("/usr/share/beads")
+
+
+def beads_file(scan: Path, settings: str = "beads_silver.conf") -> pd.DataFrame:
+    with tempfile.TemporaryDirectory() as folder:
+        command = ["beads", "-i", str(scan.resolve()), "-c", str(BEADS_SETTINGS / settings), "-o", "spots.txt"]
+        subprocess.run(command, cwd=folder, check=True, capture_output=True)
+        return pd.read_csv(Path(folder, "spots.txt"), sep="\t", index_col=False)
+
+
+def beads(image: Array, settings: str) -> pd.DataFrame:
+    """BEADS expects dark spots."""
+    with tempfile.TemporaryDirectory() as folder:
+        tifffile.imwrite(Path(folder, "gel.tif"), 65535 - image)
+        found = beads_file(Path(folder, "gel.tif"), settings)
+    return pd.DataFrame({"x": found["x"], "y": found["y"], "volume": found["vol"] - found["bckgnd"] * found["area"]})
+
+
+def log_watershed(image: Array, sigma: float, threshold: float) -> pd.DataFrame:
+    """Laplacian of Gaussian peaks, watershed outlines, and sums above an opened background."""
+    signal = ndimage.median_filter(image.astype(float), 3)
+    response = -ndimage.gaussian_laplace(signal, 0.8 * sigma)
+    peaks = peak_local_max(response, min_distance=max(int(sigma / 2), 1), threshold_abs=threshold * robust_sd(response))
+    smooth = ndimage.gaussian_filter(signal, sigma / 2)
+    ground = ndimage.uniform_filter(ndimage.grey_opening(ndimage.gaussian_filter(signal, sigma), int(12 * sigma)), int(12 * sigma))
+    markers = np.zeros(image.shape, int)
+    markers[tuple(peaks.T)] = np.arange(1, len(peaks) + 1)
+    labels = watershed(-smooth, markers, mask=ndimage.distance_transform_edt(markers == 0) < 3 * sigma)
+    volume = np.bincount(labels.ravel(), (signal - ground).ravel(), len(peaks) + 1)[1:]
+    return pd.DataFrame({"x": peaks[:, 1], "y": peaks[:, 0], "volume": volume})
+
+
+def coherent_point_drift(reference: Array, target: Array, tolerance: float) -> pd.DataFrame:
+    """pycpd's deformable registration on unit-sized lists, then mutual nearest neighbours."""
+    from pycpd import DeformableRegistration
+
+    size = np.ptp(target, axis=0).max()
+    registration = DeformableRegistration(X=target / size, Y=reference / size, w=0.3, beta=0.3, tolerance=tolerance)
+    moved = registration.register()[0] * size
+    forward, back = KDTree(target).query(moved)[1], KDTree(moved).query(target)[1]
+    mutual = np.flatnonzero(back[forward] == np.arange(len(reference)))
+    return pd.DataFrame({"reference": mutual, "target": forward[mutual]})
+
+
+def elastix(reference: Array, target: Array, xy: Array) -> Array:
+    """Affine, then B-spline, on root-compressed images: where ``xy`` of the reference lie on the target."""
+    import itk
+
+    fixed, moving = (itk.image_from_array(np.sqrt(image, dtype=np.float32)) for image in (reference, target))
+    settings = itk.ParameterObject.New()
+    settings.AddParameterMap(settings.GetDefaultParameterMap("affine", 4))
+    settings.AddParameterMap(settings.GetDefaultParameterMap("bspline", 4, 64.0))
+    with tempfile.TemporaryDirectory() as folder:
+        _, transform = itk.elastix_registration_method(fixed, moving, parameter_object=settings, log_to_console=False)
+        field = itk.array_from_image(itk.transformix_deformation_field(moving, transform, output_directory=folder))
+    return xy + np.stack([ndimage.map_coordinates(field[..., axis], xy.T[::-1], order=1) for axis in (0, 1)], axis=1)
