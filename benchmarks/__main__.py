@@ -5,7 +5,7 @@ from importlib import import_module
 
 import pandas as pd
 
-MODULES = ("detection", "quantities", "matching", "alignment", "studies")
+MODULES = ("detection", "quantities", "matching", "alignment", "studies", "patches")
 
 
 def main() -> None:

@@ -9,10 +9,13 @@ import numpy as np
 from benchmarks import peers
 from benchmarks.tools import Row, real, run_python, timed
 from spotcore import detect_spots, read_scan
-from spotcore.synth.gel import make_gel
+from spotcore.spots.measurers import MEASURERS
+from spotcore.spots.models.fit import MODELS
+from spotcore.synth.gel import Conditions, make_gel
 from spotcore.synth.proteome import make_proteome
 from spotcore.synth.score import score_detection
 
+BARE = Conditions(distortion=0, background=1e-6, noise=1e-6, streaks=0, dust=0, fibres=0)
 GELS = {
     "crowded, sigma 2.7": {"shape": (900, 1100), "spots": 1800, "sigma": 2.7},
     "small spots, sigma 1.4": {"shape": (600, 600), "spots": 1000, "sigma": 1.4},
@@ -39,7 +42,10 @@ def accuracy() -> Iterator[Row]:
 def speed() -> Iterator[Row]:
     """Reading and detecting the real 7.5 megapixel silver gel."""
     scan = real("data/gels/silver/ap05033011.TIFF")
-    for tool, run in (("spotcore, warm", lambda: detect_spots(read_scan(scan))), ("BEADS", lambda: peers.beads_file(scan))):
+    for tool, run in (
+        ("spotcore, warm", lambda: detect_spots(read_scan(scan))),
+        ("BEADS", lambda: peers.beads_file(scan)),
+    ):
         found, seconds = timed(run)
         yield {"tool": tool, "spots": len(found), "seconds": seconds}
     with tempfile.TemporaryDirectory() as folder:
@@ -47,4 +53,22 @@ def speed() -> Iterator[Row]:
     yield {"tool": "spotcore detect", "spots": "", "seconds": seconds, "megabytes": megabytes}
 
 
-BENCHMARKS = [accuracy, speed]
+def measurers() -> Iterator[Row]:
+    """Median volume error in log2 of every measurer, on the crowded gel and on spots planted in the real silver gel."""
+    rng = np.random.default_rng(1008)
+    gel = make_gel(rng, make_proteome(rng, **GELS["crowded, sigma 2.7"]))
+    silver = read_scan(real("data/gels/silver/ap05033011.TIFF")).signal[300:2200, 400:2600]
+    planted = make_gel(rng, make_proteome(rng, shape=silver.shape, spots=150, sigma=7.5), conditions=BARE)
+    unit = 0.1 / 900  # the median planted spot peaks at an optical density of 0.1
+    cases = {
+        "simulated": (gel.image, gel.truth),
+        "planted": (silver + unit * planted.image, planted.truth.assign(volume=unit * planted.truth["volume"])),
+    }
+    for name in MEASURERS.names() + MODELS.names():
+        scores = {
+            case: score_detection(truth, detect_spots(image, measurer=name)) for case, (image, truth) in cases.items()
+        }
+        yield {"measurer": name, **{case: score["volume_error_log2"] for case, score in scores.items()}}
+
+
+BENCHMARKS = [accuracy, measurers, speed]

@@ -36,7 +36,9 @@ def accuracy() -> Iterator[Row]:
     for name, plan in LISTS.items():
         cases = [make_spot_lists(np.random.default_rng(1000 + seed), 1000, **plan) for seed in range(3)]
         for tool, match in TOOLS.items():
-            runs = [timed(partial(match, case.reference, case.target), 2 if tool == "spotcore" else 1) for case in cases]
+            runs = [
+                timed(partial(match, case.reference, case.target), 2 if tool == "spotcore" else 1) for case in cases
+            ]
             results, seconds = zip(*runs, strict=True)
             yield {"lists": name, "tool": tool, **_score(cases, list(results)), "seconds": float(np.median(seconds))}
 

@@ -8,11 +8,15 @@ import numpy as np
 import pandas as pd
 import tifffile
 from scipy import ndimage
+from scipy.interpolate import griddata
+from scipy.optimize import least_squares
 from scipy.spatial import KDTree
 from skimage.feature import peak_local_max
 from skimage.segmentation import watershed
 
 from spotcore.core.arrays import Array, robust_sd
+from spotcore.spots.models.fit import MODELS, model_bounds
+from spotcore.synth.edges import LEVELS
 
 BEADS_SETTINGS = Path("/usr/share/beads")
 
@@ -29,7 +33,7 @@ def beads(image: Array, settings: str) -> pd.DataFrame:
     with tempfile.TemporaryDirectory() as folder:
         tifffile.imwrite(Path(folder, "gel.tif"), 65535 - image)
         found = beads_file(Path(folder, "gel.tif"), settings)
-    return pd.DataFrame({"x": found["x"], "y": found["y"], "volume": found["vol"] - found["bckgnd"] * found["area"]})
+    return pd.DataFrame({"x": found["x"], "y": found["y"], "volume": found["vol-bckgnd"]})
 
 
 def log_watershed(image: Array, sigma: float, threshold: float) -> pd.DataFrame:
@@ -38,7 +42,9 @@ def log_watershed(image: Array, sigma: float, threshold: float) -> pd.DataFrame:
     response = -ndimage.gaussian_laplace(signal, 0.8 * sigma)
     peaks = peak_local_max(response, min_distance=max(int(sigma / 2), 1), threshold_abs=threshold * robust_sd(response))
     smooth = ndimage.gaussian_filter(signal, sigma / 2)
-    ground = ndimage.uniform_filter(ndimage.grey_opening(ndimage.gaussian_filter(signal, sigma), int(12 * sigma)), int(12 * sigma))
+    ground = ndimage.uniform_filter(
+        ndimage.grey_opening(ndimage.gaussian_filter(signal, sigma), int(12 * sigma)), int(12 * sigma)
+    )
     markers = np.zeros(image.shape, int)
     markers[tuple(peaks.T)] = np.arange(1, len(peaks) + 1)
     labels = watershed(-smooth, markers, mask=ndimage.distance_transform_edt(markers == 0) < 3 * sigma)
@@ -70,3 +76,34 @@ def elastix(reference: Array, target: Array, xy: Array) -> Array:
         _, transform = itk.elastix_registration_method(fixed, moving, parameter_object=settings, log_to_console=False)
         field = itk.array_from_image(itk.transformix_deformation_field(moving, transform, output_directory=folder))
     return xy + np.stack([ndimage.map_coordinates(field[..., axis], xy.T[::-1], order=1) for axis in (0, 1)], axis=1)
+
+
+def scipy_fits(patches: Array, name: str, masks: Array) -> Array:
+    """The squared residuals of SciPy's trust-region-reflective solver, lent our compiled profile."""
+    model, residuals = MODELS.load(name), []
+    bounds = model_bounds(model, patches.shape[1:])
+    free = bounds[0] < bounds[2]
+
+    def misfit(values: Array, x: Array, y: Array, seen: Array, out: Array) -> Array:
+        spot = bounds[1].copy()
+        spot[free] = values
+        (peak, ground, x0, y0, form), (left, right, top, bottom) = spot[:5], np.exp(spot[5:])[list(model.sides)]
+        dx, dy = x - x0, y - y0
+        r = np.sqrt((dx / np.where(dx < 0, left, right)) ** 2 + (dy / np.where(dy < 0, top, bottom)) ** 2 + 1e-18)
+        model.profile(r, form, out)
+        return ground + peak * out[0] - seen
+
+    for patch, mask in zip(patches, masks, strict=True):
+        (y, x), seen = np.nonzero(mask), patch[mask].astype(float)
+        arguments = x, y, (seen - seen.min()) / np.ptp(seen), np.empty((3, len(seen)))
+        fit = least_squares(misfit, bounds[1, free], bounds=bounds[::2, free], args=arguments, method="trf")
+        residuals.append(2 * fit.cost * np.ptp(seen) ** 2)
+    return np.array(residuals)
+
+
+def point_cloud_spot(radii: Array) -> Array:
+    """The published route to one spot: its ellipses sampled at every degree, then cubic triangulation."""
+    cos, sin = np.cos(np.radians(np.arange(360)))[:, None], np.sin(np.radians(np.arange(360)))[:, None]
+    x, y = cos * np.where(cos < 0, radii[0], radii[1]), sin * np.where(sin < 0, radii[2], radii[3])
+    rows, columns = np.indices((56, 56)) - 27.5
+    return griddata((x.ravel(), y.ravel()), np.tile(LEVELS, 360), (columns, rows), "cubic", fill_value=0)

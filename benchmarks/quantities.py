@@ -20,10 +20,14 @@ BANDS = [4, 10, 30, 100, np.inf]  # peak over noise
 
 
 def _beside_truth(truth: pd.DataFrame, measurements: pd.DataFrame) -> pd.DataFrame:
-    true, found = (table[table["image"] == truth["image"].iloc[0]].dropna(subset="x") for table in (truth, measurements))
+    true, found = (
+        table[table["image"] == truth["image"].iloc[0]].dropna(subset="x") for table in (truth, measurements)
+    )
     i, j = pair_with_truth(true, found)
     numbers = dict(zip(true["spot"].iloc[i], found["spot"].iloc[j], strict=True))
-    both = truth.assign(spot=truth["spot"].map(numbers)).merge(measurements, on=["spot", "image"], suffixes=("_true", ""))
+    both = truth.assign(spot=truth["spot"].map(numbers)).merge(
+        measurements, on=["spot", "image"], suffixes=("_true", "")
+    )
     return both.assign(band=pd.cut(both["snr"], BANDS)).dropna(subset="volume")
 
 
@@ -71,7 +75,12 @@ def crops() -> Iterator[Row]:
     table = pd.concat(volumes, axis=1).dropna()
     cv = table.std(axis=1) / table.mean(axis=1)
     strong = table.mean(axis=1) > table.mean(axis=1).quantile(0.75)
-    yield {"spots": len(first), "in all five": len(table), "median CV": cv.median(), "of the top quarter": cv[strong].median()}
+    yield {
+        "spots": len(first),
+        "in all five": len(table),
+        "median CV": cv.median(),
+        "of the top quarter": cv[strong].median(),
+    }
 
 
 def dyes() -> Iterator[Row]:

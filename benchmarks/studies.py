@@ -24,7 +24,14 @@ def _run(plan: StudyPlan) -> Row:
         beads = timed(lambda: peers.beads_file(folder / "dark.tif"), 1)[1] * 2 * plan.gels_per_group
         report = (folder / "out/report.html").stat().st_size / 2**20
     size = f"{2 * plan.gels_per_group} x {plan.shape[1]} x {plan.shape[0]}"
-    return {"gels": size, **score, "seconds": seconds, "BEADS seconds": beads, "megabytes": megabytes, "report MB": report}
+    return {
+        "gels": size,
+        **score,
+        "seconds": seconds,
+        "BEADS seconds": beads,
+        "megabytes": megabytes,
+        "report MB": report,
+    }
 
 
 def usual() -> Iterator[Row]:

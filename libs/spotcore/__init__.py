@@ -4,6 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from spotcore.autoencoder.reconstruct import predict_spots as predict_spots
+    from spotcore.autoencoder.reconstruct import reconstruct_spots as reconstruct_spots
     from spotcore.core.errors import SpotcoreError as SpotcoreError
     from spotcore.matching.align import align_gels as align_gels
     from spotcore.matching.match import match_spots as match_spots
@@ -11,18 +13,24 @@ if TYPE_CHECKING:
     from spotcore.scans.scan import Scan as Scan
     from spotcore.scans.scan import read_scan as read_scan
     from spotcore.spots.detect import detect_spots as detect_spots
+    from spotcore.spots.models.fit import fit_spots as fit_spots
+    from spotcore.spots.patches import SpotFits as SpotFits
     from spotcore.study.results import Study as Study
     from spotcore.study.run import run_study as run_study
 
 _HOMES = {
     "Scan": "scans.scan",
+    "SpotFits": "spots.patches",
     "SpotcoreError": "core.errors",
     "Study": "study.results",
     "Warp": "matching.warp",
     "align_gels": "matching.align",
     "detect_spots": "spots.detect",
+    "fit_spots": "spots.models.fit",
     "match_spots": "matching.match",
+    "predict_spots": "autoencoder.reconstruct",
     "read_scan": "scans.scan",
+    "reconstruct_spots": "autoencoder.reconstruct",
     "run_study": "study.run",
 }
 __all__ = list(_HOMES)

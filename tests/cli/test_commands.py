@@ -25,6 +25,7 @@ def test_demo_says_what_it_found(tmp_path):
     assert (done.returncode, done.stderr) == (0, "")
     found, planted = map(int, re.search(r"Found (\d+) of the (\d+) planted", done.stdout).groups())
     assert found > 0.8 * planted
+    assert int(re.search(r"other hits: (\d+)", done.stdout)[1]) < 0.2 * found
     assert done.stdout.rstrip().endswith(str(tmp_path / "report.html"))
     assert (tmp_path / "report.html").is_file()
     assert_refused(spotcore_command("demo", "--out", tmp_path), "--overwrite")
@@ -105,3 +106,17 @@ def test_match_two_lists(tmp_path, alone, options):
     done = spotcore_command("match", tmp_path / "a.csv", tmp_path / "b.csv", "--out", tmp_path / "p.csv", *options)
     assert lists.is_right(pd.read_csv(tmp_path / "p.csv")).sum() == 40 * (1 - alone)
     assert ("unrelated" in done.stdout) == bool(alone)
+
+
+@pytest.mark.parametrize(
+    ("words", "files"),
+    [
+        (["patches", "--count", 20, "--recipe", "paper"], ["patches/0000.npz"]),
+        (["gel", "--spots", 20], ["gel.tif"]),
+        (["study", "--gels", 1, "--spots", 10], ["samples.csv", "treated-1.tif"]),
+    ],
+)
+def test_synth_writes_data_truth_and_a_contact_sheet(tmp_path, words, files):
+    assert spotcore_command("synth", *words, "--out", tmp_path).returncode == 0
+    assert all((tmp_path / name).is_file() for name in [*files, "contact-sheet.png"])
+    assert len(pd.read_csv(tmp_path / "truth.csv")["volume"]) == 20

@@ -49,6 +49,7 @@ def test_workbook_finds_its_sheet_and_keeps_whole_numbers_whole(tmp_path):
         ("name,x\na,1,5\n", "row 2: more cells"),
         ("name,x\na,1\nb,3 mm\n", "row 3: x is '3 mm'"),
         ("name;x\na;1,5\nb;1.234\n", "mixes decimal"),
+        ("name\tx\na\t950\nb\t1,200\n", "decimals or thousands"),
         ('name,x\n"a,1\nb,2\n', "quote"),
     ],
 )

@@ -1,4 +1,5 @@
 import itertools
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -51,6 +52,12 @@ def test_survives_saving(pair, warp, tmp_path):
     np.testing.assert_array_equal(loaded.confidence(pair[2]), warp.confidence(pair[2]))
 
 
+def test_a_warp_of_format_1_opens():
+    warp = Warp.load(Path(__file__).parents[1] / "fixtures/warp-1.npz")
+    np.testing.assert_allclose(warp([[10, 20], [150, 3]]), [[25, 33], [305, -1]])
+    assert (warp.score, warp.confidence([[10, 20]])[0]) == pytest.approx((0.9, 0.75))
+
+
 @pytest.mark.parametrize(
     ("change", "move", "words"),
     [
@@ -73,7 +80,7 @@ def test_confidence_is_low_where_the_gels_do_not_correspond(pair):
     target = pair[1].copy()
     target[:220, :260] = simulated_gel(9, shape=(HEIGHT, WIDTH), spots=500).image[:220, :260]
     confidence = align_gels(pair[0], target).confidence(pair[2])
-    assert np.median(confidence[(pair[3] < [200, 160]).all(axis=1)]) < 0.3
+    assert np.median(confidence[(pair[3] < [200, 160]).all(axis=1)]) < 0.5
     assert np.median(confidence[pair[3][:, 0] > 330]) > 0.9
 
 

@@ -32,7 +32,7 @@ def test_leads_with_the_hits_and_shows_each_on_every_gel(analysed, open_report):
     assert page.inner_text("h1") == f"{len(study.hits)} of {len(study.spots)} spots differ between treated and control"
     assert page.locator("svg[aria-label^=Volcano] circle").count() == study.differential["p_value"].count()
     assert page.locator("svg[aria-label^=Principal] circle").count() == 8
-    assert page.locator(".map ellipse").count() == len(study.spots)
+    assert page.locator(".map polygon").count() == len(study.spots)
     assert page.locator(".map text:visible").count() == len(study.hits)
     page.check("#all-numbers")
     assert page.locator(".map text:visible").count() == len(study.spots)

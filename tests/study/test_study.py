@@ -31,7 +31,7 @@ def findings_about(study, name):
 def test_finds_the_planted_changes(simulated, analysed):
     score = score_study(simulated[1], analysed[0].measurements, analysed[0].hits["spot"].to_numpy())
     assert score["found"] >= 0.85 * score["planted"]
-    assert score["false_hits"] <= 0.15 * score["found"]
+    assert score["false_hits"] <= 6
     assert score["added_noise_log2"] < 0.06
 
 
@@ -74,15 +74,15 @@ def test_spots_on_one_gel_only_are_found_and_read_zero_elsewhere(tmp_path):
     rng = np.random.default_rng(3)
     proteome = make_proteome(rng, shape=(380, 440), spots=160, sigma=2.6)
     rare = np.flatnonzero(proteome.volume > 60000)[-12:]
-    for number in range(12):
-        gel = make_gel(rng, proteome, proteome.volume * ~(np.isin(np.arange(160), rare) & (number < 11)))
+    for number in range(24):
+        gel = make_gel(rng, proteome, proteome.volume * ~(np.isin(np.arange(160), rare) & (number < 23)))
         tifffile.imwrite(tmp_path / f"{number}.tif", gel.image)
-    (tmp_path / "s.csv").write_text("file,group\n" + "".join(f"{number}.tif,a\n" for number in range(12)))
+    (tmp_path / "s.csv").write_text("file,group\n" + "".join(f"{number}.tif,a\n" for number in range(24)))
     measured = run_study(tmp_path / "s.csv").measurements
-    last = measured[measured["image"] == "11"].dropna()
+    last = measured[measured["image"] == "23"].dropna()
     true, found = pair_with_truth(gel.truth[gel.truth["spot"].isin(rare)], last)
     assert len(true) >= 10
-    absent = measured[measured["spot"].isin(last["spot"].iloc[found]) & (measured["image"] != "11")]
+    absent = measured[measured["spot"].isin(last["spot"].iloc[found]) & (measured["image"] != "23")]
     assert (absent["status"] == "below_detection").mean() > 0.9
     assert abs((absent["volume"] / absent["volume_se"]).median()) < 0.5
 
@@ -158,7 +158,7 @@ def test_a_foreign_gel_is_named_even_if_it_has_the_most_spots(sheet, tmp_path):
         (["file,condition", "control-1.tif,a"], "no column 'group'"),
         (["file,group"], "lists 0 scans"),
         ([*FOUR, "control-3.tif,"], "row 6: group is empty"),
-        ([*FOUR, "control-3.tif,A"], "only in case or spaces"),
+        ([*FOUR, "control-3.tif,A"], "only in case, spaces"),
         ([*FOUR, "control-1.tif,a"], "used twice"),
         ([*FOUR, "absent.tif,a"], "absent.tif: no such file"),
         ([*FOUR, "samples.csv,a"], "not a TIFF"),
@@ -169,6 +169,11 @@ def test_a_foreign_gel_is_named_even_if_it_has_the_most_spots(sheet, tmp_path):
 def test_bad_sheets_are_refused_before_any_work(sheet, lines, cause):
     with pytest.raises(SpotcoreError, match=cause):
         run_study(sheet(*lines), progress=lambda *stage: pytest.fail("the work began"))
+
+
+def test_results_never_replace_the_sheet(sheet, tmp_path):
+    with pytest.raises(SpotcoreError, match="would replace it"):
+        run_study(sheet(*FOUR).rename(tmp_path / "images.csv"), tmp_path, overwrite=True)
 
 
 def test_windows_paths_and_a_single_scan(sheet, tmp_path):

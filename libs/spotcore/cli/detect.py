@@ -17,14 +17,21 @@ from spotcore.spots.gel import prepare
 
 
 def run_detect(
-    path: Path, out: Path, overlay: Path | None, *, stain: str | None, calibration: Path | None, overwrite: bool
+    path: Path,
+    out: Path,
+    overlay: Path | None,
+    *,
+    stain: str | None,
+    calibration: Path | None,
+    measurer: str,
+    overwrite: bool,
 ) -> None:
     check_files([out, *filter(None, [overlay])], [path, *filter(None, [calibration])], overwrite=overwrite)
     with progress_bars() as progress:
         progress("Detecting spots", 0, 1)
         scan = read_scan(path, stain, calibration=calibration)
         gel = prepare(scan)
-        found = find_spots(gel)
+        found = find_spots(gel, measurer)
     with ExitStack() as files:
         write_table(files.enter_context(whole_file(out, overwrite=overwrite)), found.spots)
         if overlay:

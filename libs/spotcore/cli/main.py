@@ -8,6 +8,8 @@ from typing import Annotated
 
 import typer
 
+from spotcore.cli import making
+from spotcore.cli.options import CalibrationOption, MeasurerOption, OverwriteOption, StainOption
 from spotcore.core.errors import SpotcoreError
 
 app = typer.Typer(
@@ -17,20 +19,6 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-
-StainOption = Annotated[
-    str | None,
-    typer.Option(
-        metavar="fluorescent|absorbing|inverted",
-        help="How stored values become signal: as they are, as optical density, or as full scale minus the value. "
-        "By default it is chosen from the images, and printed.",
-    ),
-]
-CalibrationOption = Annotated[
-    Path | None,
-    typer.Option(metavar="FILE", help="A table of 'stored' and 'signal', as from a step wedge, in place of --stain."),
-]
-OverwriteOption = Annotated[bool, typer.Option("--overwrite", help="Replace earlier results of the same name.")]
 
 
 def _show_version(wanted: bool) -> None:
@@ -78,6 +66,7 @@ def study(
     ] = None,
     stain: StainOption = None,
     calibration: CalibrationOption = None,
+    measurer: MeasurerOption = "joint",
     overwrite: OverwriteOption = False,
 ) -> None:
     """Find the spots that differ between groups of gels.
@@ -88,7 +77,9 @@ def study(
     """
     from spotcore.cli.studies import run_sheet
 
-    run_sheet(sheet, out, stain=stain, calibration=calibration, baseline=baseline, overwrite=overwrite)
+    run_sheet(
+        sheet, out, stain=stain, calibration=calibration, baseline=baseline, measurer=measurer, overwrite=overwrite
+    )
 
 
 @app.command()
@@ -98,6 +89,7 @@ def detect(
     overlay: Annotated[Path | None, typer.Option(metavar="PNG", help="Also draw the spots on the gel.")] = None,
     stain: StainOption = None,
     calibration: CalibrationOption = None,
+    measurer: MeasurerOption = "joint",
     overwrite: OverwriteOption = False,
 ) -> None:
     """Find and measure the spots of one gel.
@@ -106,7 +98,7 @@ def detect(
     """
     from spotcore.cli.detect import run_detect
 
-    run_detect(scan, out, overlay, stain=stain, calibration=calibration, overwrite=overwrite)
+    run_detect(scan, out, overlay, stain=stain, calibration=calibration, measurer=measurer, overwrite=overwrite)
 
 
 @app.command()
@@ -142,6 +134,10 @@ def match(
 
     options = {name: value for name, value in (("graph", graph), ("k", k)) if value is not None}
     run_match((reference, target), out, method, options, landmarks, stain, calibration, overwrite=overwrite)
+
+
+app.add_typer(making.synth, name="synth")
+app.command()(making.train)
 
 
 def main() -> None:

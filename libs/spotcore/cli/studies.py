@@ -13,11 +13,25 @@ from spotcore.synth.study import StudyPlan, write_study
 
 
 def run_sheet(
-    sheet: Path, out: Path, *, stain: str | None, calibration: Path | None, baseline: str | None, overwrite: bool
+    sheet: Path,
+    out: Path,
+    *,
+    stain: str | None,
+    calibration: Path | None,
+    baseline: str | None,
+    measurer: str,
+    overwrite: bool,
 ) -> None:
     with progress_bars() as progress:
         study = run_study(
-            sheet, out, stain=stain, calibration=calibration, baseline=baseline, overwrite=overwrite, progress=progress
+            sheet,
+            out,
+            stain=stain,
+            calibration=calibration,
+            baseline=baseline,
+            measurer=measurer,
+            overwrite=overwrite,
+            progress=progress,
         )
     _summarise(study)
     say(f"Report: {out / REPORT}")

@@ -35,17 +35,21 @@ class Table:
 
     path: Path
     cells: pd.DataFrame
-    decimal_comma: bool
+    separator: str  # empty for a workbook
 
     def numbers(self, column: str) -> Array:
         text = self.cells[column]
-        plain = text.str.replace(",", ".") if self.decimal_comma else text
+        plain = text if self.separator == "," else text.str.replace(",", ".")
         values = pd.to_numeric(plain, errors="coerce").to_numpy(float)
         for row in text.index[~np.isfinite(values)]:
             raise self.error(row, f"{column} is {text[row]!r}, not a number", "Write plain numbers, without units.")
         if text.str.contains(",").any() and text.str.contains(".", regex=False).any():
             cause = f"{column} mixes decimal points and commas"
             raise TableError(self.path, cause, "Use one of them, and no thousands separator.")
+        with_comma = text[text.str.contains(",")]
+        if self.separator != ";" and len(with_comma) and with_comma.str.fullmatch(r"-?[1-9]\d{0,2},\d{3}").all():
+            cause = f"the comma in {with_comma.iloc[0]!r} could mark decimals or thousands"
+            raise self.error(with_comma.index[0], cause, "Use a decimal point, and no thousands separator.")
         return values
 
     def error(self, row: object, cause: str, remedy: str) -> TableError:
@@ -58,7 +62,7 @@ def read_table(path: Path, required: Sequence[str]) -> Table:
     for separator, rows in readings:
         for number, row in enumerate(rows):
             if set(required) <= {cell.lower() for cell in row}:
-                return Table(path, _frame(path, rows, number), decimal_comma=separator != ",")
+                return Table(path, _frame(path, rows, number), separator)
     candidates = [[cell.lower() for cell in row if cell] for _, rows in readings for row in rows[:20]]
     nearest = max(candidates, key=lambda row: (len(set(required) & set(row)), len(row)), default=[])
     missing = " or ".join(repr(name) for name in required if name not in nearest)
@@ -89,7 +93,10 @@ def _readings(path: Path) -> list[tuple[str, Rows]]:
             raise TableError(path, f"larger than the limit of {MAX_BYTES // 10**6} MB", "Name a smaller table.")
         if path.suffix.lower() in WORKBOOKS:
             with CalamineWorkbook.from_path(path) as book:
-                sheets = [book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False) for name in book.sheet_names]
+                sheets = [
+                    book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+                    for name in book.sheet_names
+                ]
             return [("", [[_text(cell) for cell in row] for row in sheet]) for sheet in sheets]
         text = charset_normalizer.from_path(path, cp_isolation=ENCODINGS, threshold=1.0).best()
         if text is None:

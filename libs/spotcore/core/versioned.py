@@ -20,33 +20,33 @@ class Format:
     version: int
 
     def write_json(self, path: Path, content: Mapping[str, Any]) -> None:
-        text = json.dumps(self._stamped(content), indent=2, ensure_ascii=False, allow_nan=False)
+        text = json.dumps(self.stamped(content), indent=2, ensure_ascii=False, allow_nan=False)
         path.write_text(text + "\n", encoding="utf-8")
 
     def read_json(self, path: Path) -> dict[str, Any]:
         try:
-            return self._checked(path, json.loads(path.read_bytes()))
+            return self.checked(path, json.loads(path.read_bytes()))
         except (OSError, ValueError) as error:
             raise self.unreadable(path, error) from error
 
-    def write_arrays(self, path: Path, arrays: Mapping[str, Any]) -> None:
+    def write_arrays(self, path: Path, arrays: Mapping[str, Any], *, compress: bool = True) -> None:
         with path.open("wb") as file:
-            np.savez_compressed(file, allow_pickle=False, **self._stamped(arrays))
+            (np.savez_compressed if compress else np.savez)(file, allow_pickle=False, **self.stamped(arrays))
 
     def read_arrays(self, path: Path) -> dict[str, Array]:
         try:
             with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as stored:
-                return self._checked(path, {name: stored[name][()] for name in stored})
+                return self.checked(path, {name: stored[name][()] for name in stored})
         except (OSError, ValueError, TypeError, EOFError, zipfile.BadZipFile, zlib.error) as error:
             raise self.unreadable(path, error) from error
 
     def unreadable(self, path: Path, reason: object) -> FormatError:
         return FormatError(path, f"not a readable {self.name} file ({reason})", "Name a file that spotcore wrote.")
 
-    def _stamped(self, content: Mapping[str, Any]) -> dict[str, Any]:
+    def stamped(self, content: Mapping[str, Any]) -> dict[str, Any]:
         return {"format": self.name, "format_version": self.version, **content}
 
-    def _checked(self, path: Path, content: Any) -> dict[str, Any]:
+    def checked(self, path: Path, content: Any) -> dict[str, Any]:
         if not isinstance(content, dict) or str(content.pop("format", "")) != self.name:
             raise self.unreadable(path, "it holds something else")
         version = int(str(content.pop("format_version", "")))

@@ -88,7 +88,9 @@ class Ballot:
         seed, tried = self._best(propose, PRECISE, probes, map)  # too little work to be worth the threads
         return seed if seed.evidence > np.log(tried + 1) - 2 else None
 
-    def _best(self, propose: Proposer, noise: float, probes: Array, run: Callable[..., Any] = in_parallel) -> tuple[Seed, int]:
+    def _best(
+        self, propose: Proposer, noise: float, probes: Array, run: Callable[..., Any] = in_parallel
+    ) -> tuple[Seed, int]:
         """The best hypothesis about any of the probes, and the number tried."""
         results = list(run(lambda probe: self._poll(probe, propose(probe, noise), noise), probes))
         return max((seed for seed, _ in results), key=lambda seed: seed.evidence), sum(count for _, count in results)

@@ -30,7 +30,9 @@ class _Patterns:
         best, criteria, edges = np.zeros(len(rows), int), np.zeros((len(rows), 3)), np.full(len(self.ends), -1)
 
         def work(a: int, b: int) -> None:
-            _search(rows[a:b], self.arms, self.starts, other_rows, other.arms, other.starts, best[a:b], criteria[a:b], edges)
+            _search(
+                rows[a:b], self.arms, self.starts, other_rows, other.arms, other.starts, best[a:b], criteria[a:b], edges
+            )
 
         in_chunks(work, len(rows), 32)
         return best, criteria, np.where(edges >= 0, other.ends[edges], -1)
@@ -87,7 +89,15 @@ def _first_come(rows: Array, partners: Array, order: Array) -> Array:
 
 @kernel
 def _search(
-    rows: Array, arms: Array, starts: Array, other_rows: Array, others: Array, other_starts: Array, best: Array, criteria: Array, edges: Array
+    rows: Array,
+    arms: Array,
+    starts: Array,
+    other_rows: Array,
+    others: Array,
+    other_starts: Array,
+    best: Array,
+    criteria: Array,
+    edges: Array,
 ) -> None:
     """The criteria, in order: most paired neighbours, fewest unpaired, least normalised Hausdorff distance."""
     for place in range(len(rows)):

@@ -39,7 +39,7 @@ def _repaired(ballot: Ballot, matches: Matches) -> Matches:
     reference = ballot.reference
     for attempt in range(MOST_REPAIRS):
         astray = np.flatnonzero(matches.astray)
-        if len(astray) < 10:
+        if len(astray) < 6:
             break
         probes = np.random.default_rng(attempt).permutation(astray)[:16]
         seed = ballot.seed_near(probes, matches.expected, matches.linear)

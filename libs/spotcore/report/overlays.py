@@ -35,11 +35,14 @@ class Canvas:
         width, height = np.maximum(np.ptp(xy, axis=0) / pixel + 60, 700).round().astype(int)
         return cls(Image.new("RGB", (width, height), "white"), xy.min(axis=0) - 30 * pixel, pixel)
 
-    def rings(self, xy: Array, radii: Array | float, colour: str, *, filled: bool = False) -> None:
-        """``radii`` are in the picture's pixels."""
+    def rings(self, xy: Array, radius: float, colour: str, *, filled: bool = False) -> None:
+        """``radius`` is in the picture's pixels."""
         centres = (xy - self.origin) * self.zoom
-        for box in np.c_[centres - radii, centres + radii].tolist():
+        for box in np.c_[centres - radius, centres + radius].tolist():
             self._draw.ellipse(box, outline=colour, fill=colour if filled else None)
+
+    def polygon(self, xy: Array, colour: str) -> None:
+        self._draw.polygon(((xy - self.origin) * self.zoom).ravel().tolist(), outline=colour)
 
     def lines(self, starts: Array, ends: Array, colour: str) -> None:
         for line in np.c_[(starts - self.origin) * self.zoom, (ends - self.origin) * self.zoom].tolist():
@@ -55,10 +58,14 @@ class Canvas:
 
 
 def detection_picture(canvas: Canvas, spots: pd.DataFrame, dropped: pd.DataFrame) -> Image.Image:
-    canvas.rings(spots[["x", "y"]].to_numpy(), 1.5 * canvas.zoom * spots[["sigma_x", "sigma_y"]].to_numpy(), ORANGE)
+    for outline in spots["outline"]:
+        canvas.polygon(np.array(outline.split(), float).reshape(-1, 2), ORANGE)
     canvas.rings(dropped[["x", "y"]].to_numpy(), 2.5, BLUE, filled=True)
     reasons = ", ".join(f"{count} {reason}" for reason, count in dropped["reason"].value_counts().items())
-    key = [(ORANGE, f"Rings: {len(spots):,} spots, at 1.5 sigma"), (BLUE, f"Dots: dropped ({reasons or 'none'})")]
+    key = [
+        (ORANGE, f"Outlines: {len(spots):,} spots, at a quarter of their height"),
+        (BLUE, f"Dots: dropped ({reasons or 'none'})"),
+    ]
     return canvas.with_key([*key, (GREY, "Blue-grey areas: not gel")])
 
 

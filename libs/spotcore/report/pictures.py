@@ -42,13 +42,6 @@ def two_colour_picture(reference: Array, target: Array) -> Image.Image:
     return Image.fromarray(pixels)
 
 
-def crop(signal: Array, xy: Array, reach: int) -> Array:
-    """The square around a position, with NaN beyond the image."""
-    columns, rows = (round(centre) + np.arange(-reach, reach + 1) for centre in xy)
-    inside = np.outer((rows >= 0) & (rows < signal.shape[0]), (columns >= 0) & (columns < signal.shape[1]))
-    return np.where(inside, signal.take(rows, 0, mode="clip").take(columns, 1, mode="clip"), np.float32(np.nan))
-
-
 def tile_pictures(crops: Sequence[Array]) -> list[Image.Image]:
     """One spot on several gels, on one grey scale that the spot itself sets."""
     grounded = np.array([tile - display_span(tile)[0] for tile in crops])

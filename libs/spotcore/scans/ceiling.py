@@ -38,6 +38,6 @@ def _plateau(signal: Array, ground: float, clip: float) -> float:
     if len(peaks) < 3 or peaks[2] < 0.9 * top:
         return np.inf
     edge = peaks[2] * (1 - PLATEAU_BAND)
-    on_plateau = ((heights >= edge) & (heights < np.float32(clip) - np.float32(ground))).sum()
+    on_plateau = ((heights >= edge) & (heights < 0.999 * (clip - ground))).sum()
     just_below = ((heights < edge) & (heights >= edge - 2 * PLATEAU_BAND * peaks[2])).sum() / 2
-    return ground + float(edge) if on_plateau > 1.15 * just_below else np.inf
+    return ground + float(edge) if on_plateau > 1.1 * just_below + 2 * np.sqrt(just_below + 4) else np.inf

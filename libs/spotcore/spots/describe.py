@@ -6,10 +6,14 @@ import numpy as np
 import pandas as pd
 
 from spotcore.spots.filters import at, grow
+from spotcore.spots.measurers import Measurer
 from spotcore.spots.scene import Scene
 from spotcore.spots.shape import CENTRE, COUNT, PEAK, integrate, sigmas
 
 DETECTION_LIMIT = 3.0  # standard errors of the peak
+# A fit's own error takes the background, the model and the spot list as given. These allow for the three, and were
+# set so that 95% intervals hold on simulated gels: a factor on it, a share of the volume, and a share of the overlap.
+FIT_ERROR, SHAPE_ERROR, OVERLAP_ERROR = 1.45, 0.035, 0.3
 
 
 class Status(StrEnum):
@@ -19,23 +23,26 @@ class Status(StrEnum):
     OFF_GEL = "off_gel"
 
 
-def describe(scene: Scene) -> pd.DataFrame:
+def describe(scene: Scene, measurer: Measurer) -> pd.DataFrame:
     """A row for each spot of the scene, in the pixels and signal of its scan."""
     gel, spots, variance = scene.gel, scene.spots, scene.variance
     area, centre, overlap = integrate(spots, scene.model)
     volume_unit = gel.unit * gel.frame.binning**2
+    volume, fit_error = volume_unit * measurer.volumes(scene), volume_unit * area * np.sqrt(variance[:, COUNT])
+    score = spots[:, PEAK] / np.sqrt(variance[:, PEAK])
     status = np.full(len(spots), Status.MEASURED.value, object)
-    status[spots[:, PEAK] < DETECTION_LIMIT * np.sqrt(variance[:, PEAK])] = Status.BELOW_DETECTION.value
+    status[score < DETECTION_LIMIT] = Status.BELOW_DETECTION.value
     status[at(grow(gel.saturated, 0.5 * gel.sigma), spots[:, CENTRE])] = Status.SATURATED.value
     (x, y), (sigma_x, sigma_y) = gel.frame.to_scan(centre).T, gel.frame.binning * sigmas(spots).T
     return pd.DataFrame(
         {
             "x": x,
             "y": y,
-            "volume": area * spots[:, PEAK] * volume_unit,
-            "volume_se": area * np.sqrt(variance[:, COUNT]) * volume_unit,
+            "volume": volume,
+            "volume_se": np.hypot(FIT_ERROR * fit_error, volume * (SHAPE_ERROR + OVERLAP_ERROR * overlap)),
             "status": pd.Series(status, dtype=str),
             "peak": spots[:, PEAK] * gel.unit,
+            "score": score,
             "sigma_x": sigma_x,
             "sigma_y": sigma_y,
             "overlap": overlap,

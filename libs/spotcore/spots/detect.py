@@ -12,6 +12,8 @@ from spotcore.scans.scan import Scan, as_scan
 from spotcore.spots.artefacts import reasons_to_drop
 from spotcore.spots.describe import describe
 from spotcore.spots.gel import Gel, prepare
+from spotcore.spots.measurers import DEFAULT_MEASURER, load_measurer
+from spotcore.spots.outline import outlines
 from spotcore.spots.search import search
 
 
@@ -29,20 +31,21 @@ class Detection:
         return Detection(spots, self.shapes[kept], pd.concat([self.dropped, dropped], ignore_index=True))
 
 
-def detect_spots(scan: Scan | ArrayLike) -> pd.DataFrame:
+def detect_spots(scan: Scan | ArrayLike, *, measurer: str = DEFAULT_MEASURER) -> pd.DataFrame:
     """Find and measure the spots of a scan, or of a 2-D array of signal with bright spots.
 
     Returns a row for each spot, numbered from the top down: ``spot``, ``x`` and ``y`` (centre of mass), ``volume``,
-    ``volume_se``, ``status``, ``peak``, ``sigma_x``, ``sigma_y`` and ``overlap``.
+    ``volume_se``, ``status``, ``peak``, ``score``, ``sigma_x``, ``sigma_y``, ``overlap`` and ``outline``.
     """
-    return find_spots(prepare(as_scan(scan))).spots
+    return find_spots(prepare(as_scan(scan)), measurer).spots
 
 
 @serial_blas
-def find_spots(gel: Gel) -> Detection:
-    scene = search(gel)
-    table, nothing = describe(scene), pd.DataFrame({"x": [], "y": [], "reason": pd.Series([], dtype=str)})
+def find_spots(gel: Gel, measurer: str = DEFAULT_MEASURER) -> Detection:
+    chosen, scene = load_measurer(measurer), search(gel)
+    table, nothing = describe(scene, chosen), pd.DataFrame({"x": [], "y": [], "reason": pd.Series([], dtype=str)})
     table.insert(0, "spot", 0)
     order = np.lexsort([table["x"], table["y"]])
-    everything = Detection(table.iloc[order], gel.spots_to_scan(scene.spots[order]), nothing)
+    shapes = gel.spots_to_scan(scene.spots[order])
+    everything = Detection(table.iloc[order].assign(outline=pd.Series(outlines(shapes), order, str)), shapes, nothing)
     return everything.without(reasons_to_drop(scene)[order])

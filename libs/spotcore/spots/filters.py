@@ -84,3 +84,10 @@ def at(image: Array, xy: Array) -> Array:
     """The nearest pixel to each position."""
     columns, rows = np.clip(np.rint(xy), 0, np.array(image.shape[::-1]) - 1).astype(int).T
     return np.asarray(image[rows, columns])
+
+
+def crop(signal: Array, xy: Array, reach: int) -> Array:
+    """The square around a position, with NaN beyond the image."""
+    columns, rows = (round(centre) + np.arange(-reach, reach + 1) for centre in xy)
+    inside = np.outer((rows >= 0) & (rows < signal.shape[0]), (columns >= 0) & (columns < signal.shape[1]))
+    return np.where(inside, signal.take(rows, 0, mode="clip").take(columns, 1, mode="clip"), np.float32(np.nan))

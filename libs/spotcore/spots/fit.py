@@ -10,23 +10,21 @@ import numpy as np
 from spotcore.core.arrays import Array
 from spotcore.core.kernels import kernel
 from spotcore.core.threads import in_chunks
+from spotcore.spots.cholesky import damped_step, factor
 from spotcore.spots.shape import (
     COUNT,
     LOG_SX,
     LOG_SY,
     PEAK,
     TILE,
-    TILE_HEIGHT,
-    TILE_WIDTH,
     X,
     Y,
-    extent,
     fill_tile,
 )
+from spotcore.spots.tiles import DRAWN_LEVEL, add_spots, gather, scatter, touches
 
 RUNS, SHORTEST_RUN = 6, 32
 PRIOR_TAILS = 10.0  # priors have Student tails: an odd spot must cost less than the two that could mimic it
-FITTED_LEVEL = 0.02  # pixels count out to this share of a spot's peak
 SETTLED = 1.0  # a step that lowers chi-squared by less ends the fit
 
 
@@ -103,80 +101,13 @@ def _fit_run(
 ) -> None:
     for group in range(len(cost)):
         first, last = new[group], new[group + 1]
-        corners, data, weights = _gather(residual, weight, drawn[old[group] : old[group + 1]])
+        corners, data, weights = gather(residual, weight, drawn[old[group] : old[group + 1]])
         cost[group] = _solve(
             corners, data, weights, spots[first:last], prior[first:last], steps, ground_freedom, variance[first:last]
         )
         if in_turn:
-            _add_spots(corners, data, spots[first:last], -1.0)
-            _scatter(corners, data, residual)
-
-
-@kernel
-def _touches(spot: Array, level: float, corners: Array, touched: Array) -> None:
-    left, right, top, bottom = extent(spot, level)
-    for tile in range(len(corners)):
-        x, y = corners[tile, 0], corners[tile, 1]
-        touched[tile] = left < x + TILE_WIDTH and right > x and top < y + TILE_HEIGHT and bottom > y
-
-
-@kernel
-def _gather(residual: Array, weight: Array, drawn: Array) -> tuple[Array, Array, Array]:
-    """The tiles that the drawn spots cover: their corners, the signal with those spots put back, and its weights."""
-    height, width = residual.shape
-    left, right, top, bottom = width, 0, height, 0
-    for index in range(len(drawn)):
-        box = extent(drawn[index], FITTED_LEVEL)
-        left, right, top, bottom = min(left, box[0]), max(right, box[1]), min(top, box[2]), max(bottom, box[3])
-    left, right, top, bottom = max(left, 0), min(right, width), max(top, 0), min(bottom, height)
-    across, down = max(-((left - right) // TILE_WIDTH), 0), max(-((top - bottom) // TILE_HEIGHT), 0)
-    left, top = (left + right - across * TILE_WIDTH) // 2, (top + bottom - down * TILE_HEIGHT) // 2
-    corners = np.empty((across * down, 2), np.int64)
-    for tile in range(len(corners)):
-        corners[tile, 0], corners[tile, 1] = left + tile % across * TILE_WIDTH, top + tile // across * TILE_HEIGHT
-    touched = np.empty((len(drawn), len(corners)), np.bool_)
-    for index in range(len(drawn)):
-        _touches(drawn[index], FITTED_LEVEL, corners, touched[index])
-    count = 0
-    for tile in range(len(corners)):
-        wanted = False
-        for index in range(len(drawn)):
-            wanted |= touched[index, tile]
-        corners[count, 0], corners[count, 1] = corners[tile, 0], corners[tile, 1]
-        count += wanted
-    corners = corners[:count]
-
-    data, weights = np.zeros((count, TILE), np.float32), np.zeros((count, TILE), np.float32)
-    for tile in range(count):
-        x, y = corners[tile, 0], corners[tile, 1]
-        for j in range(max(-y, 0), min(TILE_HEIGHT, height - y)):
-            for i in range(max(-x, 0), min(TILE_WIDTH, width - x)):
-                data[tile, j * TILE_WIDTH + i] = residual[y + j, x + i]
-                weights[tile, j * TILE_WIDTH + i] = weight[y + j, x + i]
-    _add_spots(corners, data, drawn, 1.0)
-    return corners, data, weights
-
-
-@kernel
-def _scatter(corners: Array, data: Array, image: Array) -> None:
-    for tile in range(len(corners)):
-        x, y = corners[tile, 0], corners[tile, 1]
-        for j in range(max(-y, 0), min(TILE_HEIGHT, image.shape[0] - y)):
-            for i in range(max(-x, 0), min(TILE_WIDTH, image.shape[1] - x)):
-                image[y + j, x + i] = data[tile, j * TILE_WIDTH + i]
-
-
-@kernel
-def _add_spots(corners: Array, data: Array, spots: Array, sign: float) -> None:
-    rows, touched = np.empty(COUNT * TILE, np.float32), np.empty(len(corners), np.bool_)
-    for index in range(len(spots)):
-        peak = np.float32(sign * spots[index, PEAK])
-        _touches(spots[index], FITTED_LEVEL / 10, corners, touched)
-        for tile in range(len(corners)):
-            if touched[tile]:
-                fill_tile(spots[index], float(corners[tile, 0]), float(corners[tile, 1]), rows)
-                for i in range(TILE):
-                    data[tile, i] += peak * rows[i]
+            add_spots(corners, data, spots[first:last], -1.0)
+            scatter(corners, data, residual)
 
 
 @kernel
@@ -187,7 +118,7 @@ def _linearise(corners: Array, data: Array, weights: Array, spots: Array, ground
     flat = rows.reshape(-1)
     touched = np.empty((count, len(corners)), np.bool_)
     for index in range(count):
-        _touches(spots[index], FITTED_LEVEL / 10, corners, touched[index])
+        touches(spots[index], DRAWN_LEVEL, corners, touched[index])
     places = np.empty(len(rows), np.int64)
     misfit, scale = np.empty(TILE, np.float32), np.empty(TILE, np.float32)
     normal.fill(0.0)
@@ -246,20 +177,6 @@ def _add_prior(spots: Array, prior: Array, ground: float, ground_precision: floa
 
 
 @kernel
-def _factor(normal: Array, damping: float, lower: Array) -> None:
-    """Cholesky factor. Its last row comes out as the gradient, already substituted forwards."""
-    for a in range(len(normal)):
-        for b in range(a + 1):
-            total = normal[a, b]
-            for i in range(b):
-                total -= lower[a, i] * lower[b, i]
-            if b < a:
-                lower[a, b] = total / lower[b, b]
-            else:
-                lower[a, a] = np.sqrt(max(total + damping * normal[a, a], 1e-6 * normal[a, a] + 1e-12))
-
-
-@kernel
 def _solve(
     corners: Array,
     data: Array,
@@ -294,17 +211,8 @@ def _solve(
                 spots[place // COUNT, place % COUNT] = trial[place // COUNT, place % COUNT]
         else:
             damping = max(8 * damping, 0.02)
-        _factor(normal, damping, lower)
-        promised = 0.0
-        for a in range(size):
-            step[a] = lower[size, a]
-            promised += step[a] ** 2
-        if promised < SETTLED or attempt == steps:
+        if attempt == steps or damped_step(normal, damping, lower, step) < SETTLED:
             break
-        for a in range(size - 1, -1, -1):
-            step[a] /= lower[a, a]
-            for b in range(a):
-                step[b] -= lower[a, b] * step[a]
         trial_ground = ground + step[size - 1]
         for place in range(size - 1):
             index, parameter = divmod(place, COUNT)
@@ -315,29 +223,27 @@ def _solve(
             value = spots[index, parameter] + move
             trial[index, parameter] = min(max(value, prior[index, 2, parameter]), prior[index, 3, parameter])
     if len(variance):
-        _factor(normal, 0.0, lower)
+        factor(normal, 0.0, lower)
         _variances(lower, spots, variance)
     return cost
 
 
 @kernel
 def _variances(lower: Array, spots: Array, variance: Array) -> None:
+    """The covariance is inv(L)' inv(L), so a variance is the squared length of a column of inv(L)."""
     size = len(lower) - 1
-    column = np.empty(size)
-    for index in range(len(spots)):
-        first = index * COUNT
-        for wanted in range(COUNT + 1):
-            column.fill(0.0)
-            if wanted < COUNT:
-                column[first + wanted] = 1.0
-            else:
-                column[first + PEAK] = 1.0
-                column[first + LOG_SX] = column[first + LOG_SY] = spots[index, PEAK]
-            total = 0.0
-            for a in range(first, size):
-                value = column[a]
-                for b in range(first, a):
-                    value -= lower[a, b] * column[b]
-                column[a] = value / lower[a, a]
-                total += column[a] ** 2
-            variance[index, wanted] = total
+    inverse = np.zeros((size, size))
+    for a in range(size):
+        row = inverse[a]
+        row[a] = 1.0
+        for b in range(a):
+            earlier, weight = inverse[b], lower[a, b]
+            for i in range(b + 1):
+                row[i] -= weight * earlier[i]
+        for i in range(a + 1):
+            row[i] /= lower[a, a]
+        for index in range(min(a // COUNT + 1, len(spots))):
+            own = row[index * COUNT :]
+            for parameter in range(COUNT):
+                variance[index, parameter] += own[parameter] ** 2
+            variance[index, COUNT] += (own[PEAK] + spots[index, PEAK] * (own[LOG_SX] + own[LOG_SY])) ** 2

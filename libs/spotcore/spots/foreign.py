@@ -27,11 +27,11 @@ def find_foreign(signal: Array, noise: Array, sigma: float) -> tuple[Array, Arra
     outer_steps, all_steps = _steps(ground, strong, sigma)
     foreign = _cut_off(grow(outer_steps | grow(outline, sigma), sigma)) | _holes(all_steps, signal, sigma)
     foreign |= writing | _solid_marks(signal, strong, sigma)
-    return foreign, _smears(signal, strong, sigma)
+    return foreign, _smears(signal, max(float(np.quantile(thinned(signal * ~foreign), 0.98)), 20.0), sigma)
 
 
 def _margin(shape: tuple[int, ...], share: float) -> Array:
-    rows, columns = (round(share * side) for side in shape)
+    rows, columns = (max(round(share * side), 1) for side in shape)
     margin = np.ones(shape, bool)
     margin[rows:-rows, columns:-columns] = False
     return margin
@@ -67,7 +67,7 @@ def _steps(ground: Array, strong: float, sigma: float) -> tuple[Array, Array]:
     near, far = (cv2.morphologyEx(ground, cv2.MORPH_GRADIENT, _box(r, r)) for r in (round(sigma), 4 * round(sigma)))
     labels, _, length = _pieces(grow((near > max(STEP, 0.025 * strong)) & (near > ABRUPT * far), sigma))
     long = length > 14 * sigma
-    outer = long & (_count(labels, _margin(ground.shape, EDGE_MARGIN / 2)) > 0)
+    outer = long & (_count(labels, _margin(ground.shape, 1.5 * sigma / min(ground.shape))) > 0)
     outer |= (length > 0.3 * min(ground.shape)) & (_count(labels, _margin(ground.shape, EDGE_MARGIN)) > 0)
     filled = outer[labels].view(np.uint8)
     for label in np.flatnonzero(outer & (length < 0.2 * min(ground.shape))):
@@ -142,7 +142,7 @@ def _smears(signal: Array, strong: float, sigma: float) -> Array:
     rows, columns = small.shape
     lanes = cv2.morphologyEx(small, cv2.MORPH_OPEN, _box(0.15 * rows, 0))
     wide = cv2.morphologyEx(lanes, cv2.MORPH_TOPHAT, _box(0, 0.12 * columns), borderType=cv2.BORDER_REFLECT)
-    height = np.where(wide > 0.06 * strong, wide, 0)
+    height = np.where(wide > 0.13 * strong, wide, 0)
     side = round(SMEAR_MARGIN * columns)
     height[:, side:-side] = 0
     return cv2.resize(cv2.dilate(height, _box(3, 1)), signal.shape[::-1], interpolation=cv2.INTER_NEAREST)

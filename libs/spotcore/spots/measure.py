@@ -9,6 +9,7 @@ from spotcore.spots.describe import Status, describe
 from spotcore.spots.filters import at
 from spotcore.spots.fit import Prior
 from spotcore.spots.gel import Gel
+from spotcore.spots.measurers import load_measurer
 from spotcore.spots.norms import HIGHEST, LOWEST, make_prior
 from spotcore.spots.scene import Scene
 from spotcore.spots.shape import (
@@ -28,6 +29,7 @@ from spotcore.spots.shape import (
 from spotcore.spots.trend import clear_spots, learn_trend, place_terms
 
 ROUNDS = 4
+SMEAR_NOISE = 0.4  # a band of a smear must not be read as a spot that other gels have there
 SHARED = slice(X, COUNT)
 # How far a spot may differ from gel to gel: x and y in sigmas, then the form. The gel's clear spots set the rest.
 FIRST_SPREAD = np.array([0.15, 0.15, 0.08, 0.08, 0.04, 0.02, 0.03, 0.12, 0.015, 0.04, 0.05])
@@ -49,12 +51,12 @@ def carry(spots: Array, centres: Array, jacobians: Array) -> Array:
 
 
 @serial_blas
-def measure_spots(gel: Gel, shapes: Array) -> pd.DataFrame:
+def measure_spots(gel: Gel, shapes: Array, measurer: str) -> pd.DataFrame:
     """A row for each of ``shapes``, given in the scan's pixels. Volumes are unbiased, so they may be negative."""
     shared = gel.spots_from_scan(shapes)
     shared[:, FORM] = shared[:, FORM].clip(LOWEST, HIGHEST)
     on_gel = np.flatnonzero(gel.covers(shared[:, CENTRE]))
-    shared, scene = shared[on_gel], Scene(gel)
+    shared, scene = shared[on_gel], Scene(gel, SMEAR_NOISE)
     shared[:, PEAK] = at(scene.residual, shared[:, CENTRE])
     scene.place(shared)
     scene.refit_spots(_prior(scene, shared, 0.1 * LEAST_SPREAD), steps=2)
@@ -72,7 +74,7 @@ def measure_spots(gel: Gel, shapes: Array) -> pd.DataFrame:
             spread = spread.clip(LEAST_SPREAD, MOST_SPREAD)
     scene.refit_background()
     scene.settle(_prior(scene, expected, spread))
-    table = describe(scene).set_axis(on_gel).reindex(range(len(shapes)))
+    table = describe(scene, load_measurer(measurer)).set_axis(on_gel).reindex(range(len(shapes)))
     return table.fillna({"status": Status.OFF_GEL.value})
 
 
@@ -85,4 +87,10 @@ def _units(spots: Array) -> Array:
 def _prior(scene: Scene, expected: Array, spread: Array) -> Prior:
     mean = np.c_[scene.spots[:, PEAK], expected[:, SHARED]]
     units = _units(expected)
-    return make_prior(scene.gel, mean, np.c_[np.ones(len(mean)), units * spread], 1.2 * units[:, :2])
+    prior = make_prior(scene.gel, mean, np.c_[np.ones(len(mean)), units * spread], 1.2 * units[:, :2])
+    # Where a spot is absent, it must not grow into whatever else lies there.
+    lowest, highest, leeway = prior.lowest[:, FORM].copy(), prior.highest[:, FORM].copy(), 3 * MOST_SPREAD[2:]
+    prior.lowest[:, FORM], prior.highest[:, FORM] = (
+        (mean[:, FORM] + way).clip(lowest, highest) for way in (-leeway, leeway)
+    )
+    return prior

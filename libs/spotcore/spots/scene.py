@@ -19,8 +19,9 @@ QUIET = 0.25  # the quantile of roughness that is taken for true noise
 class Scene:
     """Spots are in the gel's working pixels and units."""
 
-    def __init__(self, gel: Gel) -> None:
-        self.gel = gel
+    def __init__(self, gel: Gel, smear_noise: float = 0.0) -> None:
+        """``smear_noise`` is the share of an edge smear's height that counts as noise."""
+        self.gel, self.least_variance = gel, (np.float32(smear_noise) * gel.smear) ** 2
         self.usable = ~(gel.dust | gel.outside)
         self.background = first_background(gel.signal, gel.sigma)
         self.misfit = FIRST_MISFIT  # the share of a spot's height that its shape cannot follow
@@ -50,14 +51,16 @@ class Scene:
 
     def refit_spots(self, prior: Prior, steps: int = 3) -> Array:
         """Fit every spot with its closest neighbours; return the variances."""
-        fit = self._fit_all(Pixels(self.residual, self.weight), prior, steps)
-        self.place(fit.spots)
-        return fit.variance
+        order, starts = partition(self.spots)
+        drawn, back = Groups(self.spots[order], starts), np.argsort(order)
+        ordered = Prior(prior.mean[order], prior.precision[order], prior.lowest[order], prior.highest[order])
+        fit = fit_groups(Pixels(self.residual, self.weight), drawn, drawn, ordered, steps, is_trial=False)
+        self.place(fit.spots[back])
+        return np.asarray(fit.variance[back])
 
     def settle(self, prior: Prior) -> None:
         """A last fit, which also sets the variances that are reported."""
-        self.refit_spots(prior)
-        self.variance = self._fit_all(Pixels(self.residual, self.weight), prior, 0).variance
+        self.variance = self.refit_spots(prior)
 
     def refit_background(self) -> None:
         # Spots not found yet, and flaws, should not lift the background.
@@ -86,13 +89,6 @@ class Scene:
             self.misfit = float(np.clip(2 * typical, LEAST_MISFIT, MOST_MISFIT))
         self._weigh(height)
 
-    def _fit_all(self, pixels: Pixels, prior: Prior, steps: int) -> Fit:
-        order, starts = partition(self.spots)
-        drawn, back = Groups(self.spots[order], starts), np.argsort(order)
-        ordered = Prior(prior.mean[order], prior.precision[order], prior.lowest[order], prior.highest[order])
-        fit = fit_groups(pixels, drawn, drawn, ordered, steps, is_trial=False)
-        return Fit(fit.spots[back], fit.cost, fit.variance[back])
-
     def _weigh(self, height: Array) -> None:
-        self.noise = np.sqrt(self.texture**2 + (np.float32(self.misfit) * height) ** 2)
+        self.noise = np.sqrt(self.texture**2 + self.least_variance + (np.float32(self.misfit) * height) ** 2)
         self.weight = self.usable / np.where(self.gel.saturated, -self.noise, self.noise)

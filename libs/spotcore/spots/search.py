@@ -19,7 +19,7 @@ ROUNDS = 4
 PEAK_SCALES = (0.65, 1.2)  # in typical sigmas
 PEAK_THRESHOLD = 2.5
 EVIDENCE = 25.0  # the fall in chi-squared that earns a spot of typical size its place
-CROWDED, INSEPARABLE = 0.3, 0.75  # overlaps with the closest neighbour
+CROWDED, INSEPARABLE = 0.3, 0.65  # overlaps with the closest neighbour
 
 
 def search(gel: Gel) -> Scene:
@@ -93,6 +93,7 @@ def _prune(scene: Scene, norms: Norms, variance: Array) -> None:
     near, needed = Neighbours.of(scene.spots), _evidence(scene)
     closest, overlap = near.index[:, 0], near.overlap[:, 0]
     needed = np.maximum(needed, np.where(overlap > 0.2, needed[closest], 0))
+    needed *= 1 + 10 * np.maximum(overlap - 0.35, 0)  # the closer two are, the likelier that they are one odd spot
     needed[_inseparable(scene, near)] = 1e9
     chosen = np.flatnonzero(strength[~hopeless] < needed * np.where(overlap > CROWDED, 6, 2))
     try_without(scene, norms, near, chosen, needed[chosen])

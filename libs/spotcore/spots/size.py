@@ -27,7 +27,7 @@ def typical_sigma(signal: Array) -> float:
 def _median_sigma(image: Array) -> float:
     found = []
     for octave in range(4):
-        if min(image.shape) < 16:
+        if min(image.shape) < 10:
             break
         sigma, height = _blobs(image, 0.85 if octave == 0 else 1.2, 5 if octave == 0 else 4)
         found.append((sigma * 2**octave, height))
@@ -53,6 +53,8 @@ def _blobs(image: Array, first: float, count: int) -> tuple[Array, Array]:
     for level in range(1, count - 1):
         response, is_round = stack[level]
         threshold = max(CLEAR * robust_sd(thinned(response, 40_000)), 1e-3 * float(response.max()))
+        if min(image.shape) < 8 * scales[level]:  # a blob this large would itself set the spread
+            threshold = min(threshold, 0.5 * float(response.max()))
         place = local_maxima(response, is_round & (response > threshold))
         finer, own, coarser = (stack[level + offset][0][place] for offset in (-1, 0, 1))
         peaked = (own > finer) & (own >= coarser)

@@ -30,8 +30,6 @@ def biweight_centre(values: Array) -> float:
 
 def soft_log2(volumes: Array, errors: Array) -> Array:
     """log2 well above the noise; at zero and below, the log of the spot's standard error."""
-    known = np.isfinite(errors).any(axis=1)
-    floor = np.ones((len(volumes), 1))
     # The lower quartile is the error of a faint value, even where a whole group has the spot strongly.
-    floor[known, 0] = np.maximum(np.nanquantile(errors[known], 0.25, axis=1), 1e-300)
+    floor = np.take_along_axis(np.sort(errors), np.isfinite(errors).sum(axis=1, keepdims=True) // 4, axis=1)
     return np.asarray(np.log2(floor) + np.arcsinh(np.maximum(volumes, 0) / (2 * floor)) / np.log(2))

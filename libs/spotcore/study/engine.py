@@ -60,7 +60,7 @@ class Engine(Protocol):
 
     def detect(self, image: Fused) -> Detection: ...
 
-    def measure(self, scan: ScanHandle, shapes: Array) -> pd.DataFrame:
+    def measure(self, scan: ScanHandle, shapes: Array, measurer: str) -> pd.DataFrame:
         """A row for each of the shapes, which are in that scan's pixels."""
 
     def compare(self, log2_volumes: pd.DataFrame, design: Design) -> pd.DataFrame: ...

@@ -74,8 +74,8 @@ class LocalEngine:
     def detect(self, image: Fused) -> Detection:
         return find_spots(_fused_gel(image))
 
-    def measure(self, scan: ScanHandle, shapes: Array) -> pd.DataFrame:
-        return measure_spots(self._pattern(scan).gel, shapes)
+    def measure(self, scan: ScanHandle, shapes: Array, measurer: str) -> pd.DataFrame:
+        return measure_spots(self._pattern(scan).gel, shapes, measurer)
 
     def compare(self, log2_volumes: pd.DataFrame, design: Design) -> pd.DataFrame:
         return compare(log2_volumes, design)

@@ -17,6 +17,7 @@ from spotcore.scans.quality import ScanCheck, scan_findings
 from spotcore.scans.stain import Calibration, Response, stain_name
 from spotcore.scans.stored import check_header
 from spotcore.spots.describe import Status
+from spotcore.spots.measurers import load_measurer
 from spotcore.stats.design import make_design
 from spotcore.study.copies import count_copies_once
 from spotcore.study.engine import Engine, ScanHandle, Survey
@@ -32,8 +33,9 @@ WORTH_A_LOOK = 0.8  # the share of spots with a trusted warp below which a gel i
 
 
 def analyse(
-    engine: Engine, sheet: Path, response: Response | None, baseline: str | None, progress: Progress
+    engine: Engine, sheet: Path, response: Response | None, baseline: str | None, measurer: str, progress: Progress
 ) -> tuple[Study, list[ScanHandle]]:
+    load_measurer(measurer)
     samples = read_sheet(sheet)
     make_design(samples, sheet, baseline)  # only to refuse a hopeless design before the long work
     for path in samples["path"]:
@@ -48,7 +50,7 @@ def analyse(
 
     registration = register(engine, scans, surveys, progress)
     (detection,) = each(progress, "Detecting spots", engine.detect, [registration.fused])
-    detection, tables = measure_everywhere(engine, scans, registration.warps, detection, progress)
+    detection, tables = measure_everywhere(engine, scans, registration.warps, detection, measurer, progress)
     if detection.spots.empty:
         raise ScanError(sheet, "no spots were found on its scans", "Check the scans and their stain.")
     tables = [table.assign(image=name) for table, name in zip(tables, samples["name"], strict=True)]
@@ -69,6 +71,7 @@ def analyse(
         "stain": stain_name(response) if response else "auto",
         "calibration": asdict(response) if isinstance(response, Calibration) else None,
         "baseline": design.groups[0],
+        "measurer": measurer,
         "blocks": design.blocks,
         "false_discovery_rate": FALSE_DISCOVERY_RATE,
     }
@@ -93,7 +96,12 @@ def _spot_table(spots: pd.DataFrame, measurements: pd.DataFrame) -> pd.DataFrame
     counts = pd.crosstab(measurements["spot"], measurements["status"])
     counts = counts.reindex(columns=[status.value for status in Status], fill_value=0)
     table = spots.set_index("spot")[["x", "y", "sigma_x", "sigma_y", "overlap"]]
-    return table.assign(mean_volume=by_spot["normalized"].mean()).join(counts).reset_index()
+    return (
+        table.assign(mean_volume=by_spot["normalized"].mean())
+        .join(counts)
+        .reset_index()
+        .assign(outline=spots["outline"])
+    )
 
 
 def _image_table(

@@ -11,8 +11,9 @@ from spotcore.matching.agreement import DOUBTFUL
 from spotcore.report import plots
 from spotcore.report.charts import Chart
 from spotcore.report.page import render_page
-from spotcore.report.pictures import crop, darkness, data_uri, grey_picture, tile_pictures, two_colour_picture
+from spotcore.report.pictures import darkness, data_uri, grey_picture, tile_pictures, two_colour_picture
 from spotcore.spots.describe import Status
+from spotcore.spots.filters import crop
 from spotcore.stats.differential import overall
 from spotcore.study.engine import Engine, ScanHandle
 from spotcore.study.progress import Progress, each

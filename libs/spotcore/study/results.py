@@ -19,6 +19,7 @@ from spotcore.study.registration import Registration
 RUN_FORMAT = Format("spotcore-study", 1)
 FUSED_FORMAT = Format("spotcore-fused-image", 1)
 SHAPES_FORMAT = Format("spotcore-spot-shapes", 1)
+TABLES = ("spots", "measurements", "volumes", "differential", "images", "dropped")
 LIBRARIES = ("spotcore", "numpy", "scipy", "numba", "pandas")
 FALSE_DISCOVERY_RATE = 0.05
 
@@ -56,7 +57,7 @@ class Study:
 
 
 def write_study(study: Study, folder: Path) -> None:
-    for name in ("spots", "measurements", "volumes", "differential", "images", "dropped"):
+    for name in TABLES:
         write_table(folder / f"{name}.csv", getattr(study, name))
     state, fused = folder / "state", study.registration.fused
     state.mkdir()

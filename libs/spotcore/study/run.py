@@ -3,15 +3,17 @@
 import os
 from pathlib import Path
 
+from spotcore.core.errors import OutputError
 from spotcore.core.output import check_folder, whole_folder
 from spotcore.core.threads import serial_blas
 from spotcore.scans.scan import chosen_response
+from spotcore.spots.measurers import DEFAULT_MEASURER
 from spotcore.study.engine import Engine
 from spotcore.study.local import LocalEngine
 from spotcore.study.pipeline import analyse
 from spotcore.study.progress import Progress, silent
 from spotcore.study.reporting import report_html
-from spotcore.study.results import Study, write_study
+from spotcore.study.results import TABLES, Study, write_study
 
 REPORT = "report.html"
 
@@ -24,6 +26,7 @@ def run_study(
     stain: str | None = None,
     calibration: str | os.PathLike[str] | None = None,
     baseline: str | None = None,
+    measurer: str = DEFAULT_MEASURER,
     overwrite: bool = False,
     progress: Progress = silent,
     engine: Engine | None = None,
@@ -34,8 +37,11 @@ def run_study(
     """
     if out is not None:
         check_folder(Path(out), overwrite=overwrite)
+        for source in (Path(path).resolve() for path in (sheet, calibration) if path):
+            if source.parent == Path(out).resolve() and source.name.lower() in {f"{name}.csv" for name in TABLES}:
+                raise OutputError(source, "a result table would replace it", "Rename it, or name another folder.")
     engine = engine or LocalEngine()
-    study, scans = analyse(engine, Path(sheet), chosen_response(stain, calibration), baseline, progress)
+    study, scans = analyse(engine, Path(sheet), chosen_response(stain, calibration), baseline, measurer, progress)
     if out is not None:
         html = report_html(engine, study, scans, progress)
         with whole_folder(Path(out), overwrite=overwrite) as folder:

@@ -45,9 +45,9 @@ def read_sheet(path: Path) -> pd.DataFrame:
 def _check_spelling(table: Table, labels: pd.Series) -> None:
     seen: dict[str, str] = {}
     for row, label in labels.items():
-        other = seen.setdefault("".join(unicodedata.normalize("NFKC", label).casefold().split()), label)
+        other = seen.setdefault("".join(unicodedata.normalize("NFKC", label).casefold().split()).rstrip("."), label)
         if other != label:
-            cause = f"{labels.name} {label!r} differs from {other!r} only in case or spaces"
+            cause = f"{labels.name} {label!r} differs from {other!r} only in case, spaces or a full stop"
             raise table.error(row, cause, "Spell them alike, or make them clearly different.")
 
 

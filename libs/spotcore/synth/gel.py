@@ -11,7 +11,7 @@ from spotcore.core.arrays import Array
 from spotcore.synth.proteome import Proteome
 
 FULL_SCALE = 65535
-DRAWN_SIGMAS = 7
+DRAWN_SIGMAS = 10
 
 
 @dataclass(frozen=True)
@@ -80,9 +80,9 @@ def _window(image: Array, xy: Array, reach: float) -> tuple[tuple[slice, slice],
 
 def _add_spots(rng: np.random.Generator, light: Array, proteome: Proteome, xy: Array, volume: Array) -> pd.DataFrame:
     stretch = np.exp(rng.normal(0, 0.04, 2) + rng.normal(0, 0.03, xy.shape))
-    rows = []
+    rows, sigmas = [], np.sqrt(proteome.shapes.sigmas.prod(axis=1))
     for spot in range(len(proteome)):
-        reach = DRAWN_SIGMAS * proteome.widths[spot].max()
+        reach = min(proteome.shapes.radii[spot].max(), DRAWN_SIGMAS * sigmas[spot])
         if not ((xy[spot] >= 0) & (xy[spot] < light.shape[::-1])).all():
             continue
         window, dx, dy = _window(light, xy[spot], reach)
@@ -90,8 +90,7 @@ def _add_spots(rng: np.random.Generator, light: Array, proteome: Proteome, xy: A
         share /= share.sum()
         light[window] += volume[spot] * share
         centre = xy[spot] + [(share * dx).sum(), (share * dy).sum()]
-        sigma = np.exp(np.log(proteome.widths[spot]).mean())
-        rows.append((spot, *centre, volume[spot], sigma, volume[spot] * share.max()))
+        rows.append((spot, *centre, volume[spot], sigmas[spot], volume[spot] * share.max()))
     return pd.DataFrame(rows, columns=["spot", "x", "y", "volume", "sigma", "peak"]).astype(float).astype({"spot": int})
 
 

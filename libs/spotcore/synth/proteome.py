@@ -3,11 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import erfc
 
 from spotcore.core.arrays import Array
+from spotcore.synth.shapes import LIFELIKE_NUMBERS, Shapes, add_shape, lifelike_shapes
 
-HALF_HEIGHT = np.sqrt(2 * np.log(2))  # radius of a Gaussian's half maximum, in sigmas
 TRAIN_SHARE = 0.2
 
 
@@ -19,25 +18,19 @@ class Proteome:
     sigma: float
     xy: Array
     volume: Array
-    widths: Array  # sigma to the left, right, top and bottom
+    shapes: Shapes
     angle: Array
-    plateau: Array  # 0 for a Gaussian edge; towards 1 the top is flat, as from diffusion out of a disc
-    tail: Array  # height of the smear that trails upwards, as a share of the peak
 
     def __len__(self) -> int:
         return len(self.xy)
 
     def draw(self, index: int, dx: Array, dy: Array) -> Array:
-        """A spot's height at offsets from its centre, about 1 at the peak."""
+        """A spot's height at offsets from its centre, 1 at the peak."""
         cos, sin = np.cos(self.angle[index]), np.sin(self.angle[index])
         along, across = cos * dx + sin * dy, cos * dy - sin * dx
-        left, right, top, bottom = self.widths[index]
-        u, v = along / np.where(along < 0, left, right), across / np.where(across < 0, top, bottom)
-        radius = np.hypot(u, v)
-        disc = erfc(1.25 * (radius - HALF_HEIGHT)) / erfc(-1.25 * HALF_HEIGHT)
-        body = (1 - self.plateau[index]) * np.exp(-(radius**2) / 2) + self.plateau[index] * disc
-        smear = np.exp(-(u**2) / 2 + np.minimum(v, 0) / 1.3) * erfc(v + 1) / 2
-        return np.asarray(body + self.tail[index] * smear)
+        height = np.zeros(along.size, np.float32)
+        add_shape(self.shapes.radii[index], self.shapes.boxiness[index], 1.0, along.ravel(), across.ravel(), height)
+        return height.reshape(along.shape)
 
 
 def make_proteome(
@@ -58,14 +51,11 @@ def make_proteome(
         log_amount[train] = log_amount[first] - 0.15 * (steps - steps.mean()) ** 2 + rng.normal(0, 0.2, len(steps))
         first += len(steps)
     spread *= sigma * np.exp(0.06 * log_amount + 0.35 * (xy[:, 1] / size[1] - 0.5))[:, None]
-    widths = np.repeat(spread, 2, axis=1) * np.exp(rng.normal(0, 0.06, (spots, 4)))
     return Proteome(
         shape=shape,
         sigma=sigma,
         xy=xy,
         volume=median_peak * np.exp(log_amount) * 2 * np.pi * spread.prod(axis=1),
-        widths=widths,
+        shapes=lifelike_shapes(rng.random((spots, LIFELIKE_NUMBERS)), spread),
         angle=rng.normal(0, 0.15, spots),
-        plateau=np.clip(rng.normal(0.2 + 0.2 * log_amount, 0.25), 0, 1),
-        tail=np.where(rng.random(spots) < 0.3, rng.uniform(0.1, 0.5, spots), 0),
     )

@@ -1,0 +1,1 @@
+"""The autoencoder that reconstructs spots, and the back ends that run it."""

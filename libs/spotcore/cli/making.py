@@ -1,0 +1,97 @@
+"""The options of the commands that make data and models."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from spotcore.cli.options import OverwriteOption
+
+synth = typer.Typer(help="Simulate patches, a gel or a study, with known truth.", no_args_is_help=True)
+
+Out = Annotated[Path, typer.Option(metavar="DIR", help="The folder to write.")]
+Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, metavar="N", help="The same seed gives the same result.")]
+Recipe = Annotated[
+    Literal["lifelike", "paper"],
+    typer.Option(help="'lifelike' adds tails, close neighbours, streaks, correlated noise, dust and clipping."),
+]
+Side = Annotated[int, typer.Option(min=64, metavar="PX", help="Size of the gel.")]
+Spots = Annotated[int, typer.Option(min=0, max=50_000, metavar="N", help="Number of proteins.")]
+Sigma = Annotated[float, typer.Option(min=1, max=30, metavar="PX", help="Size of a typical spot.")]
+
+
+@synth.command()
+def patches(
+    out: Out,
+    count: Annotated[int, typer.Option(min=1, max=1_000_000, metavar="N", help="Number of patches.")] = 1000,
+    recipe: Recipe = "lifelike",
+    seed: Seed = 0,
+    overwrite: OverwriteOption = False,
+) -> None:
+    """Patches of 56 x 56 px around one spot, with both kinds of target and the watershed mask."""
+    from spotcore.cli.synth import write_patches
+
+    write_patches(out, count, seed, recipe, overwrite=overwrite)
+
+
+@synth.command()
+def gel(
+    out: Out,
+    width: Side = 800,
+    height: Side = 640,
+    spots: Spots = 700,
+    sigma: Sigma = 2.6,
+    seed: Seed = 0,
+    overwrite: OverwriteOption = False,
+) -> None:
+    """One 16-bit fluorescent gel, with streaks, dust, fibres, background and noise."""
+    from spotcore.cli.synth import write_gels
+    from spotcore.synth.study import StudyPlan
+
+    write_gels(out, StudyPlan(seed, 1, (height, width), spots, sigma), as_study=False, overwrite=overwrite)
+
+
+@synth.command()
+def study(
+    out: Out,
+    gels: Annotated[int, typer.Option(min=1, max=500, metavar="N", help="Gels in each of the two groups.")] = 5,
+    changed: Annotated[float, typer.Option(min=0, max=1, metavar="SHARE", help="Spots changed 2- or 3-fold.")] = 0.08,
+    width: Side = 800,
+    height: Side = 640,
+    spots: Spots = 700,
+    sigma: Sigma = 2.6,
+    seed: Seed = 0,
+    overwrite: OverwriteOption = False,
+) -> None:
+    """Control and treated gels, each with its own warp, and their sheet."""
+    from spotcore.cli.synth import write_gels
+    from spotcore.synth.study import StudyPlan
+
+    write_gels(out, StudyPlan(seed, gels, (height, width), spots, sigma, changed), as_study=True, overwrite=overwrite)
+
+
+def train(
+    out: Out,
+    rounds: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Rounds of 2,048 new patches. By default, as shipped.")
+    ] = None,
+    recipe: Annotated[Literal["mixed", "lifelike", "paper"], typer.Option(help="The patches to learn from.")] = "mixed",
+    seed: Seed = 1,
+    checkpoint: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Where progress is kept and resumed from. By default, beside DIR."),
+    ] = None,
+    shipped: Annotated[bool, typer.Option("--shipped", help="Do not train: export the shipped weights.")] = False,
+    model_version: Annotated[int, typer.Option(min=1, metavar="N", help="The SavedModel's version number.")] = 1,
+    overwrite: OverwriteOption = False,
+) -> None:
+    """Train the autoencoder on synthetic spots.
+
+    Exports ONNX and a SavedModel. Run it again to resume. Needs the 'train' extra.
+    """
+    from spotcore.cli.train import run_train
+    from spotcore.training.plan import TrainingPlan
+
+    share = {"mixed": TrainingPlan.paper_share, "lifelike": 0.0, "paper": 1.0}[recipe]
+    plan = None if shipped else TrainingPlan(rounds or TrainingPlan.rounds, seed, share)
+    run_train(out, plan, checkpoint, model_version, overwrite=overwrite)

@@ -1,0 +1,1 @@
+"""Parametric models of one spot in a patch, and their fitter."""

@@ -1,0 +1,1 @@
+"""Making the shipped models. Needs the train extra."""

@@ -1,0 +1,46 @@
+"""From a Keras network to the files that run it."""
+
+from pathlib import Path
+from typing import Any
+
+import keras
+import numpy as np
+import onnx
+import tensorflow as tf
+
+from spotcore.autoencoder.backends import NETWORK_FILE, NETWORK_FORMAT, WEIGHTS_FILE
+from spotcore.autoencoder.scaling import SIDE
+from spotcore.core.versioned import Format
+from spotcore.training.network import build_network
+from spotcore.training.plan import TrainingPlan
+
+WEIGHTS_FORMAT = Format("spotcore-autoencoder-weights", 1)
+SAVED_MODEL = "saved_model"
+
+
+def save_weights(network: Any, plan: TrainingPlan, folder: Path) -> None:
+    """At half precision, which halves the file. Every export starts from this file, so all agree."""
+    weights = {f"weight_{number}": weight.astype(np.float16) for number, weight in enumerate(network.get_weights())}
+    WEIGHTS_FORMAT.write_arrays(folder / WEIGHTS_FILE, {"width": plan.width, "skips": plan.skips, **weights})
+
+
+def export(weights: Path, folder: Path, version: int) -> None:
+    """Write ``autoencoder.onnx``, and ``saved_model/<version>`` for TensorFlow Serving."""
+    stored = WEIGHTS_FORMAT.read_arrays(weights)
+    keras.backend.clear_session()
+    network = build_network(skips=bool(stored["skips"]), width=int(stored["width"]))
+    network.set_weights([stored[f"weight_{number}"].astype(np.float32) for number in range(len(network.weights))])
+    signature = [tf.TensorSpec((None, SIDE, SIDE, 1), tf.float32, name="patches")]
+    network(np.zeros((1, SIDE, SIDE, 1), np.float32))
+
+    archive = keras.export.ExportArchive()
+    archive.track(network)
+    archive.add_endpoint("serving_default", lambda patches: network(patches), input_signature=signature)
+    head = keras.Model(network.input, {"parameters": network.output["parameters"]})
+    archive.add_endpoint("parameters", lambda patches: head(patches), input_signature=signature)
+    archive.write_out(str(folder / SAVED_MODEL / str(version)), verbose=False)
+
+    network.export(str(folder / NETWORK_FILE), format="onnx", verbose=False, input_signature=signature)
+    graph = onnx.load(folder / NETWORK_FILE)
+    onnx.helper.set_model_props(graph, {key: str(value) for key, value in NETWORK_FORMAT.stamped({}).items()})
+    onnx.save(graph, folder / NETWORK_FILE)

@@ -1,0 +1,60 @@
+"""The training loop, with checkpoints."""
+
+from collections.abc import Callable
+from typing import Any
+
+import keras
+import numpy as np
+import tensorflow as tf
+from keras import ops
+
+from spotcore.training.batches import round_batches
+from spotcore.training.checkpoint import Checkpoint
+from spotcore.training.network import build_network
+from spotcore.training.plan import TrainingPlan
+
+ROUNDS_PER_CHECKPOINT = 10
+
+
+def train_network(plan: TrainingPlan, checkpoint: Checkpoint, on_round: Callable[[int, float], None]) -> Any:
+    """Train, from the checkpoint if there is one. ``on_round`` gets the rounds done and the loss."""
+    keras.utils.set_random_seed(plan.seed)
+    network = build_network(skips=plan.skips, width=plan.width)
+    optimizer = keras.optimizers.Adam(beta_2=0.99, global_clipnorm=1.0)
+    optimizer.build(network.trainable_variables)
+    state = [*network.variables, *optimizer.variables]
+
+    def step(inputs: Any, spots: Any, ground: Any) -> Any:
+        with tf.GradientTape() as tape:
+            loss = _loss(network(inputs), spots, ground)
+        optimizer.apply(tape.gradient(loss, network.trainable_variables))
+        return loss
+
+    compiled = tf.function(step)
+    for variable, value in zip(state, checkpoint.values or state, strict=True):
+        variable.assign(value)
+    for number in range(checkpoint.done, plan.rounds):
+        optimizer.learning_rate = plan.learning_rate(number)
+        loss = float(np.mean([compiled(*batch) for batch in round_batches(plan, number)]))
+        if (number + 1) % min(ROUNDS_PER_CHECKPOINT, max(plan.rounds // 10, 1)) == 0 or number + 1 == plan.rounds:
+            checkpoint.save(number + 1, [variable.numpy() for variable in state])
+        on_round(number + 1, loss)
+    return network
+
+
+def _loss(outputs: Any, spots: Any, ground: Any) -> Any:
+    """Relative errors under a root, so that clean patches must be very exact and hopeless ones do not take over."""
+    pixels = (1, 2, 3)
+    peak, volume = ops.max(spots, pixels), ops.sum(spots, pixels)
+    misfit = ops.sum((outputs["spots"] - spots) ** 2, pixels) / ops.sum(spots**2, pixels)
+    log_peak, log_volume, level = ops.unstack(outputs["parameters"], axis=1)
+
+    def rooted(square: Any) -> Any:
+        return ops.mean((square + 1e-4) ** 0.3)
+
+    return (
+        rooted(misfit)
+        + 0.25 * rooted(ops.log(ops.sum(outputs["spots"], pixels) / volume + 1e-6) ** 2)
+        + 0.1 * (rooted((log_peak - ops.log(peak)) ** 2) + rooted((log_volume - ops.log(volume)) ** 2))
+        + 0.2 * rooted(((level - ground) / ops.maximum(peak, 0.3)) ** 2)
+    )
