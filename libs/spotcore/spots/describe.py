@@ -13,7 +13,7 @@ from spotcore.spots.shape import CENTRE, COUNT, PEAK, integrate, sigmas
 DETECTION_LIMIT = 3.0  # standard errors of the peak
 # A fit's own error takes the background, the model and the spot list as given. These allow for the three, and were
 # set so that 95% intervals hold on simulated gels: a factor on it, a share of the volume, and a share of the overlap.
-FIT_ERROR, SHAPE_ERROR, OVERLAP_ERROR = 1.45, 0.035, 0.3
+FIT_ERROR, SHAPE_ERROR, OVERLAP_ERROR = 1.5, 0.04, 0.3
 
 
 class Status(StrEnum):

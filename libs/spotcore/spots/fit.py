@@ -111,7 +111,9 @@ def _fit_run(
 
 
 @kernel
-def _linearise(corners: Array, data: Array, weights: Array, spots: Array, ground: float, normal: Array) -> None:
+def _linearise(
+    corners: Array, data: Array, weights: Array, spots: Array, ground: float, with_slopes: bool, normal: Array
+) -> None:
     """Fill the lower triangle of [J 1 r]'W[J 1 r]: the normal equations, with chi-squared in the last cell."""
     count = len(spots)
     rows = np.empty((count * COUNT + 2, TILE), np.float32)
@@ -137,26 +139,43 @@ def _linearise(corners: Array, data: Array, weights: Array, spots: Array, ground
                 used += COUNT
         for i in range(TILE):
             scale[i] = np.float32(0) if weights[tile, i] < 0 and misfit[i] < 0 else abs(weights[tile, i])
-        for row in range(used):
+        for row in range(used * with_slopes):
             for i in range(TILE):
                 rows[row, i] *= scale[i]
         for i in range(TILE):
             rows[used, i] = scale[i]
             rows[used + 1, i] = scale[i] * misfit[i]
         places[used], places[used + 1] = count * COUNT, count * COUNT + 1
-        # Two rows against two at a time, which halves the reads; their number is always even.
-        for a in range(0, used + 2, 2):
-            for b in range(0, a + 1, 2):
-                s00 = s01 = s10 = s11 = np.float32(0)
-                for i in range(TILE):
-                    s00 += rows[a, i] * rows[b, i]
-                    s01 += rows[a, i] * rows[b + 1, i]
-                    s10 += rows[a + 1, i] * rows[b, i]
-                    s11 += rows[a + 1, i] * rows[b + 1, i]
-                normal[places[a], places[b]] += s00
-                normal[places[a], places[b] + 1] += s01
-                normal[places[a] + 1, places[b]] += s10
-                normal[places[a] + 1, places[b] + 1] += s11
+        for a in range(0, used * with_slopes, 4):
+            for b in range(0, a + 4, 2):
+                _add_products(rows, places, a, b, normal)
+            _add_products(rows, places, a, used, normal)
+        ground_sum = misfit_sum = squares = np.float32(0)
+        for i in range(TILE):
+            ground_sum += scale[i] * scale[i]
+            misfit_sum += scale[i] * rows[used + 1, i]
+            squares += rows[used + 1, i] * rows[used + 1, i]
+        normal[-2, -2] += ground_sum
+        normal[-1, -2] += misfit_sum
+        normal[-1, -1] += squares
+
+
+@kernel
+def _add_products(rows: Array, places: Array, a: int, b: int, normal: Array) -> None:
+    """Four rows from ``a`` against two from ``b``, which reads each value far less often than pair by pair."""
+    s00 = s01 = s10 = s11 = s20 = s21 = s30 = s31 = np.float32(0)
+    for i in range(TILE):
+        first, second = rows[b, i], rows[b + 1, i]
+        s00, s01 = s00 + rows[a, i] * first, s01 + rows[a, i] * second
+        s10, s11 = s10 + rows[a + 1, i] * first, s11 + rows[a + 1, i] * second
+        s20, s21 = s20 + rows[a + 2, i] * first, s21 + rows[a + 2, i] * second
+        s30, s31 = s30 + rows[a + 3, i] * first, s31 + rows[a + 3, i] * second
+    sums, row, column = (s00, s01, s10, s11, s20, s21, s30, s31), places[a], places[b]
+    for n in range(8):
+        if b > a + 2:  # the ground and the misfit are the last rows of the triangle
+            normal[column + n % 2, row + n // 2] += sums[n]
+        else:
+            normal[row + n // 2, column + n % 2] += sums[n]
 
 
 @kernel
@@ -201,7 +220,7 @@ def _solve(
     trial, step = spots.copy(), np.zeros(size)
     ground, trial_ground, damping, cost = 0.0, 0.0, 0.01, np.inf
     for attempt in range(steps + 1):
-        _linearise(corners, data, weights, trial, trial_ground, tried)
+        _linearise(corners, data, weights, trial, trial_ground, attempt < steps or len(variance) > 0, tried)
         _add_prior(trial, prior, trial_ground, ground_precision, tried)
         gain = cost - tried[size, size]
         if gain > 0 or attempt == 0:

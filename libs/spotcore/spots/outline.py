@@ -4,6 +4,7 @@ import numpy as np
 
 from spotcore.core.arrays import Array
 from spotcore.core.kernels import kernel
+from spotcore.core.threads import in_chunks
 from spotcore.spots.shape import COUNT, LOG_SX, LOG_SY, TILE, X, Y, fill_tile
 
 LEVEL = 0.25  # of the spot's own peak
@@ -13,7 +14,7 @@ CORNERS = 16
 def outlines(spots: Array) -> list[str]:
     """For each spot, a polygon as 'x y x y ...', which SVG takes as it is."""
     corners = np.empty((len(spots), 2 * CORNERS))
-    _trace(np.ascontiguousarray(spots), corners)
+    in_chunks(lambda first, last: _trace(spots[first:last].copy(), corners[first:last]), len(spots), 300)
     template = " ".join(["%.1f"] * 2 * CORNERS)
     return [template % tuple(row) for row in corners.tolist()]
 
