@@ -66,12 +66,13 @@ def test_volumes_follow_the_signal_scale():
     )
 
 
-def test_threads_do_not_change_the_result(monkeypatch):
-    results = []
-    for threads in "13":
+def test_neither_threads_nor_the_state_of_memory_change_the_result(monkeypatch):
+    results, clutter = [], []
+    for threads in "13212":
+        clutter += [np.ones(size) for size in range(999, 99_999, 3331)]
         monkeypatch.setenv("SPOTCORE_THREADS", threads)
         results.append(detect_spots(simulated_gel(7).image))
-    pd.testing.assert_frame_equal(*results, check_exact=True)
+        pd.testing.assert_frame_equal(results[0], results[-1], check_exact=True)
 
 
 @pytest.mark.parametrize(

@@ -71,11 +71,16 @@ def local_maxima(image: Array, wanted: Array) -> tuple[Array, Array]:
     return rows[inside], columns[inside]
 
 
+def magnitude(x: Array, y: Array) -> Array:
+    """OpenCV's own rounds differently depending on where in memory the arrays happen to lie."""
+    return np.asarray(np.sqrt(x * x + y * y))
+
+
 def curvatures(smooth: Array) -> tuple[Array, Array]:
     """The weaker and the stronger principal curvature, positive on a hilltop. A streak has only the stronger."""
     xx = cv2.Sobel(smooth, -1, 2, 0, ksize=1, scale=-0.5)
     yy = cv2.Sobel(smooth, -1, 0, 2, ksize=1, scale=-0.5)
-    gap = cv2.magnitude(xx - yy, cv2.Sobel(smooth, -1, 1, 1, ksize=3, scale=0.25))
+    gap = magnitude(xx - yy, cv2.Sobel(smooth, -1, 1, 1, ksize=3, scale=0.25))
     mean = xx + yy
     return mean - gap, mean + gap
 

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from spotcore.core.arrays import Array, thinned
-from spotcore.spots.filters import blur, curvatures, grow, shrink
+from spotcore.spots.filters import blur, curvatures, grow, magnitude, shrink
 
 EDGE_MARGIN, WRITING_MARGIN, SMEAR_MARGIN = 0.08, 0.25, 0.2  # shares of the image's side
 SMALLEST_SIDE_SIGMAS = 60  # a smaller image is a crop from inside a gel
@@ -79,13 +79,13 @@ def _holes(steps: Array, signal: Array, sigma: float) -> Array:
     """Where there is no gel: areas that a step surrounds or that are perfectly blank, and lower than their rim."""
     blank = cv2.morphologyEx(signal, cv2.MORPH_GRADIENT, _box(sigma, sigma)) == 0
     holes = np.zeros_like(steps)
-    for candidates, gap in ((~grow(steps, sigma), 3 * sigma), (blank, 2 * sigma)):
+    for candidates, gap, depth in ((~grow(steps, sigma), 3 * sigma, STEP), (blank, 2 * sigma, 1.0)):
         labels, area, _ = _pieces(candidates)
         large = np.flatnonzero((area > 30 * sigma**2) & (area < 0.45 * signal.size))
         for label in large[np.argsort(-area[large], kind="stable")[:MOST_HOLES]]:
             inside = labels == label
             rim = grow(inside, gap + sigma) & ~grow(inside, gap)
-            if rim.any() and np.median(signal[inside]) < np.median(signal[rim]) - STEP:
+            if rim.any() and np.median(signal[inside]) < np.median(signal[rim]) - depth:
                 holes |= grow(inside, gap + sigma)
     return holes
 
@@ -112,7 +112,7 @@ def _strokes(signal: Array, noise: Array, strong: float, sigma: float) -> tuple[
     on_border = _count(labels, _margin(signal.shape, EDGE_MARGIN / 2)) > 0.8 * area
     outline = (on_border & (length > 15 * sigma))[labels]
 
-    slope = cv2.magnitude(*(cv2.Sobel(smooth, -1, dx, 1 - dx, ksize=1, scale=0.5) for dx in (0, 1)))
+    slope = magnitude(*(cv2.Sobel(smooth, -1, dx, 1 - dx, ksize=1, scale=0.5) for dx in (0, 1)))
     twist = np.abs(cv2.Sobel(smooth, -1, 1, 1, ksize=3, scale=0.25))
     slanted = line & (slope < stronger) & (twist > 0.275 * (stronger - weaker))  # streaks of protein run straight
     margin = _margin(signal.shape, WRITING_MARGIN)
@@ -145,4 +145,4 @@ def _smears(signal: Array, strong: float, sigma: float) -> Array:
     height = np.where(wide > 0.13 * strong, wide, 0)
     side = round(SMEAR_MARGIN * columns)
     height[:, side:-side] = 0
-    return cv2.resize(cv2.dilate(height, _box(3, 1)), signal.shape[::-1], interpolation=cv2.INTER_NEAREST)
+    return cv2.resize(cv2.dilate(height, _box(3, 3)), signal.shape[::-1], interpolation=cv2.INTER_NEAREST)
