@@ -57,12 +57,13 @@ class Chart:
 
     def labels(self) -> list[tuple[float, float, str, str]]:
         """Place, anchor and text of each label that finds room; earlier marks go first."""
-        placed, boxes = [], list[tuple[float, float, float]]()
+        dots = [(self.across(mark.x), self.down(mark.y) + 4) for mark in self.marks if mark.style != "plain"]
+        placed, boxes = [], [(x - 3, x + 3, y) for x, y in dots]
         for mark in (mark for mark in self.marks if mark.label):
             x, y, width = self.across(mark.x), self.down(mark.y) + 4, 6.5 * len(mark.label)
-            for start, anchor in ((x + 7, "start"), (x - 7 - width, "end")):
+            for start, anchor in ((x + 8, "start"), (x - 8 - width, "end")):
                 clashes = any(
-                    start < right and start + width > left and abs(y - row) < 11 for left, right, row in boxes
+                    start < right and start + width > left and abs(y - row) < 9.5 for left, right, row in boxes
                 )
                 if not clashes and start >= self.left and start + width <= self.width:
                     boxes.append((start, start + width, y))
