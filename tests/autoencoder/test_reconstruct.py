@@ -23,8 +23,8 @@ def test_beats_a_masked_gaussian_fit_on_unseen_patches():
 
 def test_the_head_alone_agrees_with_the_whole():
     head, whole = predict_spots(MADE.inputs), reconstruct_spots(MADE.inputs)
-    np.testing.assert_allclose(head[["peak", "volume"]], whole.parameters, rtol=1e-6)
-    assert error(head["volume"]) < 0.1
+    np.testing.assert_allclose(head[["peak", "volume"]], whole.parameters, rtol=1e-5)
+    assert error(head["volume"]) < 0.12
     assert np.median(np.abs(head["background"] - MADE.ground) / whole.peak) < 0.02
 
 

@@ -27,8 +27,9 @@ def test_the_shipped_weights_export_to_a_saved_model_that_agrees_with_onnx(tmp_p
     np.save(tmp_path / "inputs.npy", inputs)
     subprocess.run([sys.executable, "-c", SERVE, "model/saved_model/7"], cwd=tmp_path, check=True)
     with np.load(tmp_path / "outputs.npz") as served:
-        for backend in (OnnxBackend(), OnnxBackend(tmp_path / "model/autoencoder.onnx")):
+        for backend in (OnnxBackend(), OnnxBackend(tmp_path / "model")):
             spots, parameters = backend.reconstruct(inputs)
+            np.testing.assert_allclose(backend.predict(inputs), parameters, atol=1e-4)
             np.testing.assert_allclose(served["spots"], spots, atol=1e-4)
             np.testing.assert_allclose([served["parameters"], served["head"]], [parameters] * 2, atol=1e-4)
 
@@ -47,6 +48,6 @@ def test_training_learns_and_resumes_after_a_kill(tmp_path):
     with np.load(checkpoint) as stored:
         assert 0 < stored["done"] < 3
     assert "Resuming" in spotcore_command(*words).stdout
-    images = reconstruct_spots(MADE.inputs, model=tmp_path / "model/autoencoder.onnx").images
+    images = reconstruct_spots(MADE.inputs, model=tmp_path / "model").images
     assert np.median(((images - MADE.targets) ** 2).sum(axis=(1, 2)) / (MADE.targets**2).sum(axis=(1, 2))) < 0.1
     assert_refused(spotcore_command(*words, "--seed", 2, "--overwrite"), "other settings")

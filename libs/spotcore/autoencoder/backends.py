@@ -12,7 +12,7 @@ from spotcore.core.plugins import Registry
 from spotcore.core.versioned import Format
 
 SHIPPED = Path(__file__).parent / "shipped"
-NETWORK_FILE, WEIGHTS_FILE = "autoencoder.onnx", "weights.npz"
+NETWORK_FILE, ENCODER_FILE, WEIGHTS_FILE = "autoencoder.onnx", "encoder.onnx", "weights.npz"
 NETWORK_FORMAT = Format("spotcore-autoencoder", 1)
 
 
@@ -30,28 +30,31 @@ BACKENDS: Registry[Backend] = Registry("inference_backends")
 
 
 class OnnxBackend:
-    """ONNX Runtime, in this process. ``model`` names a file from ``spotcore train`` in place of the shipped one."""
+    """ONNX Runtime, in this process. ``model`` names a folder from ``spotcore train`` in place of the shipped one."""
 
-    def __init__(self, model: str | os.PathLike[str] = SHIPPED / NETWORK_FILE) -> None:
-        try:
-            self._session = _session(Path(model), Path(model).stat().st_mtime_ns)
-        except Exception as error:  # the runtime's errors share no base class
-            raise NETWORK_FORMAT.unreadable(Path(model), error) from error
-        NETWORK_FORMAT.checked(Path(model), dict(self._session.get_modelmeta().custom_metadata_map))
+    def __init__(self, model: str | os.PathLike[str] = SHIPPED) -> None:
+        self.folder = Path(model)
 
     def reconstruct(self, inputs: Array) -> tuple[Array, Array]:
-        spots, parameters = self._session.run(["spots", "parameters"], {"patches": inputs})
+        spots, parameters = _session(self.folder / NETWORK_FILE).run(["spots", "parameters"], {"patches": inputs})
         return spots, parameters
 
     def predict(self, inputs: Array) -> Array:
-        options = onnxruntime.RunOptions()
-        options.only_execute_path_to_fetches = True
-        parameters: Array = self._session.run(["parameters"], {"patches": inputs}, options)[0]
+        parameters: Array = _session(self.folder / ENCODER_FILE).run(["parameters"], {"patches": inputs})[0]
         return parameters
 
 
+def _session(path: Path) -> onnxruntime.InferenceSession:
+    try:
+        session = _loaded(path.resolve(), path.stat().st_mtime_ns)
+    except Exception as error:  # the runtime's errors share no base class
+        raise NETWORK_FORMAT.unreadable(path, error) from error
+    NETWORK_FORMAT.checked(path, dict(session.get_modelmeta().custom_metadata_map))
+    return session
+
+
 @lru_cache(4)
-def _session(path: Path, modified: int) -> onnxruntime.InferenceSession:
+def _loaded(path: Path, modified: int) -> onnxruntime.InferenceSession:
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # batches run side by side on our own pool

@@ -65,7 +65,7 @@ class Warp:
 
     def on_grid(self, x: Array, y: Array) -> Array:
         """The target position of every (y, x) of a rising grid within the reference."""
-        return np.stack([spline(y, x) for spline in self._splines], axis=2)
+        return np.stack([spline(y, x).astype(np.float32) for spline in self._splines], axis=2)
 
     @cached_property
     def linear(self) -> Array:
@@ -130,7 +130,7 @@ class Warp:
 def resample(image: Array, positions: Array, *, smooth: bool = True) -> Array:
     """The image's values at a (rows, columns, 2) array of positions; NaN beyond it."""
     method = cv2.INTER_CUBIC if smooth else cv2.INTER_NEAREST
-    maps = positions.astype(np.float32)
+    maps = positions.astype(np.float32, copy=False)
     values = cv2.remap(image, maps, None, method, borderMode=cv2.BORDER_REPLICATE)
     x, y = maps[..., 0], maps[..., 1]
     beyond = (x < -0.5) | (y < -0.5) | (x > image.shape[1] - 0.5) | (y > image.shape[0] - 0.5)

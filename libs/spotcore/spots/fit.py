@@ -80,7 +80,7 @@ def fit_groups(pixels: Pixels, drawn: Groups, start: Groups, prior: Prior, steps
             residual, pixels.weight, drawn.spots, old, new, terms, *settings, fit.spots, fit.cost[first:last], variance
         )
 
-    in_chunks(work, count, max(-(-count // RUNS), SHORTEST_RUN))
+    in_chunks(work, count, SHORTEST_RUN if is_trial else max(-(-count // RUNS), SHORTEST_RUN))
     return fit
 
 

@@ -5,6 +5,7 @@ from importlib.metadata import version
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from spotcore.core.arrays import Array
 from spotcore.matching.agreement import DOUBTFUL
@@ -89,7 +90,17 @@ def _listed_spots(study: Study) -> list[Row]:
     doubtful = (study.measurements["confidence"] < DOUBTFUL).groupby(study.measurements["spot"]).sum()
     facts = spots.assign(doubtful=doubtful).join(tests[["p_value", "q_value"]]).loc[chosen].reset_index()
     rows = [{str(key): value for key, value in row.items()} for row in facts.to_dict("records")]
-    return [{**row, "changes": list(changes.loc[row["spot"]]), "cautions": _cautions(row)} for row in rows]
+    return [
+        {**row, "changes": list(changes.loc[row["spot"]]), "cautions": _cautions(row) + _shadows(row, facts)}
+        for row in rows
+    ]
+
+
+def _shadows(row: Row, listed: pd.DataFrame) -> list[str]:
+    """Some of a spot's change is read in the spots that it overlaps."""
+    gaps = [(listed[axis] - row[axis]) / (listed[f"sigma_{axis}"] + row[f"sigma_{axis}"]) for axis in "xy"]
+    larger = listed[(np.hypot(*gaps) < 1.5) & (listed["mean_volume"] > row["mean_volume"])]
+    return [f"may echo spot {spot}" for spot in larger["spot"]]
 
 
 def _cautions(row: Row) -> list[str]:

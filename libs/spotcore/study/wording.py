@@ -24,7 +24,7 @@ def explanation(study: Study) -> str:
         higher = int((hits["log2_fold_change"] > 0).sum())
         sentences.append(f"In {design.groups[1]}: {higher:,} higher, {len(hits) - higher:,} lower.")
     if len(hits):
-        sentences.append(f"Up to about {FALSE_DISCOVERY_RATE:.0%} of such hits are expected to be false.")
+        sentences.append(f"Up to about {FALSE_DISCOVERY_RATE:.0%} of such hits are expected to be chance.")
     elif study.tested:
         sentences.append(f"No spot passes a false discovery rate of {FALSE_DISCOVERY_RATE:.0%}.")
         if design.sizes.min() < 4:

@@ -8,7 +8,7 @@ import numpy as np
 import onnx
 import tensorflow as tf
 
-from spotcore.autoencoder.backends import NETWORK_FILE, NETWORK_FORMAT, WEIGHTS_FILE
+from spotcore.autoencoder.backends import ENCODER_FILE, NETWORK_FILE, NETWORK_FORMAT, WEIGHTS_FILE
 from spotcore.autoencoder.scaling import SIDE
 from spotcore.core.versioned import Format
 from spotcore.training.network import build_network
@@ -25,13 +25,12 @@ def save_weights(network: Any, plan: TrainingPlan, folder: Path) -> None:
 
 
 def export(weights: Path, folder: Path, version: int) -> None:
-    """Write ``autoencoder.onnx``, and ``saved_model/<version>`` for TensorFlow Serving."""
+    """Write the network and its encoder as ONNX, and ``saved_model/<version>`` for TensorFlow Serving."""
     stored = WEIGHTS_FORMAT.read_arrays(weights)
     keras.backend.clear_session()
     network = build_network(skips=bool(stored["skips"]), width=int(stored["width"]))
     network.set_weights([stored[f"weight_{number}"].astype(np.float32) for number in range(len(network.weights))])
     signature = [tf.TensorSpec((None, SIDE, SIDE, 1), tf.float32, name="patches")]
-    network(np.zeros((1, SIDE, SIDE, 1), np.float32))
 
     archive = keras.export.ExportArchive()
     archive.track(network)
@@ -40,7 +39,19 @@ def export(weights: Path, folder: Path, version: int) -> None:
     archive.add_endpoint("parameters", lambda patches: head(patches), input_signature=signature)
     archive.write_out(str(folder / SAVED_MODEL / str(version)), verbose=False)
 
-    network.export(str(folder / NETWORK_FILE), format="onnx", verbose=False, input_signature=signature)
-    graph = onnx.load(folder / NETWORK_FILE)
-    onnx.helper.set_model_props(graph, {key: str(value) for key, value in NETWORK_FORMAT.stamped({}).items()})
-    onnx.save(graph, folder / NETWORK_FILE)
+    for model, name in ((network, NETWORK_FILE), (head, ENCODER_FILE)):
+        model(np.zeros((1, SIDE, SIDE, 1), np.float32))  # Keras exports only what it has run
+        model.export(str(folder / name), format="onnx", verbose=False, input_signature=signature)
+        exported = onnx.load(folder / name)
+        _halve_weights(exported.graph)
+        onnx.helper.set_model_props(exported, {key: str(value) for key, value in NETWORK_FORMAT.stamped({}).items()})
+        onnx.save(exported, folder / name)
+
+
+def _halve_weights(graph: onnx.GraphProto) -> None:
+    """Store the weights at the half precision that they have anyway. The runtime widens them once, on loading."""
+    for tensor in graph.initializer:
+        name, values = tensor.name, onnx.numpy_helper.to_array(tensor)
+        if values.dtype == np.float32 and values.size > 1000:
+            tensor.CopyFrom(onnx.numpy_helper.from_array(values.astype(np.float16), f"{name}_half"))
+            graph.node.insert(0, onnx.helper.make_node("Cast", [tensor.name], [name], to=onnx.TensorProto.FLOAT))
