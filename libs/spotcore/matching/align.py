@@ -24,6 +24,7 @@ FEWEST_SPOTS = 6
 SPOTS_TRIED = (500, 200, 1500)  # of the strongest; gels differ most in their faint spots
 REFINEMENTS = 2
 GOOD_ENOUGH, ACCEPTABLE = 0.96, 0.4  # shares of the spots at which the warp is trusted
+PIXELS_SIDE_BY_SIDE = 6_000_000  # larger scans are prepared in turn, which halves the memory needed
 NO_LANDMARKS = np.zeros((0, 4))
 
 
@@ -34,7 +35,9 @@ def align_gels(reference: Scan | ArrayLike, target: Scan | ArrayLike, *, landmar
     Raises ``AlignmentError`` where the patterns do not match.
     """
     pairs = NO_LANDMARKS if landmarks is None else checked_points(landmarks, "landmarks", columns=4)
-    first, second = in_parallel(lambda image: find_pattern(prepare(as_scan(image))), (reference, target))
+    scans = [as_scan(image) for image in (reference, target)]
+    run = in_parallel if max(scan.signal.size for scan in scans) <= PIXELS_SIDE_BY_SIDE else map
+    first, second = run(lambda scan: find_pattern(prepare(scan)), scans)
     return align_patterns(first, second, landmarks=pairs)
 
 
