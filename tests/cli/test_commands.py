@@ -92,7 +92,7 @@ def test_match_two_scans(simulated, tmp_path):
     truth = truth.pivot(index="spot", columns="image", values=["x", "y"]).swaplevel(axis=1)
     truth = np.c_[truth["control-1"], truth["treated-1"]]
     gaps = np.abs(pairs[["x", "y", "target_x", "target_y"]].to_numpy()[:, None] - truth).max(axis=2)
-    assert (np.nanmin(gaps, axis=1) < 2.5).sum() > max(190, 0.95 * len(pairs))
+    assert (np.nanmin(gaps, axis=1) < 2.5).sum() > max(175, 0.95 * len(pairs))
     assert (tmp_path / "p.png").is_file()
 
 

@@ -61,9 +61,10 @@ def test_a_wedge_a_clip_and_a_label_are_not_spots():
 
 def test_volumes_follow_the_signal_scale():
     image = simulated_gel(6).image
-    pd.testing.assert_series_equal(
-        detect_spots(image / 1024)["volume"] * 1024, detect_spots(image)["volume"], rtol=0.03
-    )
+    plain, scaled = detect_spots(image).assign(sigma=1.0), detect_spots(image / 1024)
+    first, second = pair_with_truth(plain, scaled)
+    ratio = 1024 * scaled["volume"].to_numpy()[second] / plain["volume"].to_numpy()[first]
+    assert (np.abs(ratio - 1) < 0.01).sum() > 0.95 * len(plain)
 
 
 def test_neither_threads_nor_the_state_of_memory_change_the_result(monkeypatch):

@@ -25,6 +25,7 @@ def reasons_to_drop(scene: Scene) -> Array:
         "off the gel": ~gel.covers(xy) | at(grow(gel.outside, gel.sigma), xy),
         "dust or fibre": (size * gel.sigma < dust_sigma(gel.sigma)) | (shortest < 0.8 * dust_sigma(gel.sigma)),
         "streak": longest > LONGEST_ASPECT * shortest,
+        "halo": at(gel.saturated, xy) & (peak < 0.15 * at(scene.model, xy)),
         "edge smear": (peak < 1.5 * at(gel.smear, xy)) & ~compact,
         "uneven background": peak < 0.5 * size * at(relief, xy),
     }
