@@ -120,3 +120,26 @@ def test_synth_writes_data_truth_and_a_contact_sheet(tmp_path, words, files):
     assert spotcore_command("synth", *words, "--out", tmp_path).returncode == 0
     assert all((tmp_path / name).is_file() for name in [*files, "contact-sheet.png"])
     assert len(pd.read_csv(tmp_path / "truth.csv")["volume"]) == 20
+
+
+def test_study_reads_through_a_calibration(sheet, tmp_path):
+    (tmp_path / "wedge.csv").write_text("stored,signal\n0,0\n65535,131070\n")
+    samples = sheet("file,group", "control-1.tif,a", "treated-1.tif,b")
+    volumes = []
+    for name, options in (("plain", []), ("doubled", ["--calibration", tmp_path / "wedge.csv"])):
+        done = spotcore_command("study", samples, "--out", tmp_path / name, *options)
+        volumes.append(pd.read_csv(tmp_path / name / "measurements.csv")["volume"].sum())
+    assert "Stain: calibrated" in done.stdout
+    assert volumes[1] == pytest.approx(2 * volumes[0], rel=0.01)
+
+
+def test_match_takes_landmarks(simulated, tmp_path):
+    scans = [simulated[0] / "control-1.tif"] * 2
+    words = ["match", *scans, "--out", tmp_path / "p.csv", "--landmarks", tmp_path / "l.csv"]
+    (tmp_path / "l.csv").write_text("x,y,target_x,target_y\n100,100,100,100\n101,100,300,300\n")
+    assert_refused(spotcore_command(*words), "contradict")
+    (tmp_path / "l.csv").write_text("x,y,target_x,target_y\n100,100,100,100\n")
+    assert spotcore_command(*words).returncode == 0
+    pairs = pd.read_csv(tmp_path / "p.csv")
+    assert len(pairs) > 150
+    assert (pairs["reference"] == pairs["target"]).all()

@@ -12,7 +12,6 @@ from spotcore.core.threads import in_chunks
 from spotcore.spots.measurers import PatchMeasurer
 from spotcore.spots.patches import SpotFits, batch_size, checked_patches, is_cut_off
 
-MOST_AT_ONCE = 32
 LEAST_EVIDENCE = 5.0  # the spot's size against the noise, in standard deviations, below which it is flagged
 
 
@@ -36,7 +35,7 @@ def reconstruct_spots(
         noise = np.abs(np.diff(values[part].astype(np.float32), 2, axis=2)).mean(axis=(1, 2)) / 1.95
         absent[part] = np.linalg.norm(images[part].astype(float), axis=(1, 2)) <= LEAST_EVIDENCE * noise
 
-    in_chunks(work, len(values), min(batch_size(values), MOST_AT_ONCE))
+    in_chunks(work, len(values), batch_size(values))
     peak, volume = images.max(axis=(1, 2)).astype(float), images.sum(axis=(1, 2), dtype=float)
     flags = pd.DataFrame({"no_spot": absent, "cut_off": is_cut_off(images, peak)})
     if background:
@@ -53,7 +52,7 @@ def predict_spots(patches: ArrayLike, *, backend: str | Backend = "onnx", **opti
         inputs, offset, scale = to_network(_resized(values[first:last], (SIDE, SIDE)))
         head[first:last] = _in_own_units(network.predict(inputs), offset, scale, values.shape)
 
-    in_chunks(work, len(values), min(batch_size(values), MOST_AT_ONCE))
+    in_chunks(work, len(values), batch_size(values))
     return pd.DataFrame(head, columns=["peak", "volume", "background"])
 
 

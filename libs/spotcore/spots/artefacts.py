@@ -7,7 +7,7 @@ from spotcore.core.arrays import Array
 from spotcore.spots.dust import dust_sigma
 from spotcore.spots.filters import at, grow
 from spotcore.spots.scene import Scene
-from spotcore.spots.shape import CENTRE, PEAK, integrate, mean_sigma, principal_sigmas
+from spotcore.spots.shape import CENTRE, PEAK, mean_sigma, principal_sigmas
 
 LONGEST_ASPECT = 3.6
 
@@ -21,12 +21,11 @@ def reasons_to_drop(scene: Scene) -> Array:
     # Where streaks cross or the ground steps, the background's layers leave bumps lower than their own relief.
     side = 2 * round(2.5 * gel.sigma) + 1
     relief = cv2.morphologyEx(scene.background, cv2.MORPH_GRADIENT, np.ones((side, side), np.uint8))
-    centre_of_mass = integrate(scene.spots, scene.model)[1]
     rules = {
         "off the gel": ~gel.covers(xy) | at(grow(gel.outside, gel.sigma), xy),
         "dust or fibre": (size * gel.sigma < dust_sigma(gel.sigma)) | (shortest < 0.8 * dust_sigma(gel.sigma)),
         "streak": longest > LONGEST_ASPECT * shortest,
-        "halo": at(gel.saturated, centre_of_mass) & (peak < 0.15 * at(scene.model, centre_of_mass)),
+        "halo": at(gel.saturated, scene.centre_of_mass) & (peak < 0.15 * at(scene.model, scene.centre_of_mass)),
         "edge smear": (peak < 1.5 * at(gel.smear, xy)) & ~compact,
         "uneven background": peak < 0.5 * size * at(relief, xy),
     }

@@ -8,7 +8,7 @@ import pandas as pd
 from spotcore.spots.filters import at, grow
 from spotcore.spots.measurers import Measurer
 from spotcore.spots.scene import Scene
-from spotcore.spots.shape import CENTRE, COUNT, PEAK, integrate, sigmas
+from spotcore.spots.shape import CENTRE, COUNT, PEAK, sigmas
 
 DETECTION_LIMIT = 3.0  # standard errors of the peak
 # A fit's own error takes the background, the model and the spot list as given. These allow for the three, and were
@@ -26,7 +26,7 @@ class Status(StrEnum):
 def describe(scene: Scene, measurer: Measurer) -> pd.DataFrame:
     """A row for each spot of the scene, in the pixels and signal of its scan."""
     gel, spots, variance = scene.gel, scene.spots, scene.variance
-    area, centre, overlap = integrate(spots, scene.model)
+    area, centre, overlap = scene.area, scene.centre_of_mass, scene.overlap
     volume_unit = gel.unit * gel.frame.binning**2
     volume, fit_error = volume_unit * measurer.volumes(scene), volume_unit * area * np.sqrt(variance[:, COUNT])
     score = spots[:, PEAK] / np.sqrt(variance[:, PEAK])

@@ -85,10 +85,15 @@ def curvatures(smooth: Array) -> tuple[Array, Array]:
     return mean - gap, mean + gap
 
 
+def nearest_pixels(xy: Array, shape: tuple[int, ...]) -> tuple[Array, Array]:
+    """Rows and columns."""
+    columns, rows = np.clip(np.rint(xy), 0, np.array(shape[::-1]) - 1).astype(int).T
+    return rows, columns
+
+
 def at(image: Array, xy: Array) -> Array:
     """The nearest pixel to each position."""
-    columns, rows = np.clip(np.rint(xy), 0, np.array(image.shape[::-1]) - 1).astype(int).T
-    return np.asarray(image[rows, columns])
+    return np.asarray(image[nearest_pixels(xy, image.shape)])
 
 
 def crop(signal: Array, xy: Array, reach: int) -> Array:

@@ -10,10 +10,10 @@ from spotcore.core.arrays import Array
 from spotcore.core.errors import PluginError
 from spotcore.core.plugins import Registry
 from spotcore.spots.background import smooth_ground
-from spotcore.spots.filters import blur, crop
+from spotcore.spots.filters import blur, crop, nearest_pixels
 from spotcore.spots.models.fit import MODELS, fit_spots
 from spotcore.spots.scene import Scene
-from spotcore.spots.shape import CENTRE, PEAK, gaussians, integrate, mean_sigma, render, sigmas
+from spotcore.spots.shape import CENTRE, PEAK, gaussians, mean_sigma, render, sigmas
 
 DEFAULT_MEASURER = "joint"
 PATCH_SIGMAS, OUTLINE_SIGMAS = 5.5, 3.0
@@ -40,7 +40,7 @@ def load_measurer(name: str) -> Measurer:
 
 class JointMeasurer:
     def volumes(self, scene: Scene) -> Array:
-        return np.asarray(scene.spots[:, PEAK] * integrate(scene.spots, scene.model)[0])
+        return np.asarray(scene.spots[:, PEAK] * scene.area)
 
 
 class OutlineMeasurer:
@@ -51,8 +51,7 @@ class OutlineMeasurer:
 
         gel, spots = scene.gel, scene.spots
         markers = np.zeros(gel.signal.shape, np.int32)
-        columns, rows = np.rint(spots[:, CENTRE]).clip(0, np.array(markers.shape[::-1]) - 1).astype(int).T
-        markers[rows, columns] = np.arange(1, len(spots) + 1)
+        markers[nearest_pixels(spots[:, CENTRE], markers.shape)] = np.arange(1, len(spots) + 1)
         near = render(gaussians(np.full(len(spots), 100), spots[:, CENTRE], mean_sigma(spots)), markers.shape)
         smooth = blur(gel.signal, 0.5 * gel.sigma)
         labels = watershed(-smooth, markers, mask=near > 100 * np.exp(-(OUTLINE_SIGMAS**2) / 2))

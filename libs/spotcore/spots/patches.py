@@ -12,6 +12,7 @@ from spotcore.core.errors import InputError
 LEAST_SIDE, MOST_SIDE = 5, 1024
 CUT_OFF_LEVEL = 0.1
 BATCH_PIXELS = 200_000  # worked on at a time, so that memory does not grow with the number of patches
+BATCH_PATCHES = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +46,7 @@ def checked_patches(patches: ArrayLike) -> Array:
 
 
 def batch_size(patches: Array) -> int:
-    return max(BATCH_PIXELS // int(patches[0].size), 1)
+    return min(max(BATCH_PIXELS // int(patches[0].size), 1), BATCH_PATCHES)
 
 
 def is_cut_off(images: Array, peak: Array) -> Array:

@@ -9,7 +9,7 @@ from spotcore.spots.fit import Fit, Groups, Pixels, Prior, fit_groups
 from spotcore.spots.gel import Gel
 from spotcore.spots.neighbours import partition
 from spotcore.spots.noise import detail, local_median
-from spotcore.spots.shape import COUNT, render
+from spotcore.spots.shape import COUNT, integrate, render
 
 FIRST_MISFIT, LEAST_MISFIT, MOST_MISFIT = 0.1, 0.06, 0.2
 HIDDEN_BY_SPOTS = 0.15  # how much of a spot's height counts as noise when the background is read through it
@@ -25,7 +25,6 @@ class Scene:
         self.usable = ~(gel.dust | gel.outside)
         self.background = first_background(gel.signal, gel.sigma)
         self.misfit = FIRST_MISFIT  # the share of a spot's height that its shape cannot follow
-        self.variance = np.zeros((0, COUNT + 1))
         self.place(np.zeros((0, COUNT)))
         # Texture is the noise at the scale of spots. With none fitted yet, most of what looks like it is spots.
         sizes = local_median(detail(self.unexplained(), gel.sigma), self.usable, gel.sigma)
@@ -59,8 +58,9 @@ class Scene:
         return np.asarray(fit.variance[back])
 
     def settle(self, prior: Prior) -> None:
-        """A last fit, which also sets the variances that are reported."""
+        """A last fit, which also sets what is reported of each spot."""
         self.variance = self.refit_spots(prior)
+        self.area, self.centre_of_mass, self.overlap = integrate(self.spots, self.model)
 
     def refit_background(self) -> None:
         # Spots not found yet, and flaws, should not lift the background.

@@ -25,10 +25,8 @@ def build_network(*, skips: bool, width: int) -> Any:
     middle = convolve(convolve(fine, 2 * width, 3, 2), 2 * width)
     coarse = convolve(convolve(middle, 3 * width, 3, 2), 3 * width)
     code = dense(dense(layers.Flatten()(coarse), CODE), CODE)
-    head = layers.Dense(
-        3, kernel_initializer="zeros", bias_initializer=_constant(0, TYPICAL_LOG_VOLUME, 0), dtype="float32"
-    )
-    parameters = layers.Identity(name="parameters", dtype="float32")(head(dense(code, 96)))
+    head = layers.Dense(3, kernel_initializer="zeros", bias_initializer=_constant(0, TYPICAL_LOG_VOLUME, 0))
+    parameters = layers.Identity(name="parameters")(head(dense(code, 96)))
 
     x = layers.Reshape((7, 7, 3 * width))(dense(code, 7 * 7 * 3 * width))
     for skip, channels in ((coarse, 3 * width), (middle, 2 * width)):
@@ -37,7 +35,7 @@ def build_network(*, skips: bool, width: int) -> Any:
     x = convolve(layers.Add()([x, fine]) if skips else x, width)
     last = layers.Conv2DTranspose(1, 4, 2, "same", kernel_initializer="zeros", bias_initializer=_constant(-3))
     # Softplus lets the far field be exactly dark; noise there would add up in the volume.
-    spots = layers.Activation("softplus", name="spots", dtype="float32")(last(x))
+    spots = layers.Activation("softplus", name="spots")(last(x))
     return keras.Model(patches, {"spots": spots, "parameters": parameters})
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 BATCH = 64
-STEPS_PER_ROUND = 128  # a round makes new patches, trains on them, and ends in a checkpoint
+STEPS_PER_ROUND = 128  # a round makes new patches and trains on them
 USES = 4  # of each patch within its round, since making one costs about as much as learning from it
 
 

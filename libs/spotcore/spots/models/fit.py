@@ -43,12 +43,12 @@ def fit_spots(patches: ArrayLike, model: str = "gaussian", masks: ArrayLike | No
         flat /= np.where(scale[part], scale[part], 1)[:, None]
         seen = flat * mask
         spread[part] = np.einsum("ij,ij->i", seen, seen) - seen.sum(axis=1) ** 2 / mask.sum(axis=1)
-        sides = np.array(chosen.sides, np.int64)
-        fitter(chosen.profile, sides, flat, mask, values.shape[2], bounds, fitted[part], seen, outcome[part])
+        sides, drawn = np.array(chosen.sides, np.int64), np.empty_like(flat)
+        fitter(chosen.profile, sides, flat, mask, values.shape[2], bounds, fitted[part], drawn, outcome[part])
         scale[part][pixels[part] <= size] = np.nan
-        images[part] = (seen * scale[part, None]).reshape(-1, *values.shape[1:])
+        images[part] = (drawn * scale[part, None]).reshape(-1, *values.shape[1:])
 
-    in_chunks(work, count, min(batch_size(values), 32))
+    in_chunks(work, count, batch_size(values))
     peak, (residual, steps) = fitted[:, PEAK] * scale, outcome.T
     widths = {f"width_{side}": np.exp(fitted[:, WIDTHS + n]) for side, n in zip(SIDES, chosen.sides, strict=True)}
     parameters = pd.DataFrame({"x": fitted[:, X], "y": fitted[:, Y], **widths, "form": fitted[:, FORM]})
