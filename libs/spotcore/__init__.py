@@ -15,8 +15,15 @@ if TYPE_CHECKING:
     from spotcore.spots.detect import detect_spots as detect_spots
     from spotcore.spots.models.fit import fit_spots as fit_spots
     from spotcore.spots.patches import SpotFits as SpotFits
+    from spotcore.study.coverage import antibody_coverage as antibody_coverage
+    from spotcore.study.picking import pick_spots as pick_spots
     from spotcore.study.results import Study as Study
     from spotcore.study.run import run_study as run_study
+    from spotcore.tabular.classify import classify_table as classify_table
+    from spotcore.tabular.compare import compare_table as compare_table
+    from spotcore.tabular.model import predict_table as predict_table
+    from spotcore.texture.estimator import GeneticSVC as GeneticSVC
+    from spotcore.texture.features import texture_features as texture_features
 
 _HOMES = {
     "Scan": "scans.scan",
@@ -25,6 +32,13 @@ _HOMES = {
     "Study": "study.results",
     "Warp": "matching.warp",
     "align_gels": "matching.align",
+    "GeneticSVC": "texture.estimator",
+    "classify_table": "tabular.classify",
+    "compare_table": "tabular.compare",
+    "predict_table": "tabular.model",
+    "texture_features": "texture.features",
+    "antibody_coverage": "study.coverage",
+    "pick_spots": "study.picking",
     "detect_spots": "spots.detect",
     "fit_spots": "spots.models.fit",
     "match_spots": "matching.match",

@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from spotcore.core.errors import TableError
-from spotcore.core.tables import read_table, write_table
+from spotcore.core.tables import read_table
+from spotcore.core.writing import write_table
 
 EXPECTED = [["gél 1", "NA", "1.5"], ["007", "1E3", "2"]]
 CLEAN = "name,group,x\ngél 1,NA,1.5\n007,1E3,2\n"

@@ -1,19 +1,26 @@
 """What the user sees while a command runs."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn, TimeElapsedColumn
 
+from spotcore.core import progress
 from spotcore.core.errors import printable
-from spotcore.study import progress
+from spotcore.report.page import REPORT
 
 
 def say(text: object) -> None:
     encoding = sys.stdout.encoding or "utf-8"
     print(printable(str(text)).encode(encoding, "replace").decode(encoding))
+
+
+def conclude(notes: Iterable[object], lines: Iterable[str], out: Path) -> None:
+    for line in [*(f"Note: {note}" for note in notes), *lines, f"Report: {out / REPORT}"]:
+        say(line)
 
 
 @contextmanager

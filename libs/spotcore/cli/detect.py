@@ -1,44 +1,49 @@
 """The detect command."""
 
-from contextlib import ExitStack
 from pathlib import Path
+from typing import Annotated
 
-import numpy as np
+import typer
 
-from spotcore.cli.console import progress_bars, say
-from spotcore.core.output import check_files, whole_file
-from spotcore.core.tables import write_table
-from spotcore.report.overlays import Canvas, detection_picture
-from spotcore.report.pictures import darkness, grey_picture
-from spotcore.scans.quality import check_scan, scan_findings
-from spotcore.scans.scan import read_scan
-from spotcore.spots.detect import find_spots
-from spotcore.spots.gel import prepare
+from spotcore.cli import options
 
 
-def run_detect(
-    path: Path,
-    out: Path,
-    overlay: Path | None,
-    *,
-    stain: str | None,
-    calibration: Path | None,
-    measurer: str,
-    overwrite: bool,
+def detect(
+    scan: Annotated[Path, typer.Argument(metavar="SCAN", help="TIFF, .gel, .1sc, .scn, PNG, JPEG or GIF.")],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The CSV file for the spots.")],
+    overlay: Annotated[Path | None, typer.Option(metavar="PNG", help="Also draw the spots on the gel.")] = None,
+    markers: options.Markers = None,
+    stain: options.Stain = None,
+    calibration: options.Calibration = None,
+    measurer: options.Measurer = "joint",
+    protein_model: options.ProteinModel = None,
+    least_protein: options.LeastProtein = 0.0,
+    overwrite: options.Overwrite = False,
 ) -> None:
-    check_files([out, *filter(None, [overlay])], [path, *filter(None, [calibration])], overwrite=overwrite)
+    """Find and measure the spots of one gel.
+
+    Example: spotcore detect gel.tif --out spots.csv --overlay spots.png
+    """
+    from spotcore.cli.console import progress_bars, say
+    from spotcore.core.output import check_files
+    from spotcore.scans.scan import chosen_response
+    from spotcore.study.local import LocalEngine
+    from spotcore.study.markers import Markers
+    from spotcore.study.options import Options
+    from spotcore.study.single import detect_file
+    from spotcore.texture.model import load_protein_model
+
+    check_files([out, *filter(None, [overlay])], [scan, *filter(None, [calibration, markers])], overwrite=overwrite)
+    chosen = Options(
+        response=chosen_response(stain, calibration),
+        measurer=measurer,
+        markers=Markers(markers) if markers else None,
+        protein_model=load_protein_model(protein_model),
+        least_protein=least_protein,
+    )
     with progress_bars() as progress:
         progress("Detecting spots", 0, 1)
-        scan = read_scan(path, stain, calibration=calibration)
-        gel = prepare(scan)
-        found = find_spots(gel, measurer)
-    with ExitStack() as files:
-        write_table(files.enter_context(whole_file(out, overwrite=overwrite)), found.spots)
-        if overlay:
-            picture = grey_picture(darkness(np.where(gel.outside, np.nan, gel.signal)))
-            picture = detection_picture(Canvas.over(picture, gel.frame.binning), found.spots, found.dropped)
-            picture.save(files.enter_context(whole_file(overlay, overwrite=overwrite)), "PNG", compress_level=3)
-    say(f"Stain: {scan.stain}")
-    for finding in scan_findings({path.name: check_scan(path)}):
-        say(f"Note: {finding}")
-    say(f"{len(found.spots):,} spots, {(found.spots['status'] == 'saturated').sum():,} of them saturated: {out}")
+        spots, remarks = detect_file(LocalEngine(), scan, chosen, out, overlay, overwrite=overwrite)
+    for remark in remarks:
+        say(remark)
+    say(f"{len(spots):,} spots, {(spots['status'] == 'saturated').sum():,} of them saturated: {out}")

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-StainOption = Annotated[
+Stain = Annotated[
     str | None,
     typer.Option(
         metavar="fluorescent|absorbing|inverted",
@@ -13,12 +13,37 @@ StainOption = Annotated[
         "By default it is chosen from the images, and printed.",
     ),
 ]
-CalibrationOption = Annotated[
+Calibration = Annotated[
     Path | None,
     typer.Option(metavar="FILE", help="A table of 'stored' and 'signal', as from a step wedge, in place of --stain."),
 ]
-OverwriteOption = Annotated[bool, typer.Option("--overwrite", help="Replace earlier results of the same name.")]
-MeasurerOption = Annotated[
+Out = Annotated[Path, typer.Option(metavar="DIR", help="The folder for the tables and report.html.")]
+Baseline = Annotated[
+    str | None,
+    typer.Option(metavar="GROUP", help="The group to compare with. By default 'control', else the first by name."),
+]
+Factor = Annotated[
+    str | None, typer.Option(metavar="COLUMN", help="The sheet's column with a second factor, to cross with group.")
+]
+Contrast = Annotated[
+    list[str] | None,
+    typer.Option(metavar="TEXT", help="A further test, such as 'drugs = (a + b) / 2 - control'. May be repeated."),
+]
+Markers = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="A table of pi or mw with x and y, or spot: gives spots pI and MW.")
+]
+ProteinModel = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="A protein model from 'spotcore train', in place of the shipped one.")
+]
+LeastProtein = Annotated[
+    float, typer.Option(min=0, max=1, metavar="P", help="Drop spots whose probability of being protein is lower.")
+]
+PixelSize = Annotated[
+    float | None,
+    typer.Option(metavar="MICROMETRES", help="The side of a pixel, if the file does not state it rightly."),
+]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace earlier results of the same name.")]
+Measurer = Annotated[
     str,
     typer.Option(
         metavar="NAME",

@@ -1,58 +1,110 @@
 """The study and demo commands."""
 
-import tempfile
 from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
-from spotcore.cli.console import progress_bars, say
-from spotcore.core.output import whole_folder
-from spotcore.study.results import Study
-from spotcore.study.run import REPORT, run_study
-from spotcore.study.wording import headline
-from spotcore.synth.score import score_study
-from spotcore.synth.study import StudyPlan, write_study
+import typer
+
+from spotcore.cli import options
+
+if TYPE_CHECKING:
+    from spotcore.study.results import Study
 
 
-def run_sheet(
-    sheet: Path,
-    out: Path,
-    *,
-    stain: str | None,
-    calibration: Path | None,
-    baseline: str | None,
-    measurer: str,
-    overwrite: bool,
+def demo(
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Where to put it. By default, a new temporary folder.")
+    ] = None,
+    overwrite: options.Overwrite = False,
 ) -> None:
-    with progress_bars() as progress:
-        study = run_study(
-            sheet,
-            out,
-            stain=stain,
-            calibration=calibration,
-            baseline=baseline,
-            measurer=measurer,
-            overwrite=overwrite,
-            progress=progress,
-        )
-    _summarise(study)
-    say(f"Report: {out / REPORT}")
+    """Simulate a study with known changes, and analyse it."""
+    import tempfile
 
+    from spotcore.cli.console import progress_bars
+    from spotcore.core.output import whole_folder
+    from spotcore.study.run import run_study
+    from spotcore.synth.score import score_study
+    from spotcore.synth.study import StudyPlan, write_study
 
-def run_demo(out: Path | None, *, overwrite: bool) -> None:
     out = out or Path(tempfile.mkdtemp(prefix="spotcore-demo-"))
     with whole_folder(out, overwrite=overwrite) as folder, progress_bars() as progress:
         progress("Simulating gels", 0, 1)
         truth = write_study(folder / "simulated", StudyPlan())
         progress("Simulating gels", 1, 1)
-        study = run_study(folder / "simulated" / "samples.csv", folder, overwrite=True, progress=progress)
-    _summarise(study)
-    score = score_study(truth, study.measurements, study.hits["spot"].to_numpy())
-    say(f"Found {score['found']} of the {score['planted']} planted changes; other hits: {score['false_hits']}.")
-    say(f"Report: {out / REPORT}")
+        result = run_study(folder / "simulated" / "samples.csv", folder, overwrite=True, progress=progress)
+    score = score_study(truth, result.measurements, result.hits["spot"].to_numpy())
+    _summarise(
+        result,
+        out,
+        f"Found {score['found']} of the {score['planted']} planted changes; other hits: {score['false_hits']}.",
+    )
 
 
-def _summarise(study: Study) -> None:
-    say(f"Stain: {', '.join(study.images['stain'].unique())}")
-    say(f"Measured {len(study.spots):,} spots on {len(study.images)} images.")
-    for finding in study.findings:
-        say(f"Note: {finding}")
-    say(headline(study))
+def study(
+    sheet: Annotated[
+        Path,
+        typer.Argument(
+            metavar="SHEET",
+            help="CSV, TSV or xlsx with the columns 'file' (relative to the sheet) and 'group'. "
+            "Optional: name, subject, batch, gel, dye, stain.",
+        ),
+    ],
+    out: options.Out,
+    earlier: Annotated[
+        Path | None,
+        typer.Option("--from", metavar="DIR", help="An earlier study, whose frame, spot numbers and edits are kept."),
+    ] = None,
+    edits: Annotated[Path | None, typer.Option(metavar="FILE", help="Corrections saved from a report.")] = None,
+    baseline: options.Baseline = None,
+    factor: options.Factor = None,
+    contrast: options.Contrast = None,
+    markers: options.Markers = None,
+    identifications: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A table of 'spot' and what mass spectrometry found in it.")
+    ] = None,
+    stain: options.Stain = None,
+    calibration: options.Calibration = None,
+    measurer: options.Measurer = "joint",
+    protein_model: options.ProteinModel = None,
+    least_protein: options.LeastProtein = 0.0,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Find the spots that differ between groups of gels.
+
+    Aligns the gels, detects spots once, measures each on every scan, and writes tables and a report.
+
+    Example: spotcore study samples.csv --out results
+    """
+    from spotcore.cli.console import progress_bars
+    from spotcore.study.run import run_study
+
+    with progress_bars() as progress:
+        result = run_study(
+            sheet,
+            out,
+            stain=stain,
+            calibration=calibration,
+            baseline=baseline,
+            factor=factor,
+            contrasts=contrast or (),
+            measurer=measurer,
+            markers=markers,
+            protein_model=protein_model,
+            least_protein=least_protein,
+            earlier=earlier,
+            edits=edits,
+            identifications=identifications,
+            overwrite=overwrite,
+            progress=progress,
+        )
+    _summarise(result, out)
+
+
+def _summarise(result: "Study", out: Path, *more: str) -> None:
+    from spotcore.cli.console import conclude, say
+    from spotcore.report.wording import headline, true_sizes
+
+    say(f"Stain: {', '.join(result.images['stain'].unique())}")
+    say(f"Measured {len(result.spots):,} spots on {len(result.images)} images.")
+    lines = [true_sizes(result.design), headline(result.comparison), *more]
+    conclude([*result.findings, *result.design.notes], lines, out)

@@ -39,3 +39,22 @@ def run_train(out: Path, plan: TrainingPlan | None, checkpoint: Path | None, ver
         export((folder if plan else SHIPPED) / WEIGHTS_FILE, folder, version)
     say(f"ONNX: {out / NETWORK_FILE}")
     say(f"SavedModel: {out / SAVED_MODEL / str(version)}")
+
+
+def run_train_protein(
+    out: Path, regions: Path | None, stain: str | None, rounds: int | None, trials: int, seed: int, *, overwrite: bool
+) -> None:
+    from spotcore.training.protein import RECIPE, train_on_labels, train_on_simulation
+
+    check_folder(out, overwrite=overwrite)
+    generations = rounds or RECIPE.generations
+    with progress_bars() as progress:
+        if regions:
+            trained = train_on_labels(regions, stain, generations, trials, progress)
+        else:
+            trained = train_on_simulation(seed, generations, progress)
+    with whole_folder(out, overwrite=overwrite) as folder:
+        trained.write(folder)
+    for split, own in trained.trials.groupby("split", sort=False) if len(trained.trials) else ():
+        say(f"Accuracy, holding out {split}: {own['accuracy'].mean():.1%}")
+    say(f"Use it with --protein-model {out}")

@@ -32,6 +32,10 @@ class AlignmentError(SpotcoreError):
     """A gel whose pattern does not match the reference."""
 
 
+class EditError(SpotcoreError):
+    """An edit that cannot be read, or that does not apply."""
+
+
 class OutputError(SpotcoreError):
     """A result that cannot be written where it was asked for."""
 

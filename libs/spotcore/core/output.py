@@ -3,7 +3,7 @@
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -11,6 +11,12 @@ from spotcore.core.errors import OutputError
 
 STAGING = ".spotcore-partial-"
 LOCK = ".spotcore-lock"
+
+Location = str | os.PathLike[str]
+
+
+def located(location: Location | None) -> Path | None:
+    return None if location is None else Path(location)
 
 
 def check_folder(folder: Path, *, overwrite: bool) -> None:
@@ -21,6 +27,19 @@ def check_folder(folder: Path, *, overwrite: bool) -> None:
         if not overwrite and folder.exists() and any(not entry.name.startswith(".") for entry in folder.iterdir()):
             raise OutputError(folder, "the folder is not empty", "Name another, or pass --overwrite.")
         _check_writable(folder)
+
+
+def check_results(
+    out: Location | None, inputs: Iterable[Location | None], tables: Iterable[str], *, overwrite: bool
+) -> None:
+    """As ``check_folder``; and none of the ``tables`` that will be written may replace one of the inputs."""
+    if out is None:
+        return
+    check_folder(Path(out), overwrite=overwrite)
+    folder, names = Path(out).resolve(), {"results.xlsx", *(f"{name}.csv" for name in tables)}
+    for path in (Path(path).resolve() for path in inputs if path):
+        if path == folder or (path.parent == folder and path.name.lower() in names):
+            raise OutputError(path, "the results would replace it", "Rename it, or name another folder for them.")
 
 
 def check_file(path: Path, *, overwrite: bool) -> None:

@@ -1,12 +1,13 @@
-"""The one table reader and writer."""
+"""The one table reader."""
 
 import csv
 import io
 import re
-from collections.abc import Sequence
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import charset_normalizer
 import numpy as np
@@ -15,124 +16,162 @@ from python_calamine import CalamineError, CalamineWorkbook
 
 from spotcore.core.arrays import Array
 from spotcore.core.errors import TableError
+from spotcore.core.writing import FORMULA
 
 MAX_BYTES = 200_000_000
 WORKBOOKS = (".xlsx", ".xls", ".ods")
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", *WORKBOOKS)
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # what spreadsheets save text as
 SEPARATORS = ",;\t"
-# A spreadsheet runs a cell that starts like this; a leading apostrophe keeps it text.
-FORMULA = r"'*[\s]*[=+\-@]"
+MISSING = {"", "-", "NA", "na", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null"}
 GUARD = re.compile(f"^'(?={FORMULA})")
-
 END = "\uffff"
 
-Rows = list[list[str]]
 
-
-@dataclass(frozen=True)
-class Table:
-    """Cells as text, under lower-case headers, indexed by their row number in the file."""
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """One way to read a file as rows of text."""
 
     path: Path
-    cells: pd.DataFrame
+    rows: list[list[str]]
     separator: str  # empty for a workbook
 
-    def numbers(self, column: str) -> Array:
-        text = self.cells[column]
-        plain = text if self.separator == "," else text.str.replace(",", ".")
-        values = pd.to_numeric(plain, errors="coerce").to_numpy(float)
-        for row in text.index[~np.isfinite(values)]:
-            raise self.error(row, f"{column} is {text[row]!r}, not a number", "Write plain numbers, without units.")
-        if text.str.contains(",").any() and text.str.contains(".", regex=False).any():
-            cause = f"{column} mixes decimal points and commas"
-            raise TableError(self.path, cause, "Use one of them, and no thousands separator.")
-        with_comma = text[text.str.contains(",")]
-        if self.separator != ";" and len(with_comma) and with_comma.str.fullmatch(r"-?[1-9]\d{0,2},\d{3}").all():
-            cause = f"the comma in {with_comma.iloc[0]!r} could mark decimals or thousands"
-            raise self.error(with_comma.index[0], cause, "Use a decimal point, and no thousands separator.")
-        return values
+    def body(self, header_row: int, width: int | None = None) -> pd.DataFrame:
+        """The rows below a header that hold anything, by their row number in the file."""
+        width, rows = width or len(self.rows[header_row]), {}
+        for number, row in enumerate(self.rows[header_row + 1 :], header_row + 2):
+            if row and row[-1].endswith(END):
+                raise self.error(number, "a quote is never closed", "Close or remove it.")
+            if any(row[width:]):
+                remedy = "Put quotes around text that holds the separator."
+                raise self.error(number, "more cells than the header has", remedy)
+            if any(row):
+                rows[number] = row[:width] + [""] * (width - len(row))
+        return pd.DataFrame(np.array(list(rows.values()), object).reshape(-1, width), list(rows), dtype=object)
+
+    def table(self, header_row: int) -> "Table":
+        titles = {place: title for place, title in enumerate(self.rows[header_row]) if title}
+        for name, count in Counter(title.lower() for title in titles.values()).items():
+            if count > 1:
+                raise TableError(self.path, f"the column {name!r} appears twice", "Rename or remove one.")
+        cells = self.body(header_row)[list(titles)].set_axis([title.lower() for title in titles.values()], axis=1)
+        return Table(self, cells[(cells != "").any(axis=1)].astype(str), list(titles.values()))
+
+    def numbers(self, cells: pd.DataFrame, *, gaps: bool = False) -> Array:
+        """The cells as numbers. With ``gaps``, an empty cell or NA is NaN."""
+        texts = cells.to_numpy(object).ravel().tolist()
+        joined = "\n".join(texts)
+
+        def refuse(place: int, cause: str, remedy: str) -> TableError:
+            row, column = divmod(place, cells.shape[1])
+            return self.error(cells.index[row], f"{cells.columns[column]} is {texts[place]!r}, {cause}", remedy)
+
+        plain = joined.replace("\N{MINUS SIGN}", "-")
+        values = as_numbers((plain if self.separator == "," else plain.replace(",", ".")).split("\n")[: len(texts)])
+        for place in np.flatnonzero(~np.isfinite(values)):
+            if not (gaps and texts[place] in MISSING):
+                raise refuse(place, "not a number", "Write plain numbers, without units or thousands separators.")
+        if "," in joined:
+            commas = [place for place, text in enumerate(texts) if "," in text]
+            remedy = "Use a decimal point, and no thousands separator."
+            if "." in joined:
+                raise refuse(commas[0], "and so the table mixes decimal points and commas", remedy)
+            if self.separator != ";" and all(re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", texts[at]) for at in commas):
+                raise refuse(commas[0], "whose comma could mark decimals or thousands", remedy)
+        return values.reshape(cells.shape)
 
     def error(self, row: object, cause: str, remedy: str) -> TableError:
         return TableError(f"{self.path}, row {row}", cause, remedy)
 
 
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Cells as text, under lower-case headers, indexed by their row number in the file."""
+
+    grid: Grid
+    cells: pd.DataFrame
+    titles: list[str]  # the headers as they were written
+
+    def numbers(self, column: str, *, gaps: bool = False) -> Array:
+        return self.grid.numbers(self.cells[[column]], gaps=gaps)[:, 0]
+
+    def file(self, name: str) -> Path:
+        """A file that a cell names, relative to the table."""
+        return self.grid.path.parent / name.replace("\\", "/")
+
+    def labels(self, column: str, *, required: bool = True) -> pd.Series:
+        """A column of names that repeat, in which a slip of the keyboard would make another group."""
+        seen: dict[str, str] = {}
+        for row, label in self.cells[column].items():
+            if required and not label:
+                raise self.error(row, f"{column} is empty", "Fill it in, or remove the row.")
+            other = seen.setdefault("".join(unicodedata.normalize("NFKC", label).casefold().split()).rstrip("."), label)
+            if other != label:
+                cause = f"{column} {label!r} differs from {other!r} only in case, spaces or a full stop"
+                raise self.error(row, cause, "Spell them alike, or make them clearly different.")
+        return self.cells[column]
+
+    def error(self, row: object, cause: str, remedy: str) -> TableError:
+        return self.grid.error(row, cause, remedy)
+
+
+def as_numbers(texts: Sequence[str] | Array) -> Array:
+    """NaN for whatever is not a number."""
+    return np.asarray(pd.to_numeric(np.array(texts, object), errors="coerce"), float)
+
+
 def read_table(path: Path, required: Sequence[str]) -> Table:
     """Read CSV, TSV or a workbook. The header is the first row that has every required column."""
-    readings = _readings(path)
-    for separator, rows in readings:
-        for number, row in enumerate(rows):
-            if set(required) <= {cell.lower() for cell in row}:
-                return Table(path, _frame(path, rows, number), separator)
-    candidates = [[cell.lower() for cell in row if cell] for _, rows in readings for row in rows[:20]]
+    table = find_table(path, lambda titles: set(required) <= titles)
+    if table:
+        return table
+    candidates = [[cell.lower() for cell in row if cell] for grid in read_grids(path) for row in grid.rows[:20]]
     nearest = max(candidates, key=lambda row: (len(set(required) & set(row)), len(row)), default=[])
     missing = " or ".join(repr(name) for name in required if name not in nearest)
     found = ", ".join(nearest)[:120] or "nothing"
     raise TableError(path, f"no column {missing} (found: {found})", f"Head the table with: {', '.join(required)}.")
 
 
-def write_table(path: Path, table: pd.DataFrame) -> None:
-    """Write UTF-8 CSV in which no text can run as a formula."""
-    texts = [name for name in table if not pd.api.types.is_numeric_dtype(table[name])]
-    guarded = table.copy()
-    for name in texts:
-        guarded[name] = table[name].map({text: _guarded(text) for text in table[name].dropna().unique()})
-    guarded = guarded.rename(columns=_guarded)
-    # Excel needs the byte-order mark to show accents; plain ASCII is friendlier to scripts without it.
-    content = guarded.to_csv(index=False, float_format="%.7g", lineterminator="\n")
-    path.write_text(content, encoding="utf-8" if content.isascii() else "utf-8-sig", newline="")
+def find_table(path: Path, is_header: Callable[[set[str]], bool]) -> Table | None:
+    """The table below the first row whose lower-case cells pass the test."""
+    for grid in read_grids(path):
+        for number, row in enumerate(grid.rows):
+            if is_header({cell.lower() for cell in row}):
+                return grid.table(number)
+    return None
 
 
-def _guarded(text: Any) -> str:
-    return f"'{text}" if re.match(FORMULA, str(text)) else str(text)
-
-
-def _readings(path: Path) -> list[tuple[str, Rows]]:
-    """The ways in which the file could be a table: one for each worksheet, or for each separator."""
+def read_grids(path: Path) -> Iterator[Grid]:
+    """The ways in which the file could be a table: each worksheet, or each separator, the commonest first."""
     try:
         if path.stat().st_size > MAX_BYTES:
             raise TableError(path, f"larger than the limit of {MAX_BYTES // 10**6} MB", "Name a smaller table.")
         if path.suffix.lower() in WORKBOOKS:
             with CalamineWorkbook.from_path(path) as book:
-                sheets = [
-                    book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
-                    for name in book.sheet_names
-                ]
-            return [("", [[_text(cell) for cell in row] for row in sheet]) for sheet in sheets]
-        text = charset_normalizer.from_path(path, cp_isolation=ENCODINGS, threshold=1.0).best()
-        if text is None:
+                for name in book.sheet_names:
+                    rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+                    yield Grid(path, [[_text(cell) for cell in row] for row in rows], "")
+            return
+        decoded = charset_normalizer.from_path(path, cp_isolation=ENCODINGS, threshold=1.0).best()
+        if decoded is None:
             raise TableError(path, "not a text table", "Save it as UTF-8 CSV or as xlsx.")
-        return [(separator, _split(str(text), separator)) for separator in SEPARATORS]
+        text = str(decoded)
+        for separator in sorted(SEPARATORS, key=lambda separator: -text.count(separator)):
+            yield Grid(path, _split(text, separator), separator)
     except OSError as error:
         raise TableError(path, f"cannot be read ({error.strerror or error})", "Check the path.") from error
     except (CalamineError, csv.Error) as error:
         raise TableError(path, f"not a readable table ({error})", "Save it as UTF-8 CSV or as xlsx.") from error
 
 
-def _split(text: str, separator: str) -> Rows:
+def _split(text: str, separator: str) -> list[list[str]]:
     # The added line ends up inside a cell only if a quote is never closed.
-    rows = list(csv.reader(io.StringIO(f"{text}\n{END}", newline=""), delimiter=separator, skipinitialspace=True))
-    return [[_text(cell) for cell in row] for row in rows if row != [END]]
+    rows = csv.reader(io.StringIO(f"{text}\n{END}", newline=""), delimiter=separator, skipinitialspace=True)
+    return [[cell if cell.replace(".", "").isalnum() else _text(cell) for cell in row] for row in rows if row != [END]]
 
 
 def _text(cell: object) -> str:
     if isinstance(cell, float) and cell.is_integer():
         cell = int(cell)  # a workbook holds the group 1 as 1.0
-    return GUARD.sub("", " ".join(str(cell).splitlines()).strip())
-
-
-def _frame(path: Path, rows: Rows, header_row: int) -> pd.DataFrame:
-    header = [cell.lower() for cell in rows[header_row]]
-    named = [place for place, name in enumerate(header) if name]
-    if repeated := [name for name in header if name and header.count(name) > 1]:
-        raise TableError(path, f"the column {repeated[0]!r} appears twice", "Rename or remove one.")
-    body = {}
-    for number, row in enumerate(rows[header_row + 1 :], header_row + 2):
-        if row and row[-1].endswith(END):
-            raise TableError(f"{path}, row {number}", "a quote is never closed", "Close or remove it.")
-        if any(row[len(header) :]):
-            remedy = "Put quotes around text that holds the separator."
-            raise TableError(f"{path}, row {number}", "more cells than the header has", remedy)
-        cells = [row[place] if place < len(row) else "" for place in named]
-        if any(cells):
-            body[number] = cells
-    return pd.DataFrame(list(body.values()), index=list(body), columns=[header[place] for place in named], dtype=str)
+    text = " ".join(str(cell).splitlines()).strip()
+    return GUARD.sub("", text) if text.startswith("'") else text

@@ -3,7 +3,8 @@
 import json
 import zipfile
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -39,6 +40,15 @@ class Format:
                 return self.checked(path, {name: stored[name][()] for name in stored})
         except (OSError, ValueError, TypeError, EOFError, zipfile.BadZipFile, zlib.error) as error:
             raise self.unreadable(path, error) from error
+
+    @contextmanager
+    def understood(self, path: Path) -> Iterator[None]:
+        """For the code that takes a file's content apart: whatever is missing or misshapen is the file's fault."""
+        try:
+            with np.errstate(all="ignore"):
+                yield
+        except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
+            raise self.unreadable(path, repr(error)) from error
 
     def unreadable(self, path: Path, reason: object) -> FormatError:
         return FormatError(path, f"not a readable {self.name} file ({reason})", "Name a file that spotcore wrote.")

@@ -10,7 +10,7 @@ from spotcore.core.errors import AlignmentError
 from spotcore.core.threads import in_parallel, serial_blas
 from spotcore.matching.agreement import Verdict, judge
 from spotcore.matching.cloud import Cloud
-from spotcore.matching.landmarks import grow_from, honour
+from spotcore.matching.landmarks import NO_LANDMARKS, grow_from, honour
 from spotcore.matching.match import checked_points
 from spotcore.matching.patches import measure_offsets
 from spotcore.matching.pattern import Pattern, find_pattern
@@ -25,7 +25,6 @@ SPOTS_TRIED = (500, 200, 1500)  # of the strongest; gels differ most in their fa
 REFINEMENTS = 2
 GOOD_ENOUGH, ACCEPTABLE = 0.96, 0.4  # shares of the spots at which the warp is trusted
 PIXELS_SIDE_BY_SIDE = 6_000_000  # larger scans are prepared in turn, which halves the memory needed
-NO_LANDMARKS = np.zeros((0, 4))
 
 
 def align_gels(reference: Scan | ArrayLike, target: Scan | ArrayLike, *, landmarks: ArrayLike | None = None) -> Warp:

@@ -1,18 +1,29 @@
 """Pairs of positions that the user vouches for: rows of x, y on the reference and x, y on the target."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 from scipy.spatial.distance import cdist
 
 from spotcore.core.arrays import Array
 from spotcore.core.errors import InputError
+from spotcore.core.tables import read_table
 from spotcore.matching.cloud import Cloud
 from spotcore.matching.grow import grow
 from spotcore.matching.seeds import Seed
 from spotcore.matching.warp import Warp
 
 REACH_CELLS = 2.5  # the narrowest correction that the warp's grid can hold
+LANDMARK_COLUMNS = ["x", "y", "target_x", "target_y"]
+NO_LANDMARKS = np.zeros((0, 4))
+
+
+def read_landmarks(path: Path | None) -> Array:
+    if path is None:
+        return NO_LANDMARKS
+    table = read_table(path, LANDMARK_COLUMNS)
+    return table.grid.numbers(table.cells[LANDMARK_COLUMNS])
 
 
 def grow_from(landmarks: Array, reference: Array, target: Array) -> tuple[Array, Array] | None:

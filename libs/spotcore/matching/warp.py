@@ -1,7 +1,7 @@
 """A smooth map from a reference gel to a target gel."""
 
 import os
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -63,6 +63,10 @@ class Warp:
         x, y = self._clamped(_points(xy)).T
         return np.asarray(RectBivariateSpline(self.y, self.x, self.confidences, kx=1, ky=1).ev(y, x))
 
+    def at(self, positions: Array) -> "Warp":
+        """The same nodes and confidence, with the nodes at these (n, 2) positions on a target."""
+        return replace(self, positions=positions.reshape(self.positions.shape))
+
     def on_grid(self, x: Array, y: Array) -> Array:
         """The target position of every (y, x) of a rising grid within the reference."""
         return np.stack([spline(y, x).astype(np.float32) for spline in self._splines], axis=2)
@@ -107,11 +111,9 @@ class Warp:
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Warp":
         stored = WARP_FORMAT.read_arrays(Path(path))
-        try:
+        with WARP_FORMAT.understood(Path(path)):
             warp = cls(stored["x"], stored["y"], stored["positions"], stored["confidences"], float(stored["score"]))
             warp.confidence(warp(np.zeros((1, 2))))
-        except (KeyError, TypeError, ValueError, IndexError) as error:
-            raise WARP_FORMAT.unreadable(Path(path), repr(error)) from error
         return warp
 
     @classmethod

@@ -14,6 +14,27 @@ class Mark:
     title: str = ""
     label: str = ""
     link: str = ""
+    colour: str = ""
+    spot: object = None
+
+
+@dataclass(frozen=True)
+class Line:
+    x1: float
+    y1: float
+    x2: float
+    y2: float
+    style: str
+
+
+@dataclass(frozen=True)
+class Box:
+    left: float
+    right: float
+    low: float
+    high: float
+    colour: str
+    title: str = ""
 
 
 @dataclass(frozen=True)
@@ -33,6 +54,9 @@ class Axis:
         marks = step * np.arange(np.ceil(low / step), np.floor(high / step) + 1) + 0.0
         return cls(title, low, high, [(mark, f"{mark:.6g}".replace("-", "\N{MINUS SIGN}")) for mark in marks])
 
+    def reversed(self) -> "Axis":
+        return Axis(self.title, self.high, self.low, self.ticks)
+
     def share(self, value: float) -> float:
         return (value - self.low) / (self.high - self.low)
 
@@ -44,6 +68,8 @@ class Chart:
     y: Axis
     marks: list[Mark]
     rules: list[tuple[float, str]] = field(default_factory=list)  # level lines, with their labels
+    lines: list[Line] = field(default_factory=list)
+    boxes: list[Box] = field(default_factory=list)
     width: int = 540
     height: int = 400
     left: int = 54

@@ -1,15 +1,21 @@
 """Filling a report's template."""
 
+import base64
+import hashlib
 from functools import cache
+from importlib.metadata import version
+from pathlib import Path
 
 import jinja2
 import numpy as np
 
+REPORT = "report.html"
 MISSING = "\N{EN DASH}"
 
 
-def render_page(template: str, **content: object) -> str:
-    return _environment().get_template(template).render(**content)
+def write_report(folder: Path, template: str, **content: object) -> None:
+    page = _environment().get_template(template).render(version=version("spotcore"), **content)
+    (folder / REPORT).write_text(page, encoding="utf-8")
 
 
 @cache
@@ -22,7 +28,14 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.filters.update(number=_number, probability=_probability, fold=_fold)
+    environment.globals["script"] = _script
     return environment
+
+
+def _script(*names: str) -> tuple[str, str]:
+    """A page's only script, and the hash by which its security policy allows that one and no other."""
+    code = "\n".join((Path(__file__).parent / "scripts" / f"{name}.js").read_text(encoding="utf-8") for name in names)
+    return code, base64.b64encode(hashlib.sha256(code.encode()).digest()).decode()
 
 
 def _number(value: float, form: str = ",.0f") -> str:

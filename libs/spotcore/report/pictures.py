@@ -2,7 +2,7 @@
 
 import base64
 import io
-from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from PIL import Image
@@ -11,6 +11,7 @@ from spotcore.core.arrays import Array, thinned
 
 GAMMA = 0.6  # lifts faint spots
 OFF_GEL_COLOUR = (226, 232, 240)
+GROUND_LEVEL, STRONGEST = 48, 30.0
 
 
 def darkness(signal: Array, span: tuple[float, float] | None = None) -> Array:
@@ -42,20 +43,39 @@ def two_colour_picture(reference: Array, target: Array) -> Image.Image:
     return Image.fromarray(pixels)
 
 
-def tile_pictures(crops: Sequence[Array]) -> list[Image.Image]:
-    """One spot on several gels, on one grey scale that the spot itself sets."""
-    grounded = np.array([tile - display_span(tile)[0] for tile in crops])
-    third = grounded.shape[1] // 3
-    high = np.nan_to_num(grounded[:, third:-third, third:-third]).max(axis=(1, 2))
-    return [grey_picture(darkness(tile, (0, 1.05 * float(np.quantile(high, 0.9))))) for tile in grounded]
-
-
-def data_uri(picture: Image.Image, longest: int = 1400) -> str:
+def data_uri(picture: Image.Image, longest: int = 1400, quality: int = 82) -> str:
     picture = picture.copy()
     picture.thumbnail((longest, longest), Image.Resampling.LANCZOS)
     file = io.BytesIO()
-    picture.save(file, "JPEG", quality=95 if max(picture.size) < 100 else 82, subsampling=0)
+    picture.save(file, "JPEG", quality=quality, subsampling=0)
     return "data:image/jpeg;base64," + base64.b64encode(file.getvalue()).decode()
+
+
+def packed(values: Array, kind: str = "<f4") -> str:
+    """Numbers for a page's script, which JSON would make several times as long and could not give a NaN."""
+    return base64.b64encode(np.asarray(values, kind).tobytes()).decode()
+
+
+@dataclass(frozen=True)
+class Coding:
+    """Signal with strong spots near 1, in 8 bits: linear up to the ``knee``, then logarithmic. 0 is off the gel."""
+
+    knee: float
+    most_pixels: int
+
+    @property
+    def levels(self) -> Array:
+        """The signal that each grey level stands for."""
+        return np.asarray(self.knee * np.sinh((np.arange(256) - GROUND_LEVEL) / self._steps))
+
+    @property
+    def _steps(self) -> float:
+        return (255 - GROUND_LEVEL) / float(np.arcsinh(STRONGEST / self.knee))
+
+    def data_uri(self, signal: Array) -> str:
+        levels = GROUND_LEVEL + 0.5 + np.float32(self._steps) * np.arcsinh(signal / np.float32(self.knee))
+        picture = Image.fromarray(np.nan_to_num(levels.clip(GROUND_LEVEL / 2, 255)).astype(np.uint8))
+        return data_uri(picture, int(max(signal.shape) * np.sqrt(self.most_pixels / signal.size)), 85)
 
 
 def _levels(dark: Array) -> Array:

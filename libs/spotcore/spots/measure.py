@@ -1,5 +1,7 @@
 """Measuring known spots on one scan. Each keeps close to the shape and place that the whole study gave it."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 
@@ -34,6 +36,13 @@ SHARED = slice(X, COUNT)
 # How far a spot may differ from gel to gel: x and y in sigmas, then the form. The gel's clear spots set the rest.
 FIRST_SPREAD = np.array([0.15, 0.15, 0.08, 0.08, 0.04, 0.02, 0.03, 0.12, 0.015, 0.04, 0.05])
 LEAST_SPREAD, MOST_SPREAD = 0.15 * FIRST_SPREAD, 2.5 * FIRST_SPREAD
+FIXED, LOOSE = 0.02, 5.0  # slacks
+
+
+@dataclass(frozen=True, eq=False)
+class Measured:
+    table: pd.DataFrame
+    shapes: Array  # as fitted; as given where the spot is off the gel
 
 
 def carry(spots: Array, centres: Array, jacobians: Array) -> Array:
@@ -51,12 +60,16 @@ def carry(spots: Array, centres: Array, jacobians: Array) -> Array:
 
 
 @serial_blas
-def measure_spots(gel: Gel, shapes: Array, measurer: str) -> pd.DataFrame:
-    """A row for each of ``shapes``, given in the scan's pixels. Volumes are unbiased, so they may be negative."""
+def measure_spots(gel: Gel, shapes: Array, measurer: str, slack: Array | None = None) -> Measured:
+    """A row for each of ``shapes``, given in the scan's pixels. Volumes are unbiased, so they may be negative.
+
+    ``slack`` widens or narrows how far each may depart from its given place and form; 1 is usual.
+    """
     shared = gel.spots_from_scan(shapes)
     shared[:, FORM] = shared[:, FORM].clip(LOWEST, HIGHEST)
     on_gel = np.flatnonzero(gel.covers(shared[:, CENTRE]))
     shared, scene = shared[on_gel], Scene(gel, SMEAR_NOISE)
+    slack = np.ones((len(shared), 1)) if slack is None else slack[on_gel, None]
     shared[:, PEAK] = at(scene.residual, shared[:, CENTRE])
     scene.place(shared)
     scene.refit_spots(_prior(scene, shared, 0.1 * LEAST_SPREAD), steps=2)
@@ -65,17 +78,19 @@ def measure_spots(gel: Gel, shapes: Array, measurer: str) -> pd.DataFrame:
     units, expected = _units(shared), shared.copy()
     for _ in range(ROUNDS):
         scene.refit_background()
-        variance = scene.refit_spots(_prior(scene, expected, spread))
+        variance = scene.refit_spots(_prior(scene, expected, slack * spread))
         scene.refit_noise()
-        if (clear := clear_spots(scene.spots, variance)).any():
+        if (clear := clear_spots(scene.spots, variance) & (slack[:, 0] == 1)).any():
             before, fitted = (((spots - shared)[:, SHARED] / units)[clear] for spots in (expected, scene.spots))
             trend, spread = learn_trend(terms[clear], before, fitted, (variance[:, SHARED] / units**2)[clear], spread)
             expected[:, SHARED] = shared[:, SHARED] + units * (terms @ trend)
             spread = spread.clip(LEAST_SPREAD, MOST_SPREAD)
     scene.refit_background()
-    scene.settle(_prior(scene, expected, spread))
+    scene.settle(_prior(scene, expected, slack * spread))
     table = describe(scene, load_measurer(measurer)).set_axis(on_gel).reindex(range(len(shapes)))
-    return table.fillna({"status": Status.OFF_GEL.value})
+    fitted = shapes.copy()
+    fitted[on_gel] = gel.spots_to_scan(scene.spots)
+    return Measured(table.fillna({"status": Status.OFF_GEL.value}), fitted)
 
 
 def _units(spots: Array) -> Array:
@@ -85,12 +100,8 @@ def _units(spots: Array) -> Array:
 
 
 def _prior(scene: Scene, expected: Array, spread: Array) -> Prior:
-    mean = np.c_[scene.spots[:, PEAK], expected[:, SHARED]]
-    units = _units(expected)
-    prior = make_prior(scene.gel, mean, np.c_[np.ones(len(mean)), units * spread], 1.2 * units[:, :2])
+    mean, units = np.c_[scene.spots[:, PEAK], expected[:, SHARED]], _units(expected)
     # Where a spot is absent, it must not grow into whatever else lies there.
-    lowest, highest, leeway = prior.lowest[:, FORM].copy(), prior.highest[:, FORM].copy(), 3 * MOST_SPREAD[2:]
-    prior.lowest[:, FORM], prior.highest[:, FORM] = (
-        (mean[:, FORM] + way).clip(lowest, highest) for way in (-leeway, leeway)
+    return make_prior(
+        scene.gel, mean, np.c_[np.ones(len(mean)), units * spread], 1.2 * units[:, :2], 3 * MOST_SPREAD[2:]
     )
-    return prior

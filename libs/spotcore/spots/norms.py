@@ -59,8 +59,8 @@ class Norms:
         return np.asarray(np.c_[place_terms(spots, self.gel.signal.shape), height / 2, np.maximum(height, 0) ** 2 / 6])
 
 
-def make_prior(gel: Gel, mean: Array, spread: Array, reach: Array) -> Prior:
-    """A prior with this mean and spread for all but the peaks, whose centres may move by at most ``reach``."""
+def make_prior(gel: Gel, mean: Array, spread: Array, reach: Array, leeway: Array | float = np.inf) -> Prior:
+    """A prior with this mean and spread for all but the peaks. Centres may move by ``reach``, forms by ``leeway``."""
     mean, spread = mean.copy(), spread.copy()
     # Flanks alone allow a needle of any height, so a peak is held loosely to what the scanner could see.
     ceiling = float(np.clip(gel.ceiling, 1, 1e7))
@@ -68,5 +68,8 @@ def make_prior(gel: Gel, mean: Array, spread: Array, reach: Array) -> Prior:
     lowest, highest = np.full(mean.shape, -np.inf), np.full(mean.shape, np.inf)
     lowest[:, FORM], highest[:, FORM] = LOWEST, HIGHEST
     highest[:, LOG_SIGMAS] = np.log(WIDEST * gel.sigma)
+    lowest[:, FORM], highest[:, FORM] = (
+        (mean[:, FORM] + way).clip(lowest[:, FORM], highest[:, FORM]) for way in (-leeway, leeway)
+    )
     lowest[:, CENTRE], highest[:, CENTRE] = mean[:, CENTRE] - reach, mean[:, CENTRE] + reach
     return Prior(mean, spread**-2, lowest, highest)

@@ -144,6 +144,19 @@ def render(spots: Array, shape: tuple[int, ...]) -> Array:
     return image
 
 
+def render_each(spots: Array, side: int) -> Array:
+    """Every spot on a square of its own."""
+    images = np.zeros((len(spots), side, side), np.float32)
+    _draw_each(np.ascontiguousarray(spots), images)
+    return images
+
+
+@kernel
+def _draw_each(spots: Array, images: Array) -> None:
+    for index in range(len(spots)):
+        _draw(spots[index : index + 1], images[index])
+
+
 @kernel
 def _integrate(spots: Array, model: Array, sums: Array) -> None:
     rows = np.empty(COUNT * TILE, np.float32)

@@ -1,1 +1,1 @@
-"""Normalisation, linear models and principal components."""
+"""Normalisation, linear models, pI and MW scales, principal components and classification."""

@@ -1,108 +1,179 @@
-"""From the columns of a sample sheet to a linear model."""
+"""From the columns of a sample sheet to linear models."""
 
-from dataclasses import dataclass
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from spotcore.core.arrays import Array
 from spotcore.core.errors import DesignError
+from spotcore.stats.contrasts import Contrast, named_contrast, usual_contrasts
+from spotcore.stats.units import BLOCKS, Units, is_standard, own_where_empty
 
-BLOCKS = ("subject", "batch", "gel", "dye")
-STANDARD = "standard"
+MAX_CELLS = 100
+RANDOM_BLOCKS = ("subject", "gel")  # several of these in each group are that group's replicates
+
+
+@dataclass(frozen=True)
+class Question:
+    baseline: str | None = None
+    factor: str | None = None  # the sheet's column with a second factor
+    contrasts: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """Rows are units, or means of units where whole subjects or gels are what is compared."""
+
+    pooling: Array  # rows x units
+    matrix: Array  # rows x terms: a mean for each cell, then the blocks
+    contrasts: list[Contrast]
+
+    @cached_property
+    def inverse(self) -> Array:
+        return np.linalg.pinv(self.matrix, rtol=1e-10)
+
+    def estimable(self, weights: Array) -> Array:
+        """Which rows of weights on the cells the samples determine."""
+        reached = weights @ self.inverse[: weights.shape[1]] @ self.matrix
+        reached[:, : weights.shape[1]] -= weights
+        return np.asarray(np.abs(reached).max(axis=1) < 1e-8)
+
+    def replicated(self, weights: Array) -> Array:
+        """Which rows of weights have two samples or more on each side."""
+        cells = self.matrix[:, : weights.shape[1]]
+        return np.asarray(np.all([(cells @ (sign * weights > 0).T > 0).sum(axis=0) > 1 for sign in (1, -1)], axis=0))
 
 
 @dataclass(frozen=True, eq=False)
 class Design:
-    """A unit is one independent sample: the images of one subject in one group, averaged."""
-
+    samples: pd.DataFrame  # group, level and the blocks of each image
+    question: Question
     groups: list[str]  # the baseline first
-    membership: Array  # units x images
-    unit_group: Array
-    matrix: Array  # units x terms: a mean for each group, then the blocks
+    units: Units
+    contrasts: list[Contrast]
+    models: list[Model]
     blocks: list[str]
     notes: list[str]
 
     @property
-    def sizes(self) -> Array:
-        return np.bincount(self.unit_group, minlength=len(self.groups))
-
-    @property
     def contrast_names(self) -> list[str]:
-        return [f"{group} vs {self.groups[0]}" for group in self.groups[1:]]
+        """Those that have a fold change."""
+        return [contrast.name for contrast in self.contrasts if not contrast.joint]
 
     @property
-    def contrasts(self) -> Array:
-        return _contrasts(len(self.groups), self.matrix.shape[1])
-
-    def unit_means(self, values: Array) -> Array:
-        """From spots x images to spots x units; NaN where a unit has no value."""
-        known = np.isfinite(values)
-        counts = known @ self.membership.T
-        return np.asarray(np.where(known, values, 0) @ self.membership.T / np.where(counts, counts, np.nan))
+    def sizes(self) -> Array:
+        """The true n of each group."""
+        present = self.units.shares(self.samples["group"].to_numpy(), self.groups)
+        poolings = [self.units.shares(own_where_empty(self.samples["subject"])).T]
+        poolings += [model.pooling for model in self.models if self.contrasts[0] in model.contrasts]
+        return np.min([(pooling @ present > 0).sum(axis=0) for pooling in poolings], axis=0)
 
 
-def make_design(samples: pd.DataFrame, source: object, baseline: str | None = None) -> Design:
-    """``samples`` has a row for each image, with ``group`` and any of the blocks as text; empty text is unknown."""
-    samples = samples.reindex(columns=["group", *BLOCKS], fill_value="").reset_index(drop=True)
-    notes, images = [], len(samples)
-    standard = (samples["group"].str.lower() == STANDARD) & (samples["gel"] != "")
-    if standard.any() and not standard.all():
-        notes.append("The pooled standard is measured, but is not part of any comparison.")
-        samples = samples[~standard]
-    groups = _ordered_groups(list(samples["group"].unique()), baseline, source)
+def make_design(samples: pd.DataFrame, source: object, question: Question | None = None) -> Design:
+    """``samples`` has a row for each image: ``group``, a second factor's ``level`` and any blocks, all as text."""
+    question = question or Question()
+    samples = samples.reindex(columns=["group", "level", *BLOCKS], fill_value="").reset_index(drop=True)
+    units, compared = Units.of(samples, source), samples[~is_standard(samples)]
+    groups, levels = (
+        _ordered(compared[name], first) for name, first in (("group", question.baseline), ("level", None))
+    )
+    if question.baseline is not None and groups[0].casefold() != question.baseline.casefold():
+        cause = f"no group is called {question.baseline!r}"
+        raise DesignError(source, cause, f"Choose a baseline from: {', '.join(groups)}.")
+    cells = _cells(samples, units, groups, levels, question, source)
+    contrasts = list(usual_contrasts(groups, question.factor or "level", levels))
+    contrasts += [named_contrast(text, groups, levels) for text in question.contrasts]
+    if len({contrast.name for contrast in contrasts}) < len(contrasts):
+        raise DesignError(source, "two contrasts have the same name", "Name each as 'name = a - b'.")
 
-    named = samples["subject"] != ""
-    if not named.any():
-        notes.append("The sheet names no subjects, so every image was counted as an independent sample.")
-    keys = samples[["group", "subject"]].assign(own=np.where(named, -1, samples.index))
-    unit = keys.groupby(list(keys), sort=False).ngroup().to_numpy()
-    membership = np.zeros((unit.max() + 1, images))
-    membership[unit, samples.index] = 1
-    if len(membership) < len(samples):
-        notes.append("Images of the same subject and group were averaged, and count as one sample.")
-
-    def columns(levels: pd.Series, order: list[str] | None = None) -> Array:
-        indicators = levels.to_numpy()[:, None] == np.array(order or list(levels.unique()), object)
-        shares = membership[:, samples.index]
-        return np.asarray(shares @ indicators / shares.sum(axis=1, keepdims=True))
-
-    matrix = columns(samples["group"], groups)
-    unit_group = matrix.argmax(axis=1)
-    sizes, blocks = np.bincount(unit_group), []
+    notes, blocks = list(_notes(compared, units, len(groups))), dict[str, Array]()
+    models = _models(cells, blocks, contrasts) or []
     for block in BLOCKS:
-        levels = samples[block].where(samples[block] != "", "\0" + samples.index.astype(str))
-        shared = len(set(zip(levels, unit, strict=True))) > levels.nunique()
-        if not shared or levels.nunique() == 1:
-            continue  # a label of its own for each sample, or one for all, says nothing
-        wider = np.c_[matrix, columns(levels)]
-        if estimable(wider, _contrasts(len(groups), wider.shape[1])).all():
-            matrix = wider
-            blocks.append(block)
-        elif sizes[0] > 1 and (sizes[1:] > 1).any():
-            cause = f"{block} is confounded with group, so a difference could come from either"
-            raise DesignError(source, cause, f"Each {block} needs samples of more than one group.")
+        shares = units.shares(own_where_empty(samples[block]))
+        if shares.shape[1] == 1 or (shares > 0).sum(axis=0).max() == 1:
+            continue  # one label for all, or one of its own for each sample, says nothing
+        if (wider := _models(cells, {**blocks, block: shares}, contrasts)) is not None:
+            models, blocks[block] = wider, shares
+        elif any(model.replicated(test.weights).any() for model in models for test in model.contrasts):
+            raise _confounded(
+                Model(np.eye(len(cells)), np.c_[cells, *blocks.values(), shares], contrasts), block, source
+            )
         else:
             notes.append(f"The effects of {block} and group cannot be told apart.")
-    if samples["dye"].nunique() == len(samples) == len(groups) > 1:
-        notes.append("The effects of dye and group cannot be told apart.")
-    return Design(groups, membership, unit_group, matrix, blocks, notes)
+    if pooled := [test.name for model in models if len(model.pooling) < len(cells) for test in model.contrasts]:
+        notes.append(f"Samples of one subject or gel were averaged for {', '.join(pooled)}, which varies between them.")
+    return Design(samples, question, groups, units, contrasts, models, list(blocks), notes)
 
 
-def estimable(matrix: Array, contrasts: Array) -> Array:
-    """Which contrasts (rows) the samples of this model matrix determine."""
-    return np.asarray(np.abs(contrasts @ np.linalg.pinv(matrix, rtol=1e-10) @ matrix - contrasts).max(axis=1) < 1e-8)
+def natural_order(text: str) -> tuple[str, str]:
+    """Sorts gel2 before gel10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(12), text.casefold()), text
 
 
-def _contrasts(groups: int, terms: int) -> Array:
-    contrasts = np.eye(groups, terms)[1:]
-    contrasts[:, 0] = -1
-    return contrasts
+def _ordered(labels: pd.Series, first: str | None) -> list[str]:
+    order = natural_order if labels.name == "level" else str.casefold
+    return sorted(set(labels), key=lambda label: (label.casefold() != (first or "control").casefold(), order(label)))
 
 
-def _ordered_groups(groups: list[str], baseline: str | None, source: object) -> list[str]:
-    groups = sorted(groups, key=str.casefold)
-    wanted = (baseline or "control").casefold()
-    if baseline is not None and wanted not in map(str.casefold, groups):
-        raise DesignError(source, f"no group is called {baseline!r}", f"Choose a baseline from: {', '.join(groups)}.")
-    return sorted(groups, key=lambda group: group.casefold() != wanted)
+def _cells(
+    samples: pd.DataFrame, units: Units, groups: list[str], levels: list[str], question: Question, source: object
+) -> Array:
+    """Units x cells, a cell being a group at one level."""
+    if len(groups) * len(levels) > MAX_CELLS:
+        cause = f"{len(groups) * len(levels)} groups is past the limit of {MAX_CELLS}"
+        raise DesignError(source, cause, "Check that the column holds groups, not measurements.")
+    if question.factor and min(len(groups), len(levels)) < 2:
+        cause = f"group or {question.factor} has only one value"
+        raise DesignError(source, cause, "A design with two factors needs two values of each.")
+    names = [f"{group}\n{level}" for group in groups for level in levels]
+    cells = units.shares((samples["group"] + "\n" + samples["level"]).to_numpy(), names)
+    for empty in np.flatnonzero(~cells.any(axis=0)):
+        cause = "no sample of {} has the {factor} {}".format(*names[empty].split("\n"), factor=question.factor)
+        raise DesignError(source, cause, "Make each combination a group of its own, and name the contrasts.")
+    return cells
+
+
+def _models(cells: Array, blocks: dict[str, Array], contrasts: list[Contrast]) -> list[Model] | None:
+    """Each contrast is tested within the blocks if it can be, else between subjects or gels. None if neither works."""
+    candidates = [Model(np.eye(len(cells)), np.c_[cells, *blocks.values()], [])]
+    for shares in (blocks[name] for name in RANDOM_BLOCKS if name in blocks):
+        if (shares.max(axis=1) == 1).all():
+            pooling = shares.T / shares.sum(axis=0)[:, None]
+            inside = [name for name in RANDOM_BLOCKS if name in blocks and _nested(blocks[name], shares)]
+            matrix = pooling @ np.c_[cells, *(own for name, own in blocks.items() if name not in inside)]
+            if len(matrix) > np.linalg.matrix_rank(matrix):
+                candidates.append(Model(pooling, matrix, []))
+    models, left = [], contrasts
+    for model in candidates:
+        if own := [contrast for contrast in left if model.estimable(contrast.weights).all()]:
+            models.append(replace(model, contrasts=own))
+            left = [contrast for contrast in left if contrast not in own]
+    return None if left else models
+
+
+def _nested(inner: Array, outer: Array) -> bool:
+    return bool(((inner.T @ outer > 0).sum(axis=1) == 1).all())
+
+
+def _confounded(model: Model, block: str, source: object) -> DesignError:
+    lost = next(contrast for contrast in model.contrasts if not model.estimable(contrast.weights).all())
+    if lost is model.contrasts[0]:
+        cause = f"{block} is confounded with group, so a difference could come from either"
+        return DesignError(source, cause, f"Each {block} needs samples of more than one group.")
+    cause = f"{block} is confounded with {lost.name!r}, so a difference could come from either"
+    return DesignError(source, cause, f"Each {block} needs samples from both sides of that contrast.")
+
+
+def _notes(compared: pd.DataFrame, units: Units, groups: int) -> Iterator[str]:
+    if units.standards.any():
+        yield "Each channel was taken as a ratio to the pooled standard of its gel, which is in no comparison."
+    if not (compared["subject"] != "").any():
+        yield "The sheet names no subjects, so every sample was counted as independent."
+    if len(units) < len(compared):
+        yield "Technical replicates, with the same subject and group, were averaged and count as one sample."
+    if compared["dye"].nunique() == len(compared) == groups > 1:
+        yield "The effects of dye and group cannot be told apart."

@@ -1,77 +1,43 @@
 """Which spots differ: a linear model for each spot, moderated t and F, and the false discovery rate."""
 
+from collections.abc import Iterator
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
+from scipy.linalg import orth
 from scipy.special import chdtrc, fdtrc, stdtr, stdtrit
 
 from spotcore.core.arrays import Array
-from spotcore.stats.design import Design, estimable
+from spotcore.core.threads import serial_blas
+from spotcore.stats.contrasts import ANY_GROUP
+from spotcore.stats.design import Design, Model
 from spotcore.stats.moderation import moderate
 
-ANY_GROUP = "any group"
 COLUMNS = ["spot", "contrast", "log2_fold_change", "ci_low", "ci_high", "statistic", "p_value", "q_value", "samples"]
 
 
+@serial_blas
 def compare(log2_volumes: pd.DataFrame, design: Design) -> pd.DataFrame:
-    """From spots x images (NaN where off the gel), a row for each spot and contrast.
+    """From spots x images (NaN where missing), a row for each spot and contrast.
 
-    A contrast has a p-value only where both of its groups have two samples or more. With more than two groups,
-    the contrast ``any group`` holds the F test.
+    A contrast has a p-value only where both of its sides have two samples or more.
     """
-    values = design.unit_means(log2_volumes.to_numpy(float))
-    spots, contrasts = len(values), design.contrasts
-    effect, unscaled = np.full((2, spots, len(contrasts)), np.nan)
-    variance, joint = np.full((2, spots), np.nan)
-    freedom, joint_freedom = np.zeros((2, spots))
-    patterns, pattern_of = np.unique(np.isfinite(values), axis=0, return_inverse=True)
-    for number, present in enumerate(patterns):
-        if not present.any():
-            continue
-        rows, matrix = np.flatnonzero(pattern_of == number), design.matrix[present]
-        inverse, seen = np.linalg.pinv(matrix, rtol=1e-10), values[rows][:, present]
-        weights, possible = contrasts @ inverse, estimable(matrix, contrasts)
-        effect[rows] = np.where(possible, seen @ weights.T, np.nan)
-        freedom[rows] = spare = len(matrix) - np.linalg.matrix_rank(matrix, rtol=1e-10)
-        if not spare:
-            continue
-        variance[rows] = ((seen - seen @ (matrix @ inverse)) ** 2).sum(axis=1) / spare
-        replicated = np.bincount(design.unit_group[present], minlength=len(design.groups)) > 1
-        unscaled[rows] = np.where(possible & replicated[0] & replicated[1:], (weights**2).sum(axis=1), np.nan)
-        between = np.eye(len(design.groups), matrix.shape[1])[replicated]
-        between = between[1:] - between[:1]
-        if len(between) and estimable(matrix, between).all():
-            directions = np.linalg.qr((between @ inverse).T)[0]
-            joint[rows], joint_freedom[rows] = ((seen @ directions) ** 2).mean(axis=1), len(between)
-
-    samples = np.isfinite(values).sum(axis=1)
-    posterior, prior_freedom = moderate(variance, freedom, np.nansum(values, axis=1) / np.maximum(samples, 1))
-    posterior = np.maximum(posterior, 1e-24)
-    total = np.minimum(freedom + prior_freedom, freedom.sum())
-    tables = []
-    for name, change, scale in zip(design.contrast_names, effect.T, unscaled.T, strict=True):
-        error = np.sqrt(scale * posterior)
-        margin, statistic = stdtrit(total, 0.975) * error, change / error
-        columns = {"log2_fold_change": change, "ci_low": change - margin, "ci_high": change + margin}
-        tables.append(_table(name, statistic, 2 * stdtr(total, -np.abs(statistic))).assign(**columns))
-    if len(design.groups) > 2:
-        ratio = joint / posterior
-        exact = np.isinf(prior_freedom)
-        p = (
-            chdtrc(joint_freedom, joint_freedom * ratio)
-            if exact
-            else fdtrc(joint_freedom, freedom + prior_freedom, ratio)
-        )
-        tables.append(_table(ANY_GROUP, ratio, p))
+    logs = log2_volumes.to_numpy(float)
+    plain, values = design.units.means(logs), design.units.means(design.units.ratios(logs))
+    abundance = np.nansum(plain, axis=1) / np.maximum(np.isfinite(plain).sum(axis=1), 1)
+    tables = {name: table for model in design.models for name, table in _tests(values, abundance, model)}
     if not tables:
         return pd.DataFrame(columns=COLUMNS).astype(float).astype({"spot": int, "contrast": str})
-    labelled = [table.assign(spot=log2_volumes.index, samples=samples) for table in tables]
-    return pd.concat(labelled, ignore_index=True)[COLUMNS]
+    labelled = [tables[test.name].assign(spot=log2_volumes.index, contrast=test.name) for test in design.contrasts]
+    return pd.concat(labelled, ignore_index=True).reindex(columns=COLUMNS)
 
 
 def overall(differential: pd.DataFrame) -> pd.DataFrame:
-    """One row for each spot, by number: the test that decides whether it is a hit."""
-    joint = differential[differential["contrast"] == ANY_GROUP]
-    return (joint if len(joint) else differential).set_index("spot")
+    """One row for each spot: the test of the groups, which decides whether it is a hit."""
+    names = differential["contrast"]
+    joint = names == ANY_GROUP
+    return differential[joint if joint.any() else names.isin(names[:1])].set_index("spot")
 
 
 def q_values(p_values: Array) -> Array:
@@ -83,7 +49,45 @@ def q_values(p_values: Array) -> Array:
     return adjusted
 
 
-def _table(contrast: str, statistic: Array, p_values: Array) -> pd.DataFrame:
-    return pd.DataFrame(
-        {"contrast": contrast, "statistic": statistic, "p_value": p_values, "q_value": q_values(p_values)}
-    )
+def _tests(units: Array, abundance: Array, model: Model) -> Iterator[tuple[str, pd.DataFrame]]:
+    values = np.where(np.isnan(units) @ model.pooling.T, np.nan, np.nan_to_num(units) @ model.pooling.T)
+    variance, freedom, effects, scales = _least_squares(values, model)
+    posterior, prior_freedom = moderate(variance, freedom, abundance)
+    posterior, total = np.maximum(posterior, 1e-24), np.minimum(freedom + prior_freedom, freedom.sum())
+    for contrast, effect, scale in zip(model.contrasts, effects, scales, strict=True):
+        if contrast.joint:
+            ratio, exact = effect / posterior, np.isinf(prior_freedom)
+            p = chdtrc(scale, scale * ratio) if exact else fdtrc(scale, freedom + prior_freedom, ratio)
+            columns = {"statistic": ratio}
+        else:
+            error = np.sqrt(scale * posterior)
+            margin, p = stdtrit(total, 0.975) * error, 2 * stdtr(total, -np.abs(effect / error))
+            columns = {"log2_fold_change": effect, "ci_low": effect - margin, "ci_high": effect + margin}
+            columns["statistic"] = effect / error
+        columns |= {"p_value": p, "q_value": q_values(p), "samples": np.isfinite(values).sum(axis=1)}
+        yield contrast.name, pd.DataFrame(columns)
+
+
+def _least_squares(values: Array, whole: Model) -> tuple[Array, Array, Array, Array]:
+    """Residual variance and freedom; for each t its effect and unscaled variance, for F its mean square and rank."""
+    variance, freedom = np.full(len(values), np.nan), np.zeros(len(values))
+    effects, scales = np.full((2, len(whole.contrasts), len(values)), np.nan)
+    known = np.isfinite(values)
+    for rows in (patterns := pd.Series([row.tobytes() for row in known])).groupby(patterns).indices.values():
+        if not (present := known[rows[0]]).any():
+            continue
+        model, seen = replace(whole, matrix=whole.matrix[present]), values[rows][:, present]
+        hat = model.matrix @ model.inverse
+        freedom[rows] = spare = len(hat) - round(np.trace(hat))
+        variance[rows] = ((seen - seen @ hat) ** 2).sum(axis=1) / (spare or np.nan)
+        for number, contrast in enumerate(model.contrasts):
+            weights = contrast.weights @ model.inverse[: contrast.weights.shape[1]]
+            possible = model.estimable(contrast.weights)
+            testable = possible & model.replicated(contrast.weights) & (spare > 0)
+            if not contrast.joint:
+                effects[number, rows] = seen @ weights[0] if possible[0] else np.nan
+                scales[number, rows] = weights[0] @ weights[0] if testable[0] else np.nan
+            elif testable.any():
+                directions = orth(weights[testable].T, 1e-10)
+                effects[number, rows], scales[number, rows] = ((seen @ directions) ** 2).mean(axis=1), len(directions.T)
+    return variance, freedom, effects, scales

@@ -14,9 +14,13 @@ def loading_factors(volumes: Array, usable: Array) -> Array:
     logs = np.log(np.where(usable, volumes, np.nan)[rows])
     offsets = np.zeros(volumes.shape[1])
     for _ in range(5 if len(logs) else 0):  # a spot's mean depends on the offsets once some of its values are missing
-        ratios = logs - np.nanmean(logs - offsets, axis=1, keepdims=True)
-        offsets = np.array([biweight_centre(column[np.isfinite(column)]) for column in ratios.T])
+        offsets = log_offsets(logs, np.nanmean(logs - offsets, axis=1))
     return np.asarray(np.exp(offsets - offsets.mean()))
+
+
+def log_offsets(logs: Array, reference: Array) -> Array:
+    """How far each column lies above a reference profile."""
+    return np.array([biweight_centre(ratios[np.isfinite(ratios)]) for ratios in logs.T - reference])
 
 
 def biweight_centre(values: Array) -> float:
@@ -24,7 +28,8 @@ def biweight_centre(values: Array) -> float:
         return 0.0
     centre, limit = float(np.median(values)), BIWEIGHT_LIMIT * robust_sd(values)
     for _ in range(10 if limit else 0):
-        centre = float(np.average(values, weights=np.maximum(1 - ((values - centre) / limit) ** 2, 0) ** 2))
+        weights = np.maximum(1 - ((values - centre) / limit) ** 2, 0) ** 2
+        centre = float((values * weights).sum() / weights.sum())
     return centre
 
 
@@ -32,4 +37,5 @@ def soft_log2(volumes: Array, errors: Array) -> Array:
     """log2 well above the noise; at zero and below, the log of the spot's standard error."""
     # The lower quartile is the error of a faint value, even where a whole group has the spot strongly.
     floor = np.take_along_axis(np.sort(errors), np.isfinite(errors).sum(axis=1, keepdims=True) // 4, axis=1)
-    return np.asarray(np.log2(floor) + np.arcsinh(np.maximum(volumes, 0) / (2 * floor)) / np.log(2))
+    half = np.maximum(volumes, 0) / 2
+    return np.asarray(np.log2(half + np.hypot(half, floor)))

@@ -1,18 +1,24 @@
 """What the pipeline asks of whoever does the work. Calls take one gel at a time, as a handle or as plain data."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
+import numpy as np
 import pandas as pd
 
 from spotcore.core.arrays import Array
+from spotcore.matching.landmarks import NO_LANDMARKS
 from spotcore.matching.warp import Warp
 from spotcore.scans.quality import ScanCheck
 from spotcore.scans.stain import Response
 from spotcore.spots.detect import Detection
 from spotcore.spots.frame import Frame
+from spotcore.spots.measure import Measured
+from spotcore.spots.measurers import DEFAULT_MEASURER
 from spotcore.stats.design import Design
+from spotcore.texture.machine import Machine
 
 
 @dataclass(frozen=True)
@@ -41,6 +47,10 @@ class Warped:
     weight: Array  # 0 off the gel, low on smears
     saturated: Array
 
+    @property
+    def on_gel(self) -> Array:
+        return np.where(self.weight > 0, self.signal, np.float32(np.nan))
+
 
 @dataclass(frozen=True, eq=False)
 class Fused:
@@ -54,13 +64,24 @@ class Engine(Protocol):
 
     def survey(self, scan: ScanHandle) -> Survey: ...
 
-    def align(self, reference: ScanHandle | Fused, target: ScanHandle, start: Warp | None = None) -> Warp: ...
+    def align(
+        self,
+        reference: ScanHandle | Fused,
+        target: ScanHandle,
+        start: Warp | None = None,
+        landmarks: Array = NO_LANDMARKS,
+    ) -> Warp: ...
+
+    def match(self, reference: Array, target: Array, method: str, settings: Mapping[str, object]) -> pd.DataFrame: ...
 
     def warp_image(self, scan: ScanHandle, warp: Warp, frame: Frame) -> Warped: ...
 
-    def detect(self, image: Fused) -> Detection: ...
+    def detect(self, image: ScanHandle | Fused, measurer: str = DEFAULT_MEASURER) -> Detection: ...
 
-    def measure(self, scan: ScanHandle, shapes: Array, measurer: str) -> pd.DataFrame:
-        """A row for each of the shapes, which are in that scan's pixels."""
+    def measure(self, scan: ScanHandle | Fused, shapes: Array, measurer: str, slack: Array | None = None) -> Measured:
+        """The shapes are in that scan's pixels."""
+
+    def score(self, regions: Array, model: Machine) -> Array:
+        """The probability that each is protein."""
 
     def compare(self, log2_volumes: pd.DataFrame, design: Design) -> pd.DataFrame: ...

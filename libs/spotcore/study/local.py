@@ -1,5 +1,6 @@
 """The engine that calls the library in this process."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
@@ -7,6 +8,8 @@ import pandas as pd
 
 from spotcore.core.arrays import Array
 from spotcore.matching.align import align_patterns
+from spotcore.matching.landmarks import NO_LANDMARKS
+from spotcore.matching.match import match_spots
 from spotcore.matching.pattern import Pattern, find_pattern
 from spotcore.matching.warp import Warp, resample
 from spotcore.scans.quality import ScanCheck, check_scan
@@ -17,10 +20,13 @@ from spotcore.spots.detect import Detection, find_spots
 from spotcore.spots.filters import blur, fill, grow
 from spotcore.spots.frame import Frame
 from spotcore.spots.gel import Gel, prepare
-from spotcore.spots.measure import measure_spots
+from spotcore.spots.measure import Measured, measure_spots
+from spotcore.spots.measurers import DEFAULT_MEASURER
 from spotcore.stats.design import Design
 from spotcore.stats.differential import compare
 from spotcore.study.engine import Fused, ScanHandle, Survey, Warped
+from spotcore.texture.machine import Machine
+from spotcore.texture.model import protein_probabilities
 
 KEPT_PIXELS = 30_000_000  # working pixels held between calls, about 600 MB; further gels are read again each time
 SMEAR_WEIGHT = 0.05
@@ -45,11 +51,20 @@ class LocalEngine:
             excluded_share=float(gel.outside.mean()),
         )
 
-    def align(self, reference: ScanHandle | Fused, target: ScanHandle, start: Warp | None = None) -> Warp:
+    def align(
+        self,
+        reference: ScanHandle | Fused,
+        target: ScanHandle,
+        start: Warp | None = None,
+        landmarks: Array = NO_LANDMARKS,
+    ) -> Warp:
         fixed = (
-            find_pattern(_fused_gel(reference)) if isinstance(reference, Fused) else self._pattern(reference, keep=True)
+            find_pattern(fused_gel(reference)) if isinstance(reference, Fused) else self._pattern(reference, keep=True)
         )
-        return align_patterns(fixed, self._pattern(target), start=start)
+        return align_patterns(fixed, self._pattern(target), start=start, landmarks=landmarks)
+
+    def match(self, reference: Array, target: Array, method: str, settings: Mapping[str, object]) -> pd.DataFrame:
+        return match_spots(reference, target, method, **settings)
 
     def warp_image(self, scan: ScanHandle, warp: Warp, frame: Frame) -> Warped:
         pattern = self._pattern(scan)
@@ -71,14 +86,20 @@ class LocalEngine:
             saturated=saturated > 0,
         )
 
-    def detect(self, image: Fused) -> Detection:
-        return find_spots(_fused_gel(image))
+    def detect(self, image: ScanHandle | Fused, measurer: str = DEFAULT_MEASURER) -> Detection:
+        return find_spots(self._gel(image), measurer)
 
-    def measure(self, scan: ScanHandle, shapes: Array, measurer: str) -> pd.DataFrame:
-        return measure_spots(self._pattern(scan).gel, shapes, measurer)
+    def measure(self, scan: ScanHandle | Fused, shapes: Array, measurer: str, slack: Array | None = None) -> Measured:
+        return measure_spots(self._gel(scan), shapes, measurer, slack)
+
+    def score(self, regions: Array, model: Machine) -> Array:
+        return protein_probabilities(regions, model)
 
     def compare(self, log2_volumes: pd.DataFrame, design: Design) -> pd.DataFrame:
         return compare(log2_volumes, design)
+
+    def _gel(self, image: ScanHandle | Fused) -> Gel:
+        return fused_gel(image) if isinstance(image, Fused) else self._pattern(image).gel
 
     def _pattern(self, scan: ScanHandle, *, keep: bool = False) -> Pattern:
         if scan in self._kept:
@@ -89,6 +110,6 @@ class LocalEngine:
         return pattern
 
 
-def _fused_gel(image: Fused) -> Gel:
+def fused_gel(image: Fused) -> Gel:
     ceiling = float(np.nanmax(image.signal)) if image.saturated.any() else np.inf
     return prepare(Scan(image.signal, image.saturated, ceiling, name="the other gels"), image.frame)

@@ -1,43 +1,96 @@
-"""Every spot of the fused image, measured on every scan."""
+"""Every shape of the spot map, measured on every scan."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from spotcore.core.arrays import Array
+from spotcore.core.progress import Progress, each
 from spotcore.matching.warp import Warp
-from spotcore.spots.detect import Detection
-from spotcore.spots.measure import carry
-from spotcore.spots.shape import CENTRE
-from spotcore.study.engine import Engine, ScanHandle
-from spotcore.study.progress import Progress, each
+from spotcore.spots.describe import Status
+from spotcore.spots.measure import FIXED, carry
+from spotcore.spots.shape import CENTRE, LOG_SIGMAS, mean_sigma
+from spotcore.study.channels import Images
+from spotcore.study.edits import Edit
+from spotcore.study.engine import Engine
+from spotcore.study.spot_map import SpotMap
 
 CONFIRMED = 3.5  # standard errors of the peak, on one scan or on all together
+FIT_COLUMNS = ["shift_x", "shift_y", "log_stretch_x", "log_stretch_y"]  # against the map, on the reference
+NUMBERS = ["x", "y", "volume", "volume_se", "overlap", "score", *FIT_COLUMNS]
+GRAVEST_LAST = [Status.BELOW_DETECTION, Status.MEASURED, Status.SATURATED, Status.OFF_GEL]
+
+
+@dataclass(frozen=True, eq=False)
+class Carrier:
+    """Takes shapes from the reference to one scan, and back."""
+
+    centres: Array
+    moved: Array
+    jacobians: Array
+
+    @classmethod
+    def of(cls, warp: Warp, shapes: Array) -> "Carrier":
+        return cls(shapes[:, CENTRE], warp(shapes[:, CENTRE]), warp.jacobian(shapes[:, CENTRE]))
+
+    def there(self, shapes: Array) -> Array:
+        shifts = self.jacobians @ (shapes[:, CENTRE] - self.centres)[..., None]
+        return carry(shapes, self.moved + shifts[..., 0], self.jacobians)
+
+    def back(self, shapes: Array) -> Array:
+        return Carrier(self.moved, self.centres, np.linalg.inv(self.jacobians)).there(shapes)
 
 
 def measure_everywhere(
-    engine: Engine,
-    scans: Sequence[ScanHandle],
-    warps: Sequence[Warp],
-    detection: Detection,
-    measurer: str,
-    progress: Progress,
-) -> tuple[Detection, list[pd.DataFrame]]:
-    """The spots that the scans themselves confirm, and a table of them for each scan."""
-    centres = detection.shapes[:, CENTRE]
+    engine: Engine, images: Images, warps: Sequence[Warp], shapes: Array, measurer: str, progress: Progress
+) -> list[pd.DataFrame]:
+    """A table for each image. The channels of a gel are measured again with the mean of their shapes."""
+    carriers = [Carrier.of(warp, shapes) for warp in warps]
 
-    def measure(index: int) -> pd.DataFrame:
-        warp = warps[index]
-        table = engine.measure(scans[index], carry(detection.shapes, warp(centres), warp.jacobian(centres)), measurer)
-        return table.assign(confidence=warp.confidence(centres))
+    def measure(index: int, start: Array, slack: Array | None) -> tuple[pd.DataFrame, Array]:
+        found = engine.measure(images.scans[index], carriers[index].there(start), measurer, slack)
+        fitted = carriers[index].back(found.shapes)
+        fit = pd.DataFrame((fitted - shapes)[:, np.r_[CENTRE, LOG_SIGMAS]], columns=FIT_COLUMNS)
+        return found.table.join(fit).assign(confidence=warps[index].confidence(shapes[:, CENTRE])), fitted
 
-    tables = list(each(progress, "Measuring every spot", measure, range(len(scans))))
-    # A seam of the fusion can look like a spot. The test is blind to the groups.
+    def measure_gel(gel: list[int]) -> list[pd.DataFrame]:
+        tables, fitted = zip(*(measure(index, shapes, None) for index in gel), strict=True)
+        if len(gel) == 1:
+            return list(tables)
+        weights = np.array([table["score"].fillna(0).clip(0, 30) ** 2 + 1 for table in tables])[..., None]
+        shared = (np.array(fitted) * weights).sum(axis=0) / weights.sum(axis=0)
+        return [measure(index, shared, np.full(len(shapes), FIXED))[0] for index in gel]
+
+    measured = zip(images.gels, each(progress, "Measuring every spot", measure_gel, images.gels), strict=True)
+    by_image = {index: table for gel, tables in measured for index, table in zip(gel, tables, strict=True)}
+    return [by_image[index] for index in range(len(images))]
+
+
+def seen(tables: Sequence[pd.DataFrame]) -> Array:
+    """Which shapes the scans themselves confirm: a seam of the fusion can look like a spot. Blind to the groups."""
     scores = np.column_stack([table["score"] for table in tables])
     together = np.nansum(scores, axis=1) / np.sqrt(np.maximum(np.isfinite(scores).sum(axis=1), 1))
-    seen = (together > CONFIRMED) | (scores > CONFIRMED).any(axis=1)
+    return np.asarray((together > CONFIRMED) | (scores > CONFIRMED).any(axis=1))
+
+
+def by_spot(table: pd.DataFrame, spots: SpotMap, damage: Sequence[Edit]) -> pd.DataFrame:
+    """From one image's shapes to its spots."""
+    parts, table = spots.parts, table.copy()
+    for edit in damage:
+        corners, margin = (
+            np.array([[edit["x1"], edit["y1"]], [edit["x2"], edit["y2"]]]),
+            mean_sigma(spots.shapes)[:, None],
+        )
+        places = parts[["x", "y"]].to_numpy()
+        inside = ((places > corners.min(axis=0) - margin) & (places < corners.max(axis=0) + margin)).all(axis=1)
+        table.loc[inside, NUMBERS], table.loc[inside, "status"] = np.nan, Status.OFF_GEL.value
     # The error of the shared shape is the same on every scan, and no scan's fit knows of it.
-    shared = detection.spots["volume_se"] / detection.spots["volume"].abs()
-    tables = [table.assign(volume_se=np.hypot(table["volume_se"], shared * table["volume"])) for table in tables]
-    detection = detection.without(np.where(seen, "", "not seen on the scans"))
-    return detection, [table[seen].reset_index(drop=True).assign(spot=detection.spots["spot"]) for table in tables]
+    variance = table["volume_se"] ** 2 + (parts["shared_error"] * table["volume"]) ** 2
+    gravity = table["status"].map({status.value: place for place, status in enumerate(GRAVEST_LAST)})
+    groups = table.assign(variance=variance, gravity=gravity)[parts["spot"] > 0].groupby(parts["spot"])
+    sums = groups[["volume", "variance"]].sum(skipna=False)
+    means = spots.mean_by_spot(table[["x", "y", "overlap", "confidence", *FIT_COLUMNS]])
+    status = np.array([status.value for status in GRAVEST_LAST])[groups["gravity"].max()]
+    return means.assign(volume=sums["volume"], volume_se=np.sqrt(sums["variance"]), status=status).reset_index()

@@ -1,151 +1,141 @@
 """The gel pipeline, written once against the engine protocol."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from spotcore.core.errors import ScanError
 from spotcore.core.findings import Finding
-from spotcore.matching.agreement import DOUBTFUL
-from spotcore.matching.warp import Warp
-from spotcore.scans.choice import choose_responses, polarity_findings
-from spotcore.scans.quality import ScanCheck, scan_findings
-from spotcore.scans.stain import Calibration, Response, stain_name
+from spotcore.core.progress import Progress, each
+from spotcore.scans.choice import choose_responses
+from spotcore.scans.stain import Calibration, stain_name
 from spotcore.scans.stored import check_header
 from spotcore.spots.describe import Status
-from spotcore.spots.measurers import load_measurer
-from spotcore.stats.design import make_design
+from spotcore.stats.comparison import FALSE_DISCOVERY_RATE, Comparison, compare_volumes
+from spotcore.stats.design import Design, make_design
+from spotcore.stats.plane import with_scales
+from spotcore.study.channels import Images
 from spotcore.study.copies import count_copies_once
-from spotcore.study.engine import Engine, ScanHandle, Survey
-from spotcore.study.measuring import measure_everywhere
-from spotcore.study.progress import Progress, each
-from spotcore.study.quantify import quantify
-from spotcore.study.registration import lies_differently, register
-from spotcore.study.results import FALSE_DISCOVERY_RATE, Study
+from spotcore.study.engine import Engine, ScanHandle
+from spotcore.study.identifications import protein_names, read_identifications
+from spotcore.study.mapping import Mapper
+from spotcore.study.measuring import FIT_COLUMNS, by_spot
+from spotcore.study.options import Options
+from spotcore.study.quality import image_findings, image_table
+from spotcore.study.results import Study
 from spotcore.study.sheet import read_sheet
+from spotcore.study.spot_edits import spot_names
 
 MEASURED_COLUMNS = ["spot", "image", "x", "y", "volume", "normalized", "status", "volume_se", "overlap", "confidence"]
-WORTH_A_LOOK = 0.8  # the share of spots with a trusted warp below which a gel is named
 
 
-def analyse(
-    engine: Engine, sheet: Path, response: Response | None, baseline: str | None, measurer: str, progress: Progress
-) -> tuple[Study, list[ScanHandle]]:
-    load_measurer(measurer)
-    samples = read_sheet(sheet)
-    make_design(samples, sheet, baseline)  # only to refuse a hopeless design before the long work
+def analyse(engine: Engine, sheet: Path, options: Options, progress: Progress) -> tuple[Study, Images]:
+    listed, findings = _surveyed(engine, sheet, options, progress)
+    mapper, edits = Mapper(engine, options, progress), options.all_edits
+    mapped = mapper.continued(listed, options.earlier) if options.earlier else mapper.anew(listed)
+    images, warps, spots = mapped.images, mapped.registration.warps, mapped.spots.spots
+    if spots.empty:
+        raise ScanError(sheet, "no spots were found on its scans", "Check the scans and their stain.")
+    tables = [
+        by_spot(table, mapped.spots, [edit for edit in edits.doing("damage") if at in images.gel_of(edit["image"])])
+        for at, table in enumerate(mapped.tables)
+    ]
+    design = make_design(images.samples, sheet, options.question)
+    volumes, errors, status = (
+        np.column_stack([own[name] for own in tables]) for name in ("volume", "volume_se", "status")
+    )
+    comparison = compare_volumes(
+        pd.DataFrame(volumes, spots["spot"]), errors, status == Status.MEASURED, design, engine.compare
+    )
+    measurements = _measurements(tables, images.names, comparison)
+    quality = image_table(images, warps, tables, spots[["x", "y"]].to_numpy())
+    quality.insert(list(quality).index("stain") + 1, "loading", comparison.factors)
+    if factor := options.question.factor:
+        quality[factor.lower()] = images.samples["level"]
+
+    scales = options.markers.scales(spots, dict(zip(images.names, warps, strict=True))) if options.markers else []
+    spots = with_scales(_with_counts(spots, measurements), scales)
+    if names := spot_names(edits):
+        spots["name"] = spots["spot"].map(names).fillna("")
+    identifications = options.identifications and read_identifications(options.identifications, spots=spots["spot"])
+    if identifications is None and options.earlier:
+        identifications = options.earlier.identifications
+    if identifications is not None:
+        spots["protein"] = spots["spot"].map(protein_names(identifications)).fillna("")
+    study = Study(
+        spots=spots,
+        measurements=measurements,
+        images=quality,
+        findings=[*findings, *image_findings(images, quality, warps)],
+        comparison=comparison,
+        registration=mapped.registration,
+        spot_map=mapped.spots,
+        fits=np.stack([table[FIT_COLUMNS] for table in tables], axis=1),
+        scales=scales,
+        identifications=identifications,
+        edits=edits,
+        settings=_settings(sheet, options, design),
+    )
+    return study, images
+
+
+def _surveyed(engine: Engine, sheet: Path, options: Options, progress: Progress) -> tuple[Images, list[Finding]]:
+    """Whatever can be refused is refused here, before the long work."""
+    samples = read_sheet(sheet, options.question.factor)
+    make_design(samples, sheet, options.question)
+    options.new_edits.check_images(list(samples["name"]))
+    if options.identifications:
+        read_identifications(options.identifications)
     for path in samples["path"]:
         check_header(path)
-
     checks = list(each(progress, "Checking the scans", engine.check, list(samples["path"])))
-    responses = choose_responses(list(samples["path"]), list(samples["stain"]), checks, response)
+    responses = choose_responses(list(samples["path"]), list(samples["stain"]), checks, options.response)
     samples, findings = count_copies_once(samples, checks)
-    design = make_design(samples, sheet, baseline)
     scans = [ScanHandle(path, own) for path, own in zip(samples["path"], responses, strict=True)]
-    surveys = list(each(progress, "Sizing spots and noise", engine.survey, scans))
+    images = Images(samples, scans, checks, list(each(progress, "Sizing spots and noise", engine.survey, scans)))
+    excluded = options.all_edits.doing("exclude")
+    if not len(kept := images.kept_without([edit["image"] for edit in excluded])):
+        raise excluded[-1].error("it leaves no gel")
+    make_design(samples.iloc[kept], sheet, options.question)
+    return images, findings
 
-    registration = register(engine, scans, surveys, progress)
-    (detection,) = each(progress, "Detecting spots", engine.detect, [registration.fused])
-    detection, tables = measure_everywhere(engine, scans, registration.warps, detection, measurer, progress)
-    if detection.spots.empty:
-        raise ScanError(sheet, "no spots were found on its scans", "Check the scans and their stain.")
-    tables = [table.assign(image=name) for table, name in zip(tables, samples["name"], strict=True)]
-    quantities = quantify(engine, tables, design, detection.spots["spot"])
+
+def _measurements(tables: list[pd.DataFrame], names: list[str], comparison: Comparison) -> pd.DataFrame:
+    units, columns = comparison.design.units, MEASURED_COLUMNS.copy()
+    columns += ["ratio_to_standard"] * bool(units.standards.any())
+    ratios = 2 ** units.ratios(comparison.log2_volumes.to_numpy())
     tables = [
-        table.assign(normalized=table["volume"] / by) for table, by in zip(tables, quantities.factors, strict=True)
+        table.assign(image=name, normalized=table["volume"] / factor, ratio_to_standard=ratio)
+        for table, name, factor, ratio in zip(tables, names, comparison.factors, ratios.T, strict=True)
     ]
-    measurements = pd.concat(tables).sort_values("spot", kind="stable", ignore_index=True)[MEASURED_COLUMNS]
+    return pd.concat(tables).sort_values("spot", kind="stable", ignore_index=True)[columns]
 
-    images = _image_table(samples, checks, surveys, registration.warps, tables)
-    images = images.assign(stain=[stain_name(own) for own in responses], loading=quantities.factors)
-    names = list(samples["name"])
-    findings += [*polarity_findings(names, checks, responses), *_gel_findings(images, registration.warps)]
-    findings += scan_findings(dict(zip(names, checks, strict=True)))
-    settings = {
+
+def _with_counts(spots: pd.DataFrame, measurements: pd.DataFrame) -> pd.DataFrame:
+    statuses = measurements["status"].to_numpy().reshape(len(spots), -1)
+    counts = {status.value: (statuses == status.value).sum(axis=1) for status in Status}
+    table = spots.assign(mean_volume=measurements.groupby("spot")["normalized"].mean().to_numpy(), **counts)
+    last = ["outline", "protein_probability"]
+    return table[[*table.columns.drop(last), *last]]
+
+
+def _settings(sheet: Path, options: Options, design: Design) -> dict[str, Any]:
+    response, earlier = options.response, options.earlier
+    return {
         "sheet": sheet.name,
         "sheet_sha256": hashlib.sha256(sheet.read_bytes()).hexdigest(),
         "stain": stain_name(response) if response else "auto",
         "calibration": asdict(response) if isinstance(response, Calibration) else None,
+        **asdict(options.question),
         "baseline": design.groups[0],
-        "measurer": measurer,
+        "measurer": options.measurer,
         "blocks": design.blocks,
         "false_discovery_rate": FALSE_DISCOVERY_RATE,
+        "protein_model_sha256": hashlib.sha256(options.protein_model.weights.tobytes()).hexdigest(),
+        "least_protein": options.least_protein,
+        "from": earlier and earlier.folder.resolve().name,
     }
-    study = Study(
-        spots=_spot_table(detection.spots, measurements),
-        measurements=measurements,
-        differential=quantities.differential,
-        images=images,
-        dropped=detection.dropped,
-        findings=findings,
-        design=design,
-        registration=registration,
-        shapes=detection.shapes,
-        log2_volumes=quantities.log2_volumes,
-        settings=settings,
-    )
-    return study, scans
-
-
-def _spot_table(spots: pd.DataFrame, measurements: pd.DataFrame) -> pd.DataFrame:
-    by_spot = measurements.groupby("spot")
-    counts = pd.crosstab(measurements["spot"], measurements["status"])
-    counts = counts.reindex(columns=[status.value for status in Status], fill_value=0)
-    table = spots.set_index("spot")[["x", "y", "sigma_x", "sigma_y", "overlap"]]
-    return (
-        table.assign(mean_volume=by_spot["normalized"].mean())
-        .join(counts)
-        .reset_index()
-        .assign(outline=spots["outline"])
-    )
-
-
-def _image_table(
-    samples: pd.DataFrame,
-    checks: Sequence[ScanCheck],
-    surveys: Sequence[Survey],
-    warps: Sequence[Warp],
-    tables: Sequence[pd.DataFrame],
-) -> pd.DataFrame:
-    rows = [
-        {
-            "image": name,
-            "file": file,
-            "group": group,
-            "width": check.shape[1],
-            "height": check.shape[0],
-            "pixel_size_um": check.pixel_size_um or np.nan,
-            "bits": check.bits,
-            "levels": check.levels,
-            "range_share": check.range_share,
-            "spot_sigma": survey.sigma,
-            "excluded_share": survey.excluded_share,
-            "saturated_share": survey.saturated_share,
-            "saturated_spots": (table["status"] == Status.SATURATED).sum(),
-            "off_gel_spots": (table["status"] == Status.OFF_GEL).sum(),
-            "alignment_score": warp.score,
-            "aligned_share": (table["confidence"][table["status"] != Status.OFF_GEL] > DOUBTFUL).mean(),
-            "sha256": check.sha256,
-        }
-        for name, file, group, check, survey, warp, table in zip(
-            samples["name"], samples["file"], samples["group"], checks, surveys, warps, tables, strict=True
-        )
-    ]
-    return pd.DataFrame(rows)
-
-
-def _gel_findings(images: pd.DataFrame, warps: Sequence[Warp]) -> Iterator[Finding]:
-    for name, warp in zip(images["image"], warps, strict=True):
-        if lies_differently(warp):
-            yield Finding(f"Against the reference it lies {warp.orientation}. The warp undoes that.", (name,))
-    if doubtful := tuple(images["image"][images["aligned_share"] < WORTH_A_LOOK]):
-        yield Finding(
-            f"The warp is doubtful at more than {1 - WORTH_A_LOOK:.0%} of the spots. Check the overlay.", doubtful
-        )
-    if saturated := tuple(images["image"][images["saturated_spots"] > 0]):
-        text = "Some spots are saturated. They were fitted on their flanks, flagged, and kept out of the normalisation."
-        yield Finding(text, saturated)

@@ -9,73 +9,87 @@ import pandas as pd
 
 from spotcore.core.arrays import Array
 from spotcore.core.findings import Finding
-from spotcore.core.tables import write_table
-from spotcore.core.versioned import Format
-from spotcore.spots.shape import PARAMETERS
+from spotcore.core.writing import write_tables
+from spotcore.stats.comparison import Comparison
 from spotcore.stats.design import Design
-from spotcore.stats.differential import overall
+from spotcore.stats.plane import Scale
+from spotcore.study.earlier import RUN_FORMAT, warp_file, write_state
+from spotcore.study.edits import Edits
 from spotcore.study.registration import Registration
+from spotcore.study.spot_map import SpotMap
 
-RUN_FORMAT = Format("spotcore-study", 1)
-FUSED_FORMAT = Format("spotcore-fused-image", 1)
-SHAPES_FORMAT = Format("spotcore-spot-shapes", 1)
-TABLES = ("spots", "measurements", "volumes", "differential", "images", "dropped")
+TABLES = ("differential", "spots", "volumes", "images", "dropped", "measurements")
+OPTIONAL_TABLES = ("ratios", "calibration_errors", "identifications")
 LIBRARIES = ("spotcore", "numpy", "scipy", "numba", "pandas")
-FALSE_DISCOVERY_RATE = 0.05
 
 
 @dataclass(frozen=True, eq=False)
 class Study:
-    """The tables are those of the result folder, under the same names."""
+    """The tables are those of the result folder, under the same names. An optional one is None where there is none."""
 
     spots: pd.DataFrame
     measurements: pd.DataFrame
-    differential: pd.DataFrame
     images: pd.DataFrame
-    dropped: pd.DataFrame
     findings: list[Finding]
-    design: Design
+    comparison: Comparison
     registration: Registration
-    shapes: Array
-    log2_volumes: pd.DataFrame  # as tested
+    spot_map: SpotMap
+    fits: Array  # spots x images x how the fitted shape differs from the map's
+    scales: list[Scale]
+    identifications: pd.DataFrame | None
+    edits: Edits
     settings: dict[str, Any]
 
     @property
     def volumes(self) -> pd.DataFrame:
-        wide = self.measurements["normalized"].to_numpy().reshape(len(self.spots), len(self.images))
-        return pd.DataFrame({"spot": self.spots["spot"], **dict(zip(self.images["image"], wide.T, strict=True))})
+        return self._wide("normalized")
 
     @property
-    def tested(self) -> bool:
-        return bool(overall(self.differential)["p_value"].notna().any())
+    def ratios(self) -> pd.DataFrame | None:
+        return self._wide("ratio_to_standard") if "ratio_to_standard" in self.measurements else None
+
+    @property
+    def calibration_errors(self) -> pd.DataFrame | None:
+        return pd.concat([scale.markers for scale in self.scales]) if self.scales else None
+
+    @property
+    def dropped(self) -> pd.DataFrame:
+        return self.spot_map.dropped
+
+    @property
+    def design(self) -> Design:
+        return self.comparison.design
+
+    @property
+    def differential(self) -> pd.DataFrame:
+        return self.comparison.differential
 
     @property
     def hits(self) -> pd.DataFrame:
         """The spots that differ at a false discovery rate of 5%, the surest first."""
-        tests = overall(self.differential)
-        return tests[tests["q_value"] < FALSE_DISCOVERY_RATE].sort_values("p_value", kind="stable").reset_index()
+        return self.comparison.hits
+
+    def by_image(self, column: str) -> Array:
+        """A column of the measurements, as spots x images."""
+        return self.measurements[column].to_numpy().reshape(len(self.spots), len(self.images))
+
+    def _wide(self, column: str) -> pd.DataFrame:
+        columns = dict(zip(self.images["image"], self.by_image(column).T, strict=True))
+        return pd.DataFrame({"spot": self.spots["spot"], **columns})
 
 
 def write_study(study: Study, folder: Path) -> None:
-    for name in TABLES:
-        write_table(folder / f"{name}.csv", getattr(study, name))
-    state, fused = folder / "state", study.registration.fused
-    state.mkdir()
-    FUSED_FORMAT.write_arrays(
-        state / "fused.npz", {**asdict(fused.frame), "signal": fused.signal, "saturated": fused.saturated}
-    )
-    shapes = dict(zip(PARAMETERS, study.shapes.T, strict=True))
-    SHAPES_FORMAT.write_arrays(state / "shapes.npz", {"spot": study.spots["spot"].to_numpy(), **shapes})
-    # Numbered, because a sample's name need not be a safe file name.
-    warps = [f"state/warp-{number}.npz" for number in range(1, len(study.images) + 1)]
-    for path, warp in zip(warps, study.registration.warps, strict=True):
-        warp.save(folder / path)
-    inputs = study.images[["image", "file", "sha256", "group", "stain"]].assign(warp=warps)
+    tables = {name: table for name in (*TABLES, *OPTIONAL_TABLES) if (table := getattr(study, name)) is not None}
+    write_tables(folder, tables, only_csv=("measurements",))
+    write_state(folder, study.registration, study.spot_map)
+    warps = [warp_file(number) for number in range(1, len(study.images) + 1)]
     record = {
         "software": {name: version(name) for name in LIBRARIES},
         "settings": study.settings,
-        "reference": study.images["image"].iloc[study.registration.reference],
-        "images": inputs.to_dict("records"),
+        "reference": study.registration.reference,
+        "images": study.images[["image", "file", "sha256", "group", "stain"]].assign(warp=warps).to_dict("records"),
+        "tables": list(tables),
         "findings": [asdict(finding) for finding in study.findings],
+        "edits": [edit.fields for edit in study.edits.edits],
     }
     RUN_FORMAT.write_json(folder / "run.json", record)

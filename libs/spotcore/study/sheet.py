@@ -1,7 +1,5 @@
 """The sample sheet."""
 
-import re
-import unicodedata
 from pathlib import Path
 
 import pandas as pd
@@ -9,48 +7,51 @@ import pandas as pd
 from spotcore.core.errors import InputError, TableError
 from spotcore.core.tables import Table, read_table
 from spotcore.scans.stain import Stain
-from spotcore.stats.design import BLOCKS
+from spotcore.stats.design import natural_order
+from spotcore.stats.units import BLOCKS
 
 MAX_IMAGES = 1000
-COLUMNS = ["file", "group", "name", "stain", *BLOCKS]
 
 
-def read_sheet(path: Path) -> pd.DataFrame:
+def read_sheet(path: Path, factor: str | None = None) -> pd.DataFrame:
     """Every column as text, with the scan's ``path`` added, in an order that does not depend on the sheet's."""
     table = read_table(path, ["file", "group"])
-    samples = table.cells.reindex(columns=COLUMNS, fill_value="")
-    if not 0 < len(samples) <= MAX_IMAGES:
-        raise TableError(path, f"it lists {len(samples)} scans", f"List from 1 to {MAX_IMAGES:,}, one in each row.")
-    for column in ["file", "group", *(block for block in BLOCKS[1:] if (samples[block] != "").any())]:
-        for row in samples.index[samples[column] == ""]:
-            raise table.error(row, f"{column} is empty", "Fill it in, or remove the row.")
-    for column in ["group", *BLOCKS]:
-        _check_spelling(table, samples[column])
+    if not 0 < len(table.cells) <= MAX_IMAGES:
+        raise TableError(path, f"it lists {len(table.cells)} scans", f"List from 1 to {MAX_IMAGES:,}, one in each row.")
+    samples = named_files(table).join(design_columns(table, "group", factor))
+    samples["stain"] = table.cells.get("stain", "")
     for row, stain in samples["stain"][samples["stain"] != ""].items():
         try:
             Stain.named(stain)
         except InputError as error:
             raise table.error(row, f"{stain!r} is {error.cause}", error.remedy) from None
-
-    paths = [path.parent / file.replace("\\", "/") for file in samples["file"]]
-    samples["name"] = [name or scan.stem for name, scan in zip(samples["name"], paths, strict=True)]
-    for row, name in samples["name"][samples["name"].duplicated() | (samples["name"] == "spot")].items():
-        cause = f"the name {name!r} is " + ("that of the tables' first column" if name == "spot" else "used twice")
-        raise table.error(row, cause, "Give each scan its own in a column called 'name'.")
-    samples = samples.assign(path=pd.Series(paths, samples.index, object))
-    order = sorted(samples.index, key=lambda row: [_natural(str(samples.at[row, key])) for key in ("group", "name")])
+    order = sorted(
+        samples.index, key=lambda row: [natural_order(str(samples.at[row, key])) for key in ("group", "name")]
+    )
     return samples.loc[order].reset_index(drop=True)
 
 
-def _check_spelling(table: Table, labels: pd.Series) -> None:
-    seen: dict[str, str] = {}
-    for row, label in labels.items():
-        other = seen.setdefault("".join(unicodedata.normalize("NFKC", label).casefold().split()).rstrip("."), label)
-        if other != label:
-            cause = f"{labels.name} {label!r} differs from {other!r} only in case, spaces or a full stop"
-            raise table.error(row, cause, "Spell them alike, or make them clearly different.")
+def named_files(table: Table) -> pd.DataFrame:
+    """``file``, its ``path``, and a ``name`` that is by default the file's stem."""
+    files = table.cells.reindex(columns=["file", "name"], fill_value="")
+    for row in files.index[files["file"] == ""]:
+        raise table.error(row, "file is empty", "Fill it in, or remove the row.")
+    paths = [table.file(file) for file in files["file"]]
+    files["name"] = [name or path.stem for name, path in zip(files["name"], paths, strict=True)]
+    for row, name in files["name"][files["name"].duplicated() | (files["name"] == "spot")].items():
+        cause = f"the name {name!r} is " + ("that of the tables' first column" if name == "spot" else "used twice")
+        raise table.error(row, cause, "Give each file its own in a column called 'name'.")
+    return files.assign(path=pd.Series(paths, files.index, object))
 
 
-def _natural(text: str) -> tuple[str, str]:
-    """Sorts gel2 before gel10."""
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(12), text.casefold()), text
+def design_columns(table: Table, group: str, factor: str | None) -> pd.DataFrame:
+    """``group``, the second factor as ``level``, and the blocks, with empty text for what the sheet lacks."""
+    chosen = {"group": group.lower(), **({"level": factor.lower()} if factor else {})}
+    for name in chosen.values():
+        if name not in table.cells:
+            raise TableError(table.grid.path, f"no column {name!r}", f"Choose from: {', '.join(table.titles)}.")
+    columns = {role: table.labels(name) for role, name in chosen.items()}
+    for block in BLOCKS:
+        if block in table.cells and block not in chosen.values():
+            columns[block] = table.labels(block, required=block != "subject" and (table.cells[block] != "").any())
+    return pd.DataFrame(columns).reindex(columns=["group", "level", *BLOCKS], fill_value="")

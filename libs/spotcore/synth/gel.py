@@ -8,10 +8,12 @@ import pandas as pd
 from scipy.special import expit
 
 from spotcore.core.arrays import Array
+from spotcore.synth.flaws import REACH_SIGMAS, draw_flaw
 from spotcore.synth.proteome import Proteome
 
 FULL_SCALE = 65535
 DRAWN_SIGMAS = 10
+CHANNEL_OFFSET_PX = 0.6
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,8 @@ class Conditions:
     streaks: int = 8
     dust: int = 60
     fibres: int = 2
+    flaws: int = 0  # precipitates, speckles, bubbles, scratches and tide marks
+    grain: float = 0.0  # the width in pixels over which noise is shared, as the optics or compression cause it
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,25 +37,41 @@ class SimulatedGel:
 
     image: Array
     truth: pd.DataFrame
+    protein: Array  # the light of the spots alone
 
 
 def make_gel(
-    rng: np.random.Generator, proteome: Proteome, volume: Array | None = None, conditions: Conditions | None = None
+    rng: np.random.Generator,
+    proteome: Proteome,
+    volume: Array | None = None,
+    conditions: Conditions | None = None,
+    channel: np.random.Generator | None = None,
 ) -> SimulatedGel:
-    """A 16-bit fluorescent scan, with the proteome's own volumes unless others are given."""
-    conditions = conditions or Conditions()
+    """A 16-bit fluorescent scan, with the proteome's own volumes unless others are given.
+
+    For the channels of one gel, seed ``rng`` alike, and give each its own ``channel`` for the offset, ground and noise.
+    """
+    conditions, own = conditions or Conditions(), channel or rng
     volume = proteome.volume if volume is None else volume
     xy = distort(rng, proteome.xy, proteome.shape, conditions.distortion)
     xy += rng.normal(0, conditions.jitter * proteome.sigma, xy.shape)
-    light = conditions.background * np.exp(0.2 * _smooth_field(rng, proteome.shape))
+    if channel:
+        xy = distort(channel, xy, proteome.shape, CHANNEL_OFFSET_PX / max(proteome.shape))
+    light = conditions.background * np.exp(0.2 * _smooth_field(own, proteome.shape))
+    ground = light.copy()
     truth = _add_spots(rng, light, proteome, xy, volume)
+    protein = light - ground
     truth["snr"] = truth.pop("peak") / conditions.noise
-    _add_streaks(rng, light, truth, proteome.sigma, conditions)
-    _add_debris(rng, light, proteome.sigma, conditions)
+    _add_streaks(own, light, truth, proteome.sigma, conditions)
+    _add_debris(own, light, proteome.sigma, conditions)
     # Half of the noise on the ground is the detector's; the other half grows with the light.
     noise = conditions.noise * np.sqrt(0.5 + 0.5 * light / conditions.background)
-    scanned = light + noise * rng.standard_normal(light.shape, np.float32)
-    return SimulatedGel(np.clip(scanned.round(), 0, FULL_SCALE).astype(np.uint16), truth)
+    draws = own.standard_normal(light.shape, np.float32)
+    if conditions.grain:
+        draws = cv2.GaussianBlur(draws, (0, 0), conditions.grain)
+        draws /= draws.std()
+    scanned = light + noise * draws
+    return SimulatedGel(np.clip(scanned.round(), 0, FULL_SCALE).astype(np.uint16), truth, protein)
 
 
 def distort(rng: np.random.Generator, xy: Array, shape: tuple[int, int], strength: float) -> Array:
@@ -116,3 +136,6 @@ def _add_debris(rng: np.random.Generator, light: Array, sigma: float, conditions
     for xy, radius, height in specks:
         window, dx, dy = _window(light, xy, 4 * radius)
         light[window] += height * conditions.noise * np.exp(-(dx**2 + dy**2) / (2 * radius**2))
+    for _ in range(conditions.flaws):
+        window, dx, dy = _window(light, rng.random(2) * size, REACH_SIGMAS * sigma)
+        light[window] += conditions.noise * np.exp(rng.uniform(1.2, 4)) * draw_flaw(rng, dx / sigma, dy / sigma)

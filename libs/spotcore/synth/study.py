@@ -1,16 +1,23 @@
-"""A two-group study with planted changes."""
+"""A two-group study with planted changes: one sample on each gel, or DIGE."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import tifffile
 
-from spotcore.core.tables import write_table
+from spotcore.core.arrays import Array
+from spotcore.core.errors import InputError
 from spotcore.core.threads import in_parallel
-from spotcore.synth.gel import Conditions, make_gel
-from spotcore.synth.proteome import make_proteome
+from spotcore.core.writing import write_table
+from spotcore.scans.stored import check_size
+from spotcore.synth.gel import FULL_SCALE, Conditions, make_gel
+from spotcore.synth.proteome import Proteome, make_proteome
+
+GEL_EFFECT_LOG2, DYE_BIAS_LOG2 = 0.3, 0.15  # for each spot
+PIXEL_UM = 200
+PI_RANGE, MW_RANGE = (4, 7), (150, 10)
 
 
 @dataclass(frozen=True)
@@ -24,27 +31,91 @@ class StudyPlan:
     fold_changes: tuple[float, ...] = (2, 1 / 2, 3, 1 / 3)
     biological_sd_log2: float = 0.15
     conditions: Conditions = Conditions()  # noqa: RUF009  # frozen
+    dige: bool = False  # each gel has a control and a treated sample in swapped dyes, and the pooled standard
+
+    def __post_init__(self) -> None:
+        check_size("synth", *self.shape)
+        if self.spots * self.sigma**2 > np.prod(self.shape) / 4:
+            cause = "so many spots of that size would cover the gel"
+            raise InputError("synth", cause, "Ask for fewer, or a larger gel.")
+
+    def proteome(self, rng: np.random.Generator) -> Proteome:
+        return make_proteome(rng, shape=self.shape, spots=self.spots, sigma=self.sigma)
+
+
+def write_gel(folder: Path, plan: StudyPlan) -> None:
+    rng = np.random.default_rng(plan.seed)
+    gel = make_gel(rng, plan.proteome(rng))
+    tifffile.imwrite(folder / "gel.tif", gel.image)
+    write_table(folder / "truth.csv", gel.truth)
 
 
 def write_study(folder: Path, plan: StudyPlan) -> pd.DataFrame:
-    """Write the scans, ``samples.csv`` and ``truth.csv``; return the truth, a row for each spot and image."""
+    """Write the scans, ``samples.csv``, ``markers.csv`` and ``truth.csv``; return the truth of each spot and image."""
     rng = np.random.default_rng(plan.seed)
-    proteome = make_proteome(rng, shape=plan.shape, spots=plan.spots, sigma=plan.sigma)
+    proteome = plan.proteome(rng)
     changed = rng.random(plan.spots) < plan.changed_share
     effect = np.where(changed, np.log2(rng.choice(plan.fold_changes, plan.spots)), 0.0)
-    groups = ["control"] * plan.gels_per_group + ["treated"] * plan.gels_per_group
-    names = [f"{group}-{index % plan.gels_per_group + 1}" for index, group in enumerate(groups)]
+    sheet = _sheet(plan)
+    gel_effects, dye_biases = (
+        rng.normal(0, GEL_EFFECT_LOG2, (plan.gels_per_group, plan.spots)),
+        rng.normal(0, DYE_BIAS_LOG2, (3, plan.spots)),
+    )
 
     def run(index: int) -> pd.DataFrame:
-        own = np.random.default_rng([plan.seed, index + 1])
+        own, (file, group) = np.random.default_rng([plan.seed, index + 1]), sheet.loc[index, ["file", "group"]]
         loading = own.normal(0, 0.3)
-        change = effect * (groups[index] == "treated") + own.normal(0, plan.biological_sd_log2, plan.spots)
-        gel = make_gel(own, proteome, proteome.volume * 2 ** (change + loading), plan.conditions)
-        tifffile.imwrite(folder / f"{names[index]}.tif", gel.image)
-        return gel.truth.assign(image=names[index], log2_fold_change=effect[gel.truth["spot"]])
+        change = effect * (group == "treated") + own.normal(0, plan.biological_sd_log2, plan.spots)
+        if plan.dige:
+            number, dye = index % plan.gels_per_group, ["Cy2", "Cy3", "Cy5"].index(str(sheet.at[index, "dye"]))
+            change = (
+                (np.log2((1 + 2**effect) / 2) if group == "standard" else change)
+                + gel_effects[number]
+                + dye_biases[dye]
+            )
+            shared = np.random.default_rng([plan.seed, number, 1])
+            gel = make_gel(shared, proteome, proteome.volume * 2 ** (change + loading), plan.conditions, own)
+        else:
+            gel = make_gel(own, proteome, proteome.volume * 2 ** (change + loading), plan.conditions)
+        tifffile.imwrite(folder / file, gel.image)
+        return gel.truth.assign(image=Path(file).stem, log2_fold_change=effect[gel.truth["spot"]])
 
     folder.mkdir(parents=True, exist_ok=True)
-    truth = pd.concat(in_parallel(run, range(len(names))), ignore_index=True)
-    write_table(folder / "samples.csv", pd.DataFrame({"file": [f"{name}.tif" for name in names], "group": groups}))
-    write_table(folder / "truth.csv", truth)
+    truths = list(in_parallel(run, range(len(sheet))))
+    truth = pd.concat(truths, ignore_index=True)
+    for name, table in (("samples", sheet), ("markers", known_spots(proteome, truths[0])), ("truth", truth)):
+        write_table(folder / f"{name}.csv", table)
     return truth
+
+
+def write_preparative(folder: Path, plan: StudyPlan) -> pd.DataFrame:
+    """The study's proteins on a heavily loaded gel, with a reference marker at each side; return its truth."""
+    proteome, rng = plan.proteome(np.random.default_rng(plan.seed)), np.random.default_rng([plan.seed, 0, 2])
+    volume = 3 * proteome.volume * rng.lognormal(0, 0.3, plan.spots)
+    gel = make_gel(rng, proteome, volume, replace(plan.conditions, distortion=0.015, jitter=0.3))
+    y, x = np.indices(plan.shape)
+    for centre in (0.03 * plan.shape[1], 0.97 * plan.shape[1]):
+        gel.image[np.hypot(x - centre, y - 0.5 * plan.shape[0]) < 3.5 * plan.sigma] = 0.8 * FULL_SCALE
+    tifffile.imwrite(
+        folder / "preparative.tif", gel.image, resolution=(1e4 / PIXEL_UM,) * 2, resolutionunit="CENTIMETER"
+    )
+    write_table(folder / "preparative-truth.csv", gel.truth)
+    return gel.truth
+
+
+def known_spots(proteome: Proteome, truth: pd.DataFrame) -> pd.DataFrame:
+    """A dozen strong spots of one image, with the pI and MW that their undistorted place stands for."""
+    known = truth.nlargest(12, "volume")
+    shares: Array = proteome.xy[known["spot"]] / proteome.shape[::-1]
+    pi, log_mw = np.interp(shares[:, 0], [0, 1], PI_RANGE), np.interp(shares[:, 1], [0, 1], np.log(MW_RANGE))
+    return known[["image", "x", "y"]].assign(pi=pi, mw=np.exp(log_mw)).round(2)
+
+
+def _sheet(plan: StudyPlan) -> pd.DataFrame:
+    groups, numbers = ["control", "treated", *["standard"] * plan.dige], range(1, plan.gels_per_group + 1)
+    rows = [
+        (f"{group}-{gel}.tif", group, gel, "Cy2" if group == "standard" else ("Cy3", "Cy5")[(gel + place) % 2])
+        for place, group in enumerate(groups)
+        for gel in numbers
+    ]
+    return pd.DataFrame(rows, columns=["file", "group", "gel", "dye"]).iloc[:, : 4 if plan.dige else 2]

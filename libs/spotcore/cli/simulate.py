@@ -1,5 +1,7 @@
 """The synth command."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -7,16 +9,11 @@ import pandas as pd
 import tifffile
 
 from spotcore.cli.console import progress_bars, say
-from spotcore.core.errors import InputError
 from spotcore.core.output import whole_folder
-from spotcore.core.tables import write_table
 from spotcore.core.versioned import Format
+from spotcore.core.writing import write_table
 from spotcore.report.contact import contact_sheet, gel_picture, patch_picture
-from spotcore.scans.stored import check_size
-from spotcore.synth.gel import make_gel
 from spotcore.synth.patches import make_patches
-from spotcore.synth.proteome import make_proteome
-from spotcore.synth.study import StudyPlan, write_study
 
 PATCHES_FORMAT = Format("spotcore-patches", 1)
 PATCHES_PER_FILE = 1000
@@ -49,19 +46,12 @@ def write_patches(out: Path, count: int, seed: int, recipe: str, *, overwrite: b
     say(f"{count:,} patches: {out}. Look at {out / SHEET}")
 
 
-def write_gels(out: Path, plan: StudyPlan, *, as_study: bool, overwrite: bool) -> None:
-    check_size("synth", *plan.shape)
-    if plan.spots * plan.sigma**2 > np.prod(plan.shape) / 4:
-        raise InputError("synth", "so many spots of that size would cover the gel", "Ask for fewer, or a larger gel.")
+@contextmanager
+def simulated(out: Path, *, overwrite: bool) -> Iterator[Path]:
+    """A folder for scans, which then get a contact sheet."""
     with whole_folder(out, overwrite=overwrite) as folder:
-        if as_study:
-            write_study(folder, plan)
-        else:
-            rng = np.random.default_rng(plan.seed)
-            gel = make_gel(rng, make_proteome(rng, shape=plan.shape, spots=plan.spots, sigma=plan.sigma))
-            tifffile.imwrite(folder / "gel.tif", gel.image)
-            write_table(folder / "truth.csv", gel.truth)
+        yield folder
         scans = sorted(folder.glob("*.tif"))
-        pictures = [gel_picture(tifffile.imread(path), 400 if as_study else 1400) for path in scans[:SHOWN_GELS]]
-        contact_sheet(pictures, 4).save(folder / SHEET)
-    say(f"{len(scans)} gel{'s' * as_study}: {out}. Look at {out / SHEET}")
+        pages = [tifffile.imread(path, key=0) for path in scans[:SHOWN_GELS]]
+        contact_sheet([gel_picture(page, 400 if len(scans) > 2 else 1400) for page in pages], 4).save(folder / SHEET)
+    say(f"{len(scans)} scan{'s' * (len(scans) > 1)}: {out}. Look at {out / SHEET}")

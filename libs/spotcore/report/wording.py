@@ -1,0 +1,46 @@
+"""A comparison's answer in words."""
+
+from spotcore.stats.comparison import FALSE_DISCOVERY_RATE, Comparison
+from spotcore.stats.design import Design
+
+
+def headline(comparison: Comparison, things: str = "spots") -> str:
+    groups, count, hits = comparison.design.groups, f"{len(comparison.log2_volumes):,} {things}", len(comparison.hits)
+    if len(groups) == 1:
+        return f"{count} measured, with one group and so nothing to compare"
+    between = f"between {groups[1]} and {groups[0]}" if len(groups) == 2 else f"among the {len(groups)} groups"
+    if not comparison.tested:
+        return f"Fold changes of {count} {between}, without p-values"
+    if not hits:
+        return f"None of {count} differs significantly {between}"
+    return f"{hits:,} of {count} {'differs' if hits == 1 else 'differ'} {between}"
+
+
+def true_sizes(design: Design) -> str:
+    return "n = " + ", ".join(f"{size} ({group})" for group, size in zip(design.groups, design.sizes, strict=True))
+
+
+def explanation(comparison: Comparison) -> str:
+    design, hits = comparison.design, comparison.hits
+    if len(design.groups) == 1:
+        return "A comparison needs two groups in the sheet."
+    sentences = []
+    if len(hits) and len(design.groups) == 2:
+        higher = int((hits["statistic"] > 0).sum())
+        sentences.append(f"In {design.groups[1]}: {higher:,} higher, {len(hits) - higher:,} lower.")
+    if len(hits):
+        sentences.append(f"Up to about {FALSE_DISCOVERY_RATE:.0%} of such hits are expected to be chance.")
+    elif comparison.tested:
+        sentences.append(f"None passes a false discovery rate of {FALSE_DISCOVERY_RATE:.0%}.")
+        if design.sizes.min() < 4:
+            sentences.append(
+                "With so few samples only very large changes could, so this does not show that there are none."
+            )
+    if single := [group for group, size in zip(design.groups, design.sizes, strict=True) if size == 1]:
+        sentences.append(
+            f"There is only one sample in {' and in '.join(single)}. One sample cannot show how much a spot varies "
+            "by chance, so a comparison with it has fold changes but no p-values."
+        )
+    elif not comparison.tested:
+        sentences.append(f"With {' and '.join(design.blocks)} in the model, no sample is left to show the variation.")
+    return " ".join(sentences)

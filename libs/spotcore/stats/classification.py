@@ -1,0 +1,164 @@
+"""Can the classes be told apart? Figures from samples that took no part in fitting, and their permutation test."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from spotcore.core.arrays import Array
+from spotcore.core.errors import InputError
+from spotcore.core.plugins import Registry
+from spotcore.core.threads import in_parallel, serial_blas
+from spotcore.stats.conventional import Conventional, conventional
+from spotcore.stats.folds import Shuffler, stratified_folds
+
+FOLDS = 5
+MAX_CLASSES, MAX_SAMPLES, MAX_PERMUTATIONS = 12, 2000, 100_000
+PLOTTED_PERMUTATIONS = 100
+PERMUTATIONS_AT_A_TIME = 200
+
+
+class Classifier(Protocol):
+    """A plugin of the group ``spotcore.classifiers``. Values are samples x variables, with NaN for a gap.
+
+    It may also have ``held_out``, as ``PlsDa`` does, to cross-validate many runs at once.
+    """
+
+    permutations: int  # by default; 0 for a costly classifier
+    repeats: int  # of the cross-validation
+
+    def fit(self, values: Array, labels: Array, folds: Array, classes: int) -> dict[str, Array]:
+        """The model as plain arrays. Labels count from 0. Any tuning must keep the given folds whole."""
+
+    def predict(self, model: Mapping[str, Array], values: Array) -> Array:
+        """Samples x classes: estimates of 1 for a sample's own class, and 0 for the others."""
+
+
+CLASSIFIERS: Registry[Classifier] = Registry("classifiers")
+
+
+@dataclass(frozen=True)
+class Method:
+    classifier: str = "pls-da"
+    scaling: str = "standard"
+    permutations: int | None = None  # by default, the classifier's own number
+
+    def load(self) -> Classifier:
+        if not 0 <= (self.permutations or 0) <= MAX_PERMUTATIONS:
+            raise InputError("permutations", f"{self.permutations} cannot be used", f"Give 0 to {MAX_PERMUTATIONS:,}.")
+        return CLASSIFIERS.load(self.classifier, **({} if self.scaling == "standard" else {"scaling": self.scaling}))
+
+
+@dataclass(frozen=True, eq=False)
+class Cohort:
+    """For each sample, numbers from 0."""
+
+    labels: Array
+    subjects: Array
+    batches: Array
+
+    @classmethod
+    def of(cls, labels: Array, subjects: Array, batches: Array) -> "Cohort":
+        """Numbered anew: labels in their order, and the others as they come, so that their names do not matter."""
+        _, classes = np.unique(labels, return_inverse=True)
+        return cls(classes, *(_as_they_come(names) for names in (subjects, batches)))
+
+    def __getitem__(self, rows: Array) -> "Cohort":
+        return Cohort.of(self.labels[rows], self.subjects[rows], self.batches[rows])
+
+
+@dataclass(frozen=True, eq=False)
+class Discrimination:
+    q2: float
+    accuracy: float
+    balanced_accuracy: float
+    p_value: float  # NaN without permutations
+    folds: int
+    repeats: int
+    scores: Array  # samples x classes, held out, the mean of the repeats
+    permuted_q2: Array
+    conventional: Conventional
+    model: dict[str, Array]  # fitted to all samples
+
+
+@serial_blas
+def discriminate(values: Array, cohort: Cohort, method: Method) -> Discrimination:
+    """``values`` are samples x variables. Only the conventional Q2 depends on the order of the samples."""
+    classifier, classes = method.load(), _checked_classes(values, cohort)
+    order = np.array(sorted(range(len(values)), key=lambda row: (values[row].tobytes(), cohort.labels[row])))
+    table, own, rng, back = values[order], cohort[order], np.random.default_rng(0), np.argsort(order)
+    count = min(len(table) // classes, FOLDS, int(own.subjects.max()) + 1)
+    folds = np.array([stratified_folds(own.labels, own.subjects, count, rng) for _ in range(classifier.repeats)])
+
+    def run(sources: Array) -> tuple[Array, Array]:
+        """Labels move with their folds, so every permutation is stratified as the true labels are."""
+        labels, moved = own.labels[sources].repeat(len(folds), axis=0), folds[:, sources].swapaxes(0, 1)
+        scores = _held_out(classifier, table, labels, moved.reshape(labels.shape), classes)
+        truth = labels[..., None] == np.arange(classes)
+        explained = 1 - ((scores - truth) ** 2).sum(axis=(1, 2)) / (len(table) * truth[0].var(axis=0).sum())
+        return scores, explained.reshape(len(sources), -1).mean(axis=1)
+
+    scores, (q2,) = run(np.arange(len(table))[None])
+    shuffler, wanted = Shuffler(own.subjects, own.batches), method.permutations
+    wanted = classifier.permutations if wanted is None else wanted
+    sources = np.array([shuffler.draw(rng) for _ in range(max(wanted, PLOTTED_PERMUTATIONS))])
+    batches = [
+        sources[first : min(first + PERMUTATIONS_AT_A_TIME, wanted)]
+        for first in range(0, wanted, PERMUTATIONS_AT_A_TIME)
+    ]
+    permuted = np.concatenate([np.zeros(0), *(run(batch)[1] for batch in batches)])
+    # A small study often draws its own classes again, and other folds must not make those look worse.
+    same = [len(set(zip(own.labels, labels, strict=True))) == classes for labels in own.labels[sources[:wanted]]]
+    right = scores.argmax(axis=2) == own.labels
+    plotted = own.labels[sources[:PLOTTED_PERMUTATIONS]][:, back]
+    return Discrimination(
+        q2=float(q2),
+        accuracy=float(right.mean()),
+        balanced_accuracy=float(np.mean([right[:, own.labels == label].mean() for label in range(classes)])),
+        p_value=(1 + int(((permuted >= q2) | np.array(same, bool)).sum())) / (1 + wanted) if wanted else np.nan,
+        folds=count,
+        repeats=len(folds),
+        scores=scores.mean(axis=0)[back],
+        permuted_q2=permuted,
+        conventional=conventional(values, cohort.labels, plotted, method.scaling),
+        model=classifier.fit(table, own.labels, folds[0], classes),
+    )
+
+
+def fold_by_fold(classifier: Classifier, values: Array, labels: Array, folds: Array, classes: int) -> Array:
+    """(runs, samples, classes). The other folds are those that the classifier tunes on."""
+    scores = np.empty((*labels.shape, classes))
+
+    def work(task: tuple[int, int]) -> None:
+        run, held = task[0], folds[task[0]] == task[1]
+        model = classifier.fit(values[~held], labels[run, ~held], folds[run, ~held], classes)
+        scores[run, held] = classifier.predict(model, values[held])
+
+    list(in_parallel(work, [(run, fold) for run in range(len(labels)) for fold in np.unique(folds[run])]))
+    return scores
+
+
+def _held_out(classifier: Classifier, values: Array, labels: Array, folds: Array, classes: int) -> Array:
+    if quick := getattr(classifier, "held_out", None):
+        return np.asarray(quick(values, labels, folds, classes))
+    return fold_by_fold(classifier, values, labels, folds, classes)
+
+
+def _checked_classes(values: Array, cohort: Cohort) -> int:
+    if values.ndim != 2 or not values.size or {len(part) for part in vars(cohort).values()} != {len(values)}:
+        raise InputError("samples", "values and labels do not agree in number", "Give a row for each sample.")
+    classes = int(cohort.labels.max()) + 1
+    if not 2 <= classes <= MAX_CLASSES or len(values) > MAX_SAMPLES:
+        cause = f"{len(values):,} samples in {classes} class{'es' * (classes > 1)} cannot be classified"
+        raise InputError("samples", cause, f"Give 2 to {MAX_CLASSES} classes, and up to {MAX_SAMPLES:,} samples.")
+    if min(len(set(cohort.subjects[cohort.labels == label])) for label in range(classes)) < 2:
+        raise InputError("samples", "a class has one subject, so none can be held out", "Give each at least two.")
+    if (np.abs(values) > 1e100).any() or not (np.ma.masked_invalid(values).std(axis=0).filled(0) > 0).any():
+        raise InputError("samples", "no variable varies, or one is infinite", "Check the table.")
+    return classes
+
+
+def _as_they_come(names: Array) -> Array:
+    numbers: dict[object, int] = {}
+    return np.array([numbers.setdefault(name, len(numbers)) for name in names], int)

@@ -1,0 +1,105 @@
+"""A study's state on disk, and what a later run takes from it."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from spotcore.core.arrays import Array
+from spotcore.core.tables import read_table
+from spotcore.core.versioned import Format
+from spotcore.matching.warp import Warp
+from spotcore.spots.frame import Frame
+from spotcore.spots.shape import PARAMETERS
+from spotcore.study.edits import Edits
+from spotcore.study.engine import Fused
+from spotcore.study.identifications import read_identifications
+from spotcore.study.registration import Registration
+from spotcore.study.spot_map import PART_COLUMNS, SpotMap
+
+RUN_FORMAT = Format("spotcore-study", 2)
+FUSED_FORMAT = Format("spotcore-fused-image", 1)
+SHAPES_FORMAT = Format("spotcore-spot-shapes", 2)
+UNKNOWN_ERROR = 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class Earlier:
+    folder: Path
+    reference: str
+    fused: Fused
+    spots: SpotMap
+    warps: dict[str, Warp]  # by the hash of the scan's file
+    edits: Edits
+    identifications: pd.DataFrame | None
+
+    @classmethod
+    def read(cls, folder: Path) -> "Earlier":
+        record = RUN_FORMAT.read_json(folder / "run.json")
+        with RUN_FORMAT.understood(folder / "run.json"):
+            numbered = enumerate(record["images"], 1)
+            warps = {image["sha256"]: Warp.load(folder / warp_file(number)) for number, image in numbered}
+            edits = Edits.of(record, folder / "run.json")
+            proteins = (
+                read_identifications(folder / "identifications.csv")
+                if "identifications" in record.get("tables", ())
+                else None
+            )
+            return cls(
+                folder, str(record["reference"]), _read_fused(folder), _read_spots(folder), warps, edits, proteins
+            )
+
+
+def warp_file(number: int) -> str:
+    """Numbered, because a sample's name need not be a safe file name."""
+    return f"state/warp-{number}.npz"
+
+
+def write_state(folder: Path, registration: Registration, spots: SpotMap) -> None:
+    (folder / "state").mkdir()
+    fused = registration.fused
+    image = {**asdict(fused.frame), "signal": fused.signal, "saturated": fused.saturated}
+    FUSED_FORMAT.write_arrays(folder / "state/fused.npz", image)
+    parts = {_key(name): np.array(column.tolist()) for name, column in spots.parts.items()}
+    shapes = dict(zip(PARAMETERS, spots.shapes.T, strict=True))
+    SHAPES_FORMAT.write_arrays(folder / "state/shapes.npz", {**parts, **shapes, "highest": spots.highest})
+    for number, warp in enumerate(registration.warps, 1):
+        warp.save(folder / warp_file(number))
+
+
+def _key(column: object) -> str:
+    """x and y are also the names of shape parameters."""
+    return f"centre_{column}" if column in PARAMETERS else str(column)
+
+
+def _read_fused(folder: Path) -> Fused:
+    stored = FUSED_FORMAT.read_arrays(path := folder / "state/fused.npz")
+    with FUSED_FORMAT.understood(path):
+        frame = Frame((int(stored["scan_shape"][0]), int(stored["scan_shape"][1])), int(stored["binning"]))
+        signal, saturated = (stored[name].reshape(frame.shape) for name in ("signal", "saturated"))
+        return Fused(frame, signal.astype(np.float32), saturated.astype(bool))
+
+
+def _read_spots(folder: Path) -> SpotMap:
+    stored, dropped = (
+        SHAPES_FORMAT.read_arrays(path := folder / "state/shapes.npz"),
+        read_table(folder / "dropped.csv", ["reason"]),
+    )
+    artefacts = pd.DataFrame({"x": dropped.numbers("x"), "y": dropped.numbers("y"), "reason": dropped.cells["reason"]})
+    with SHAPES_FORMAT.understood(path):
+        stored = stored if "highest" in stored else _from_version_1(stored, folder)
+        parts = pd.DataFrame({name: stored[_key(name)] for name in PART_COLUMNS}).astype({"spot": int, "reason": str})
+        shapes = np.column_stack([stored[name] for name in PARAMETERS]).astype(float).reshape(len(parts), -1)
+        if not np.isfinite(shapes).all():
+            raise ValueError("a shape is not finite")
+        return SpotMap(parts, shapes, int(stored["highest"]), artefacts[~artefacts["reason"].isin(parts["reason"])])
+
+
+def _from_version_1(stored: dict[str, Array], folder: Path) -> dict[str, Array]:
+    """It held one shape for each spot, and left the rest to spots.csv."""
+    table, count = read_table(folder / "spots.csv", ["spot"]), len(stored["spot"])
+    known = {_key(name): table.numbers(name) for name in ("x", "y", "overlap")}
+    unknown = {"reason": "", "volume": 1.0, "shared_error": UNKNOWN_ERROR, "protein_probability": np.nan}
+    filled = {name: np.full(count, value) for name, value in unknown.items()}
+    return {**stored, **known, **filled, "highest": stored["spot"].max()}

@@ -1,0 +1,100 @@
+"""Adding, deleting, splitting and merging the spots of a map."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from spotcore.core.arrays import Array
+from spotcore.spots.filters import at
+from spotcore.spots.measure import FIXED, LOOSE
+from spotcore.spots.measurers import DEFAULT_MEASURER
+from spotcore.spots.shape import CENTRE, FORM, PEAK, mean_sigma
+from spotcore.study.edits import Edit, Edits
+from spotcore.study.engine import Engine, Fused
+from spotcore.study.spot_map import PART_COLUMNS, SpotMap
+
+SAME_PLACE = 0.7  # in sigmas
+LIKE_NEIGHBOURS = 15
+SHARED_ERROR = 0.1  # of a spot that was placed by hand
+OTHER_STUDY = "Replay the edits with --from the study that they were made in, or remove this one."
+
+
+def edited(engine: Engine, spots: SpotMap, edits: Edits, fused: Fused) -> SpotMap:
+    """New shapes start where they were put, like their neighbours, and are then fitted on the fused image."""
+    for edit in edits.doing("add", "delete", "split", "merge", "name"):
+        rows = _rows(spots, edit, "spot") if "spot" in edit.fields else None
+        if rows is None:
+            spots = _added(spots, edit, np.array([edit["x"], edit["y"]], float), _number(spots, edit), fused)
+        elif edit.action == "delete":
+            spots = _relabelled(spots, rows, 0, "deleted by an edit")
+        elif edit.action == "merge":
+            spots = _relabelled(spots, _rows(spots, edit, "other"), edit["spot"], "")
+        elif edit.action == "split":
+            first, second = np.array([[edit["x1"], edit["y1"]], [edit["x2"], edit["y2"]]], float)
+            spots = replace(spots, parts=spots.parts[~rows].reset_index(drop=True), shapes=spots.shapes[~rows])
+            spots = _added(spots, edit, first, edit["spot"], fused)
+            spots = _added(spots, edit, second, _number(spots, edit), fused)
+    new = spots.parts["overlap"].isna().to_numpy()
+    if not new.any():
+        return spots
+    fitted, parts = (
+        engine.measure(fused, spots.shapes, DEFAULT_MEASURER, np.where(new, LOOSE, FIXED)),
+        spots.parts.copy(),
+    )
+    columns = ["x", "y", "volume", "overlap"]
+    parts.loc[new, columns] = fitted.table.loc[new, columns].fillna(parts.loc[new, columns]).fillna(0)
+    return replace(spots, parts=parts, shapes=np.where(new[:, None], fitted.shapes, spots.shapes))
+
+
+def spot_names(edits: Edits) -> dict[int, str]:
+    return {edit["spot"]: edit["name"] for edit in edits.doing("name")}
+
+
+def _rows(spots: SpotMap, edit: Edit, key: str) -> Array:
+    rows = (spots.parts["spot"] == edit[key]).to_numpy()
+    if not rows.any() or (key == "other" and edit["spot"] == edit["other"]):
+        raise edit.error(f"there is no {'other ' * (key == 'other')}spot {edit[key]}", OTHER_STUDY)
+    if key == "spot" and "x" in edit.fields:
+        # Around any of its shapes, since a merge moves the centre and a fit moves a spot that was just placed.
+        reach, places = 2 * mean_sigma(spots.shapes[rows]).max(), spots.parts.loc[rows, ["x", "y"]].to_numpy()
+        reach = reach if spots.parts["overlap"][rows].isna().any() or rows.sum() > 1 else reach / 2
+        if ((place := np.array([edit["x"], edit["y"]])) < places.min(0) - reach).any() or (
+            place > places.max(0) + reach
+        ).any():
+            raise edit.error(f"spot {edit[key]} is not at {edit['x']:.0f}, {edit['y']:.0f} in this study", OTHER_STUDY)
+    return rows
+
+
+def _number(spots: SpotMap, edit: Edit) -> int:
+    number = int(edit.fields.get("new_spot", spots.highest + 1))
+    if number <= spots.highest:
+        raise edit.error(f"the number {number} has been given to another spot", OTHER_STUDY)
+    return number
+
+
+def _relabelled(spots: SpotMap, rows: Array, number: int, reason: str) -> SpotMap:
+    parts = spots.parts.copy()
+    parts.loc[rows, ["spot", "reason"]] = number, reason
+    return replace(spots, parts=parts, highest=max(spots.highest, number))
+
+
+def _added(spots: SpotMap, edit: Edit, xy: Array, number: int, fused: Fused) -> SpotMap:
+    inside = ((xy >= 0) & (xy < fused.frame.scan_shape[::-1])).all()
+    if not inside or np.isnan(at(fused.signal, fused.frame.from_scan(xy[None]))).any():
+        raise edit.error("that place is not on the gel")
+    if not len(spots.shapes):
+        raise edit.error("there is no other spot to take a shape from")
+    distances = np.hypot(*(spots.shapes[:, CENTRE] - xy).T)
+    nearest = np.argsort(distances, kind="stable")[:LIKE_NEIGHBOURS]
+    if distances[nearest[0]] < SAME_PLACE * min(
+        mean_sigma(spots.shapes[nearest[:1]])[0], np.median(mean_sigma(spots.shapes))
+    ):
+        if there := spots.parts["spot"][nearest[0]]:
+            raise edit.error(f"spot {there} is there already")
+        return _relabelled(spots, np.arange(len(distances)) == nearest[0], number, "")
+    shape = np.zeros(spots.shapes.shape[1])
+    shape[PEAK], shape[CENTRE], shape[FORM] = 1, xy, np.median(spots.shapes[nearest, FORM], axis=0)
+    part = pd.DataFrame([[number, "", *xy, 1.0, SHARED_ERROR, np.nan, np.nan]], columns=PART_COLUMNS)
+    parts = pd.concat([spots.parts, part], ignore_index=True)
+    return SpotMap(parts, np.r_[spots.shapes, shape[None]], max(spots.highest, number), spots.artefacts)

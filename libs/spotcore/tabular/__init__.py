@@ -1,0 +1,1 @@
+"""Comparing and classifying samples from any table: ours, or another program's."""

@@ -1,0 +1,145 @@
+"""A table of variables and samples, whichever way it was saved."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from spotcore.core.errors import TableError
+from spotcore.core.tables import MISSING, Grid, as_numbers, read_grids
+
+MAX_VALUES = 20_000_000
+HEADER_ROWS = 50
+ID_TITLES = ("spot", "id", "#", "feature", "variable")
+NUMBERED = "The table's rows have no names of their own, so they are numbered from 1."
+PLACES = ("x", "y", "pi", "mw")
+
+
+@dataclass(frozen=True, eq=False)
+class Matrix:
+    values: pd.DataFrame  # variables x samples
+    annotation: pd.DataFrame  # of the variables
+    notes: list[str] = field(default_factory=list)
+    things: str = "spots"
+
+
+def read_matrix(path: Path, samples: Sequence[str], not_variables: Collection[str] = ()) -> Matrix:
+    """The names of the ``samples`` decide which way the table lies. They keep the table's order."""
+    grid, header, column = locate(path, samples, "sample")
+    if column is None:
+        return samples_in_columns(grid, header, _places(grid, header, samples))
+    titles, body = titled_body(grid, header)
+    listed = body[body[column].isin(samples)]
+    for row, name in listed[column][listed[column].duplicated()].items():
+        raise grid.error(row, f"the sample {name!r} appears twice", "Rename or remove one.")
+    matrix = samples_in_rows(grid, titles, listed, column, not_variables)
+    if len(listed) < len(body):
+        matrix.notes.append(f"{len(body) - len(listed):,} rows of the table are not in the sheet, and were left out.")
+    return matrix
+
+
+def locate(path: Path, names: Sequence[str], kind: str) -> tuple[Grid, int, int | None]:
+    """The grid and header row of a table that has all the names, and their column unless they are in the header."""
+    wanted, nearest = set(names), set[str]()
+    for grid in read_grids(path):
+        across = [wanted.intersection(row) for row in grid.rows[:HEADER_ROWS]]
+        width = min(max(map(len, grid.rows), default=0), HEADER_ROWS)
+        down = [wanted.intersection(row[place] for row in grid.rows if place < len(row)) for place in range(width)]
+        nearest = max([nearest, *across, *down], key=len)
+        if wanted in down:
+            column = down.index(wanted)
+            first = next(number for number, row in enumerate(grid.rows) if wanted & set(row[column : column + 1]))
+            header = next((n for n, row in enumerate(grid.rows[:first]) if is_header(row, grid.rows[first])), None)
+            if wanted in across and len(wanted) > 1:
+                cause = f"the {kind} names head its columns, and also stand in a column"
+                raise TableError(path, cause, f"Give the {kind}s names that are not also those of the other side.")
+            if header is not None:
+                return grid, header, column
+        if wanted in across:
+            return grid, across.index(wanted), None
+    absent = [name for name in names if name not in nearest] or list(names)
+    cause = f"it lacks the {kind} {absent[0]!r}" + f" and {len(absent) - 1:,} more" * (len(absent) > 1)
+    raise TableError(path, cause, f"The {kind}s must head its columns, or stand in one column under a header.")
+
+
+def is_header(row: list[str], below: list[str]) -> bool:
+    """A title has few cells filled; a header has most."""
+    return 2 * sum(map(bool, row)) > sum(map(bool, below)) or sum(map(bool, row)) > 3
+
+
+def titled_body(grid: Grid, header: int) -> tuple[list[str], pd.DataFrame]:
+    titles, below = grid.rows[header], [row for row in grid.rows[header + 1 :] if any(row)]
+    if len(titles) * len(below) > MAX_VALUES:
+        raise TableError(grid.path, f"it has more cells than the limit of {MAX_VALUES:,}", "Give a part of it.")
+    if not below:
+        raise TableError(grid.path, "no rows below its header", "Check the file.")
+    if all(len(row) == len(titles) + 1 for row in below) and any(row[-1] for row in below):
+        titles = ["", *titles]  # R gives the column of row names no header
+    return titles, grid.body(header, len(titles))
+
+
+def samples_in_columns(grid: Grid, header: int, places: Sequence[int], unwanted: Collection[int] = ()) -> Matrix:
+    """``places`` count along the header row as it stands in the file."""
+    titles, body = titled_body(grid, header)
+    shift = len(titles) - len(grid.rows[header])
+    places = [place + shift for place in places]
+    cells = body[places].set_axis([titles[place] for place in places], axis=1)
+    others = body[[place for place in body if place not in [*places, *unwanted] and (body[place] != "").any()]]
+    unique = [place for place in others if others[place].is_unique and (others[place] != "").all()]
+    named = [place for place in unique if titles[place].lower() in ID_TITLES]
+    first = [place for place in unique if place == others.columns[0] and titles[place].lower() not in PLACES]
+    chosen = (named + [place for place in first if not _measured(others[place])])[:1]
+    ids = pd.Index(others[chosen[0]] if chosen else np.arange(1, len(body) + 1).astype(str), dtype=str, name="spot")
+    others = others.drop(columns=chosen)
+    annotation = others.set_axis(_distinct([titles[place] or "name" for place in others]), axis=1).set_axis(ids)
+    for title, place in zip(annotation, others, strict=True):
+        if str(title).lower() in PLACES and _numeric(others[place]):
+            annotation[title] = grid.numbers(others[[place]], gaps=True)[:, 0]
+    annotation = annotation.rename(columns=lambda title: title.lower() if annotation[title].dtype == float else title)
+    notes = [] if chosen else [NUMBERED]
+    return Matrix(pd.DataFrame(grid.numbers(cells, gaps=True), ids, cells.columns), annotation, notes)
+
+
+def samples_in_rows(
+    grid: Grid, titles: list[str], body: pd.DataFrame, column: int, not_variables: Collection[str]
+) -> Matrix:
+    kept = [
+        place
+        for place, title in enumerate(titles)
+        if title and place != column and title.lower() not in not_variables and _numeric(body[place])
+    ]
+    if not kept:
+        raise TableError(grid.path, "no column of numbers", "Check the file and its separator.")
+    ids = pd.Index(_distinct([titles[place] for place in kept]), name="spot")
+    values = grid.numbers(body[kept].set_axis(ids, axis=1), gaps=True).T
+    return Matrix(pd.DataFrame(values, ids, list(body[column])), pd.DataFrame(index=ids), things="variables")
+
+
+def numeric_places(grid: Grid, header: int) -> list[int]:
+    titles, body = titled_body(grid, header)
+    shift = len(titles) - len(grid.rows[header])
+    return [place - shift for place, title in enumerate(titles) if title and _numeric(body[place])]
+
+
+def _places(grid: Grid, header: int, samples: Sequence[str]) -> list[int]:
+    titles, wanted = pd.Series(grid.rows[header]), set(samples)
+    for name in titles[titles.duplicated() & titles.isin(wanted)]:
+        raise grid.error(header + 1, f"the sample {name!r} heads two columns", "Rename or remove one.")
+    return list(titles.index[titles.isin(wanted)])
+
+
+def _numeric(column: pd.Series) -> bool:
+    """Mostly numbers, so that a stray word among them is an error and not a reason to pass them over."""
+    filled = [text.replace(",", ".") for text in column.to_numpy()[:100] if text not in MISSING]
+    return bool(filled) and 2 * np.isfinite(as_numbers(filled)).sum() > len(filled)
+
+
+def _measured(column: pd.Series) -> bool:
+    return _numeric(column) and not all(text.isdecimal() for text in column)
+
+
+def _distinct(titles: list[str]) -> list[str]:
+    copies = pd.Series(titles, dtype=str).groupby([title.lower() for title in titles]).cumcount() if titles else []
+    return [f"{title} ({copy + 1})" if copy else title for title, copy in zip(titles, copies, strict=True)]

@@ -1,0 +1,1 @@
+"""Texture features, genetic feature selection, and the model that tells protein from artefact."""

@@ -1,0 +1,26 @@
+"""The genetic SVM as a classifier of samples."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+
+import numpy as np
+
+from spotcore.core.arrays import Array
+from spotcore.texture.machine import Machine
+
+
+class GeneticClassifier:
+    permutations, repeats = 0, 2
+
+    def __init__(self, generations: int = 8, population: int = 250) -> None:
+        self.generations, self.population = generations, population
+
+    def fit(self, values: Array, labels: Array, folds: Array, classes: int) -> dict[str, Array]:
+        from spotcore.texture.estimator import GeneticSVC
+
+        search = GeneticSVC(generations=self.generations, population=self.population).fit(values, labels, folds)
+        machine = {name: np.asarray(value) for name, value in asdict(search.machine_).items()}
+        return {**machine, "classes": np.eye(classes)[search.classes_]}
+
+    def predict(self, model: Mapping[str, Array], values: Array) -> Array:
+        return np.asarray(Machine.from_arrays(model).probabilities(values) @ model["classes"])

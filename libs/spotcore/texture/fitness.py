@@ -1,0 +1,78 @@
+"""Cross-validating an SVM on many subsets of the same features, quickly."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from sklearn.svm import _libsvm
+
+from spotcore.core.arrays import Array
+from spotcore.texture.machine import similarities
+
+TOLERANCE = 1e-3
+SEARCH_TOLERANCE = 0.1  # ranks subsets as well, in fewer steps
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    scaled: Array
+    labels: Array  # from 0
+    folds: Array
+    kernel: str
+    sigma: float
+    degree: int
+    cost: float
+
+    @property
+    def targets(self) -> Array:
+        """Machines x samples."""
+        members = self.labels == np.arange(self.labels.max() + 1)[:, None]
+        return np.asarray(members[1:] if len(members) == 2 else members)
+
+    def matrix(self, mask: Array) -> Array:
+        chosen = self.scaled[:, mask]
+        return similarities(chosen, chosen, self.kernel, self.sigma, self.degree)
+
+    def train(self, matrix: Array, used: Array, tolerance: float = TOLERANCE) -> tuple[Array, Array]:
+        """The weight of every sample in each machine, and the intercepts, from the ``used`` samples alone."""
+        targets, rows = self.targets, np.flatnonzero(used)
+        weights, intercepts = np.zeros((len(used), len(targets))), np.zeros(len(targets))
+        for number, target in enumerate(targets):
+            if target[rows].all() or not target[rows].any():
+                intercepts[number] = 1 if target[rows].all() else -1
+                continue
+            # SVC's checks and copies cost more than this fit. Samples of weight 0 are left out by libsvm itself.
+            _libsvm.set_verbosity_wrap(0)
+            support, _, _, dual, offset, *_ = _libsvm.fit(
+                matrix,
+                target.astype(float),
+                kernel="precomputed",
+                C=self.cost,
+                tol=tolerance,
+                sample_weight=used.astype(float),
+                class_weight=np.ones(2),
+                shrinking=False,
+            )
+            weights[rows[support], number], intercepts[number] = -dual[0], -offset[0]
+        return weights, intercepts
+
+    def held_out_decisions(self, mask: Array, tolerance: float = TOLERANCE) -> Array:
+        """Each fold's, from the other folds. The kernel is computed once for all."""
+        matrix, decisions = self.matrix(mask), np.zeros(self.targets.shape[::-1])
+        for fold in np.unique(self.folds):
+            held = self.folds == fold
+            weights, intercepts = self.train(matrix, ~held, tolerance)
+            decisions[held] = matrix[held] @ weights + intercepts
+        return decisions
+
+    def score(self, mask: Array) -> float:
+        decisions = self.held_out_decisions(mask, SEARCH_TOLERANCE)
+        return f_measure(self.targets, decisions.T > 0 if decisions.shape[1] == 1 else _winners(decisions))
+
+
+def f_measure(true: Array, called: Array) -> float:
+    """The mean over rows of the harmonic mean of precision and recall."""
+    return float(np.mean(2 * (true & called).sum(axis=-1) / np.maximum(true.sum(axis=-1) + called.sum(axis=-1), 1)))
+
+
+def _winners(decisions: Array) -> Array:
+    return np.asarray(decisions.argmax(axis=1) == np.arange(decisions.shape[1])[:, None])

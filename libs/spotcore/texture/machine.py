@@ -1,0 +1,59 @@
+"""A trained support vector machine as plain arrays. It predicts without scikit-learn."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+from scipy.special import expit
+
+from spotcore.core.arrays import Array
+
+KERNELS = ("rbf", "linear", "quadratic", "polynomial")
+ROWS_AT_A_TIME = 256
+
+
+def similarities(first: Array, second: Array, kernel: str, sigma: float, degree: int) -> Array:
+    """The kernel between each row of ``first`` and each row of ``second``."""
+    if kernel == "rbf":
+        # Two more columns make one product of -|a - b|^2 / (2 sigma^2).
+        a, b = first / sigma, second / sigma
+        a, b = np.c_[a, -(a * a).sum(axis=1) / 2, np.ones(len(a))], np.c_[b, np.ones(len(b)), -(b * b).sum(axis=1) / 2]
+        exponents: Array = a @ b.T
+        return np.asarray(np.exp(exponents, out=exponents))
+    products: Array = first @ second.T
+    if kernel == "linear":
+        return products
+    return np.asarray((1 + products / first.shape[1]) ** (2 if kernel == "quadratic" else degree))
+
+
+@dataclass(frozen=True, eq=False)
+class Machine:
+    """One machine for two classes; with more, one for each class against the rest."""
+
+    chosen: Array  # the columns that it reads
+    mean: Array
+    scale: Array
+    vectors: Array
+    weights: Array  # vectors x machines
+    intercepts: Array
+    sigmoid: Array  # slope and offset, from a decision to log odds
+    kernel: str
+    sigma: float
+    degree: int
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Any]) -> "Machine":
+        return cls(**{field.name: arrays[field.name] for field in fields(cls)})
+
+    def probabilities(self, values: Array) -> Array:
+        """Rows x classes. A missing value counts as the training mean."""
+        scaled = np.nan_to_num((values[:, self.chosen] - self.mean) / self.scale)
+        decisions = np.empty((len(values), len(self.intercepts)))
+        for first in range(0, len(values), ROWS_AT_A_TIME):
+            part = slice(first, first + ROWS_AT_A_TIME)
+            decisions[part] = (
+                similarities(scaled[part], self.vectors, self.kernel, self.sigma, self.degree) @ self.weights
+            )
+        chances = expit(self.sigmoid[0] * (decisions + self.intercepts) + self.sigmoid[1]).clip(1e-12, 1 - 1e-12)
+        return np.asarray(np.c_[1 - chances, chances] if chances.shape[1] == 1 else chances / chances.sum(1)[:, None])

@@ -1,0 +1,49 @@
+"""The model that tells protein from artefact."""
+
+import os
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+
+from spotcore.core.arrays import Array
+from spotcore.core.threads import serial_blas
+from spotcore.core.versioned import Format
+from spotcore.texture.families import FEATURES
+from spotcore.texture.features import texture_features
+from spotcore.texture.machine import Machine
+
+MODEL_FORMAT = Format("spotcore-protein-model", 1)
+MODEL_FILE = "protein-model.npz"
+SHIPPED_MODEL = Path(__file__).parent / "shipped" / MODEL_FILE
+VIEWS = ("alone", "among neighbours")
+VIEW_FEATURES = [f"{name}, {view}" for view in VIEWS for name in FEATURES]
+
+
+def view_features(regions: Array) -> Array:
+    """From (n, views, height, width) to a row of every view's features for each shape."""
+    features = texture_features(regions.reshape(-1, *regions.shape[2:]))
+    return features.to_numpy().reshape(len(regions), len(VIEW_FEATURES))
+
+
+@serial_blas
+def protein_probabilities(regions: Array, model: Machine) -> Array:
+    """The chance of protein, were proteins and artefacts as common as they were in training."""
+    return model.probabilities(view_features(regions))[:, 1]
+
+
+def save_protein_model(path: Path, model: Machine) -> None:
+    MODEL_FORMAT.write_arrays(path, {**asdict(model), "vectors": model.vectors.astype(np.float32)})
+
+
+def load_protein_model(path: str | os.PathLike[str] | None = None) -> Machine:
+    """The shipped model, a model's file, or the folder from ``spotcore train`` that holds one."""
+    file = Path(path or SHIPPED_MODEL)
+    file = file / MODEL_FILE if file.is_dir() else file
+    arrays = MODEL_FORMAT.read_arrays(file)
+    with MODEL_FORMAT.understood(file):
+        model = Machine.from_arrays(arrays)
+        trial = model.probabilities(np.zeros((1, len(VIEW_FEATURES))))
+        if trial.shape != (1, 2) or not np.isfinite(trial).all():
+            raise ValueError("it gives no probability")
+    return model
