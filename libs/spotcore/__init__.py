@@ -4,6 +4,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from spotcore.arrays.layout import Layout as Layout
+    from spotcore.arrays.layout import read_layout as read_layout
+    from spotcore.arrays.slide import measure_slide as measure_slide
     from spotcore.autoencoder.reconstruct import predict_spots as predict_spots
     from spotcore.autoencoder.reconstruct import reconstruct_spots as reconstruct_spots
     from spotcore.core.errors import SpotcoreError as SpotcoreError
@@ -12,6 +15,7 @@ if TYPE_CHECKING:
     from spotcore.matching.warp import Warp as Warp
     from spotcore.scans.scan import Scan as Scan
     from spotcore.scans.scan import read_scan as read_scan
+    from spotcore.slides.run import run_arrays as run_arrays
     from spotcore.spots.detect import detect_spots as detect_spots
     from spotcore.spots.models.fit import fit_spots as fit_spots
     from spotcore.spots.patches import SpotFits as SpotFits
@@ -39,6 +43,10 @@ _HOMES = {
     "texture_features": "texture.features",
     "antibody_coverage": "study.coverage",
     "pick_spots": "study.picking",
+    "Layout": "arrays.layout",
+    "measure_slide": "arrays.slide",
+    "read_layout": "arrays.layout",
+    "run_arrays": "slides.run",
     "detect_spots": "spots.detect",
     "fit_spots": "spots.models.fit",
     "match_spots": "matching.match",

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from spotcore.cli import bench_work, detect, making, match, studies, tables
+from spotcore.cli import array, bench_work, detect, making, match, studies, tables
 from spotcore.core.errors import SpotcoreError
 
 app = typer.Typer(
@@ -41,6 +41,7 @@ for command in (
     match.match,
     tables.compare,
     tables.classify,
+    array.array,
     bench_work.pick,
     bench_work.coverage,
     making.train,

@@ -99,6 +99,43 @@ def blot(
         write_blot(folder, StudyPlan(seed, 1, (height, width), spots, sigma), coverage)
 
 
+@synth.command()
+def slides(
+    out: Out,
+    count: Annotated[int, typer.Option(min=1, max=500, metavar="N", help="Replicate slides.")] = 1,
+    blocks: Annotated[tuple[int, int], typer.Option(min=1, max=100, metavar="DOWN ACROSS", help="Blocks.")] = (2, 2),
+    spots: Annotated[tuple[int, int], typer.Option(min=2, max=500, metavar="DOWN ACROSS", help="In a block.")] = (
+        18,
+        18,
+    ),
+    snr: Annotated[float, typer.Option(min=-20, max=60, metavar="DB", help="Mean signal over noise.")] = 15,
+    degrees: Annotated[float, typer.Option(min=-8, max=8, metavar="ANGLE", help="How far the print is turned.")] = 1,
+    shape: Annotated[Literal["mixed", "round", "oval", "ring"], typer.Option(help="Of the spots.")] = "mixed",
+    channels: Annotated[int, typer.Option(min=1, max=2, metavar="N", help="With 2: red and green.")] = 1,
+    seed: Seed = 0,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Spotted arrays with dust and scratches, and their layout."""
+    from spotcore.cli.simulate import simulated
+    from spotcore.synth.slide import SlidePlan, write_slide
+
+    with simulated(out, overwrite=overwrite) as folder:
+        for number in range(count):
+            plan = SlidePlan(
+                seed + number,
+                blocks,
+                spots,
+                displacement=0.3,
+                snr_db=snr,
+                degrees=degrees,
+                shape=shape,
+                dust=0.05,
+                channels=channels,
+                changed_share=0.05,
+            )
+            write_slide(folder, plan, f"slide-{number + 1}")
+
+
 def train(
     out: Out,
     model: Annotated[

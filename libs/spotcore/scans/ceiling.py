@@ -8,13 +8,13 @@ from spotcore.core.arrays import Array, thinned
 PLATEAU_BAND = 0.06  # of the range from ground to plateau
 
 
-def find_ceiling(signal: Array, limit: float) -> float:
+def find_ceiling(signal: Array, limit: float, *, plateau: bool = True) -> float:
     """The lowest of the format's ``limit``, a hard clip below it, and a plateau on which strong spots flatten."""
     ground, top = float(np.median(thinned(signal))), float(signal.max())
     if top <= ground:
         return np.inf
     clip = min(limit, _hard_clip(signal, ground, top))
-    return min(clip, _plateau(signal, ground, clip))
+    return min(clip, _plateau(signal, ground, clip)) if plateau else clip
 
 
 def _hard_clip(signal: Array, ground: float, top: float) -> float:

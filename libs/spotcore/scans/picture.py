@@ -6,7 +6,7 @@ import imagecodecs
 import numpy as np
 from PIL import GifImagePlugin, ImageFile, JpegImagePlugin, PngImagePlugin
 
-from spotcore.scans.stored import StoredImage, grey, pixel_size_um
+from spotcore.scans.stored import StoredImage, colours, pixel_size_um
 
 # Opened by class, since Image.open applies a size limit of its own ahead of ours.
 FORMATS: dict[bytes, type[ImageFile.ImageFile]] = {
@@ -24,18 +24,19 @@ class PictureReader:
         with _open(path) as image:
             return image.height, image.width
 
-    def read(self, path: Path) -> StoredImage:
+    def read(self, path: Path) -> list[StoredImage]:
         with _open(path) as image:
             if image.format == "PNG":
                 pixels = imagecodecs.png_decode(path.read_bytes())  # Pillow cuts 16-bit colour to 8 bits
             else:
                 pixels = np.asarray(image if image.mode in ("L", "RGB") else image.convert("RGB"))
-            return StoredImage(
-                grey(path, pixels),
+            stored = StoredImage(
+                pixels,
                 8 * pixels.itemsize,
                 pixel_size_um=pixel_size_um(float(image.info.get("dpi", (0, 0))[0])),
                 lossy=image.format == "JPEG",
             )
+        return colours(stored)
 
 
 def _open(path: Path) -> ImageFile.ImageFile:

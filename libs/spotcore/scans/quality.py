@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from spotcore.core.arrays import thinned
+from spotcore.core.files import file_hash
 from spotcore.core.findings import Finding
 from spotcore.scans.stain import Stain, likely_stain
 from spotcore.scans.stored import read_stored
@@ -39,11 +40,9 @@ def check_scan(path: Path) -> ScanCheck:
     else:
         used, content = np.unique(thinned(values, 1_000_000)), values.astype("<f4")
         used = used[np.isfinite(used)].astype(float)
-    with path.open("rb") as file:
-        digest = hashlib.file_digest(file, "sha256").hexdigest()
     top = stored.full_scale if values.dtype.kind == "f" else stored.highest or 2.0 ** min(stored.bits, 16) - 1
     return ScanCheck(
-        sha256=digest,
+        sha256=file_hash(path),
         pixels_sha256=hashlib.sha256(np.ascontiguousarray(content).data).hexdigest(),
         shape=(values.shape[0], values.shape[1]),
         bits=stored.bits,

@@ -52,7 +52,8 @@ def chosen_response(stain: str | None, calibration: str | os.PathLike[str] | Non
     return Calibration.read(Path(calibration))
 
 
-def to_scan(stored: StoredImage, response: Response, name: str) -> Scan:
+def to_scan(stored: StoredImage, response: Response, name: str, *, plateau: bool = True) -> Scan:
+    """``plateau`` also takes a level at which several spots flatten for the ceiling, as is right for a gel."""
     values = stored.values
     if values.dtype.kind == "u" and values.itemsize <= 2:
         levels = np.arange(256**values.itemsize)
@@ -67,11 +68,11 @@ def to_scan(stored: StoredImage, response: Response, name: str) -> Scan:
         limit = float(response.signal(stored, extreme)[0])
     if isinstance(response, Calibration):
         limit = max(response.levels)
-    ceiling = _ceiling(signal, limit)
+    ceiling = _ceiling(signal, limit, plateau)
     return Scan(signal, signal >= np.float32(ceiling), ceiling, stain_name(response), stored.pixel_size_um, name)
 
 
-def as_scan(image: Scan | ArrayLike) -> Scan:
+def as_scan(image: Scan | ArrayLike, *, plateau: bool = True) -> Scan:
     """A scan as it is, or a 2-D array of signal as a scan."""
     if isinstance(image, Scan):
         return image
@@ -82,12 +83,14 @@ def as_scan(image: Scan | ArrayLike) -> Scan:
     check_size("image", *values.shape)
     if not np.isfinite(values).any():
         raise ScanError("image", "no pixel holds a number", "Pass the signal of a scan.")
-    return to_scan(StoredImage(values, 8 * values.itemsize), Stain.FLUORESCENT, "image")
+    return to_scan(StoredImage(values, 8 * values.itemsize), Stain.FLUORESCENT, "image", plateau=plateau)
 
 
 def _gaps(values: Array) -> bool:
     return not np.isfinite(values).all()
 
 
-def _ceiling(signal: Array, limit: float) -> float:
-    return find_ceiling(np.nan_to_num(signal, nan=float(np.nanmin(signal))) if _gaps(signal) else signal, limit)
+def _ceiling(signal: Array, limit: float, plateau: bool) -> float:
+    return find_ceiling(
+        np.nan_to_num(signal, nan=float(np.nanmin(signal))) if _gaps(signal) else signal, limit, plateau=plateau
+    )

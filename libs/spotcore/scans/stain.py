@@ -35,6 +35,8 @@ class Stain(StrEnum):
         return self is not Stain.FLUORESCENT
 
     def signal(self, stored: StoredImage, values: Array) -> Array:
+        if self is Stain.FLUORESCENT and (stored.exponent, stored.scale) == (1, 1):
+            return values
         intensity = values.astype(np.float64) ** stored.exponent * stored.scale
         if self is Stain.FLUORESCENT:
             return intensity

@@ -1,8 +1,8 @@
 """What a file holds, and the plugins that read it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Protocol
 
@@ -13,9 +13,21 @@ from spotcore.core.errors import ScanError, SpotcoreError
 from spotcore.core.plugins import Registry
 
 MAX_PIXELS = 100_000_000
+MAX_PLANES = 4
 MIN_SIDE = 16
+COLOURS = ("red", "green", "blue")
 COMMON_DEPTHS = (8, 10, 12, 14, 16, 32)
 PLACEHOLDER_DPI = (72, 96)
+UNREADABLE = {
+    **dict.fromkeys([".img", ".inf"], "Fuji's and Typhoon's raw format"),
+    ".ds": "An ImageQuant data set, which only lists its .gel files,",
+    ".mel": "Melanie's format",
+    ".mscn": "Image Lab's multichannel format",
+    ".sscn": "Image Lab's secured format",
+    ".g2i": "The iBright format",
+    ".sgd": "Syngene's format",
+    ".bmp": "A Windows bitmap",
+}
 EXPORT = "Export the scan as 16-bit greyscale TIFF."
 
 
@@ -30,6 +42,7 @@ class StoredImage:
     scale: float = 1.0
     pixel_size_um: float | None = None
     lossy: bool = False
+    name: str = ""  # its colour or wavelength, where the file has several
 
     @property
     def full_scale(self) -> float:
@@ -51,7 +64,8 @@ class ScanReader(Protocol):
     def shape(self, path: Path) -> tuple[int, int]:
         """Rows and columns, from the header alone."""
 
-    def read(self, path: Path) -> StoredImage: ...
+    def read(self, path: Path) -> StoredImage | Sequence[StoredImage]:
+        """The image, or each of its channels."""
 
 
 READERS: Registry[ScanReader] = Registry("scan_readers")
@@ -64,9 +78,17 @@ def check_header(path: Path) -> ScanReader:
             head = file.read(512)
         reader = next((reader for reader in READERS.working.values() if reader.accepts(head)), None)
         if reader is None:
-            raise ScanError(path, "not a TIFF, .gel, PNG, JPEG or GIF image" if head else "the file is empty", EXPORT)
+            raise ScanError(path, _foreign(path, head), EXPORT)
         check_size(path, *reader.shape(path))
     return reader
+
+
+def _foreign(path: Path, head: bytes) -> str:
+    if not head:
+        return "the file is empty"
+    if kind := UNREADABLE.get(path.suffix.lower()):
+        return f"{kind} ({path.suffix}) cannot be read"
+    return "not a TIFF, .gel, .1sc, .scn, PNG, JPEG or GIF image"
 
 
 def check_size(subject: object, rows: int, columns: int) -> None:
@@ -78,26 +100,41 @@ def check_size(subject: object, rows: int, columns: int) -> None:
 
 
 def read_stored(path: Path) -> StoredImage:
-    reader = check_header(path)
-    with _explained(path):
-        stored = reader.read(path)
-    if stored.values.dtype.kind == "f" and not np.isfinite(stored.values).any():
-        raise ScanError(path, "no pixel holds a number", EXPORT)
-    return stored
-
-
-def grey(path: Path, pixels: Array) -> Array:
-    """One plane from (rows, columns[, samples]): of a colour scan, the colour with the most contrast."""
-    if pixels.ndim == 2:
-        return pixels
-    planes = [pixels[..., index] for index in range(3 if pixels.shape[2] >= 3 else 1)]
-    samples = [thinned(plane).astype(float).ravel() for plane in planes]
+    """The one plane of a gel's file: of a colour scan, the colour with the most contrast."""
+    planes = read_planes(path)
+    if len(planes) == 1:
+        return planes[0]
+    if not is_colour(planes):
+        raise ScanError(path, f"it holds {len(planes)} images", "Save each channel as its own file.")
+    samples = [thinned(plane.values).astype(float).ravel() for plane in planes]
     contrast = np.array([sample.std() for sample in samples])
     best = int(contrast.argmax())
     for sample, spread in zip(samples, contrast, strict=True):
         if spread > 0.3 * contrast[best] and np.corrcoef(sample, samples[best])[0, 1] < 0.7:
             raise ScanError(path, "its colours show different patterns", "Save each dye as its own greyscale file.")
-    return np.ascontiguousarray(planes[best])
+    return replace(planes[best], values=np.ascontiguousarray(planes[best].values))
+
+
+def read_planes(path: Path) -> list[StoredImage]:
+    """Every page, or every colour."""
+    reader = check_header(path)
+    with _explained(path):
+        read = reader.read(path)
+    planes = [read] if isinstance(read, StoredImage) else list(read)
+    if any(plane.values.dtype.kind == "f" and not np.isfinite(plane.values).any() for plane in planes):
+        raise ScanError(path, "no pixel holds a number", EXPORT)
+    return planes
+
+
+def colours(image: StoredImage) -> list[StoredImage]:
+    """From values of (rows, columns[, samples]), leaving out transparency."""
+    if image.values.ndim == 2 or image.values.shape[2] < 3:
+        return [replace(image, values=image.values.reshape(*image.values.shape[:2], -1)[..., 0])]
+    return [replace(image, values=image.values[..., index], name=name) for index, name in enumerate(COLOURS)]
+
+
+def is_colour(planes: Sequence[StoredImage]) -> bool:
+    return tuple(plane.name for plane in planes) == COLOURS
 
 
 def pixel_size_um(dots_per_inch: float) -> float | None:

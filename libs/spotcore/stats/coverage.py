@@ -9,7 +9,7 @@ from spotcore.core.arrays import Array
 
 ABSENT, PRESENT = 2.0, 4.0  # standard errors above a blot's background; between them a spot is uncertain
 ANY_BLOT = "any blot"
-FORMULA = "(both + blot only + uncertain / 2) / (both + blot only + uncertain + gel only)"
+FORMULA = "(both + blot only) / (both + blot only + uncertain + gel only)"
 THRESHOLDS = np.r_[np.arange(1, 10, 0.5), np.arange(10, 31, 2)]
 
 
@@ -97,8 +97,7 @@ def _counted(kinds: Array) -> dict[str, float]:
         "gel_only": gel_only,
         "blot_only": blot_only,
         "uncertain": uncertain,
-        "coverage": 100 * (both + blot_only + uncertain / 2) / total,
-        "low": 100 * (both + blot_only) / total,
+        "coverage": 100 * (both + blot_only) / total,
+        "low": 100 * both / ((total - blot_only) or np.nan),
         "high": 100 * (both + blot_only + uncertain) / total,
-        "of_gel_spots": 100 * (both + uncertain / 2) / ((total - blot_only) or np.nan),
     }

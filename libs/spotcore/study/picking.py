@@ -22,7 +22,7 @@ from spotcore.report.pick_map import write_pick_map
 from spotcore.scans.scan import Scan, read_scan
 from spotcore.spots.describe import Status
 from spotcore.spots.gel import prepare
-from spotcore.spots.measure import LOOSE, measure_spots
+from spotcore.spots.measure import measure_spots
 from spotcore.spots.measurers import DEFAULT_MEASURER
 from spotcore.spots.shape import CENTRE, LOG_SIGMAS, PEAK, mean_sigma, render_each
 from spotcore.spots.stickers import centre_sticker, find_stickers
@@ -39,6 +39,7 @@ WELLS = [f"{row}{column}" for row in "ABCDEFGH" for column in range(1, 13)]
 PLUG_MM = 1.4
 MUCH_OF_A_NEIGHBOUR = 0.1
 PLUG_PIXELS = 15
+SLACK = 1.5  # a heavy load moves spots against each other
 LONGEST_SIDE_MM = (20, 1000)
 
 
@@ -135,7 +136,7 @@ def _located(earlier: Earlier, scan: Scan, chosen: list[int], radius: float, lan
     gel, parts, shapes = prepare(scan), earlier.spots.parts, earlier.spots.shapes
     warp = align_patterns(find_pattern(fused_gel(earlier.fused)), find_pattern(gel), landmarks=landmarks)
     start = Carrier.of(warp, shapes).there(shapes)
-    found = measure_spots(gel, start, DEFAULT_MEASURER, np.where(parts["spot"].isin(chosen), LOOSE / 2, 1.0))
+    found = measure_spots(gel, start, DEFAULT_MEASURER, np.where(parts["spot"].isin(chosen), SLACK, 1.0))
     fitted, rows = found.shapes[found.table["status"] != Status.OFF_GEL], []
     owners = parts["spot"].to_numpy()[found.table["status"] != Status.OFF_GEL]
     for spot in chosen:

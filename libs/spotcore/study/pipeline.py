@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from spotcore.core.errors import ScanError
+from spotcore.core.files import file_hash
 from spotcore.core.findings import Finding
 from spotcore.core.progress import Progress, each
 from spotcore.scans.choice import choose_responses
@@ -127,7 +128,7 @@ def _settings(sheet: Path, options: Options, design: Design) -> dict[str, Any]:
     response, earlier = options.response, options.earlier
     return {
         "sheet": sheet.name,
-        "sheet_sha256": hashlib.sha256(sheet.read_bytes()).hexdigest(),
+        "sheet_sha256": file_hash(sheet),
         "stain": stain_name(response) if response else "auto",
         "calibration": asdict(response) if isinstance(response, Calibration) else None,
         **asdict(options.question),

@@ -57,7 +57,7 @@ def make_gel(
     xy += rng.normal(0, conditions.jitter * proteome.sigma, xy.shape)
     if channel:
         xy = distort(channel, xy, proteome.shape, CHANNEL_OFFSET_PX / max(proteome.shape))
-    light = conditions.background * np.exp(0.2 * _smooth_field(own, proteome.shape))
+    light = conditions.background * np.exp(0.2 * smooth_field(own, proteome.shape))
     ground = light.copy()
     truth = _add_spots(rng, light, proteome, xy, volume)
     protein = light - ground
@@ -86,11 +86,11 @@ def distort(rng: np.random.Generator, xy: Array, shape: tuple[int, int], strengt
     return np.asarray((moved + 0.5) * size)
 
 
-def _smooth_field(rng: np.random.Generator, shape: tuple[int, int]) -> Array:
+def smooth_field(rng: np.random.Generator, shape: tuple[int, int]) -> Array:
     return cv2.resize(rng.standard_normal((6, 6), np.float32), shape[::-1], interpolation=cv2.INTER_CUBIC)
 
 
-def _window(image: Array, xy: Array, reach: float) -> tuple[tuple[slice, slice], Array, Array]:
+def window(image: Array, xy: Array, reach: float) -> tuple[tuple[slice, slice], Array, Array]:
     """The pixels around a point, and their offsets from it."""
     low = np.clip(xy - reach, 0, image.shape[::-1]).astype(int)
     high = np.clip(xy + reach + 1, 0, image.shape[::-1]).astype(int)
@@ -105,10 +105,10 @@ def _add_spots(rng: np.random.Generator, light: Array, proteome: Proteome, xy: A
         reach = min(proteome.shapes.radii[spot].max(), DRAWN_SIGMAS * sigmas[spot])
         if not ((xy[spot] >= 0) & (xy[spot] < light.shape[::-1])).all():
             continue
-        window, dx, dy = _window(light, xy[spot], reach)
+        place, dx, dy = window(light, xy[spot], reach)
         share = proteome.draw(spot, dx / stretch[spot, 0], dy / stretch[spot, 1])
         share /= share.sum()
-        light[window] += volume[spot] * share
+        light[place] += volume[spot] * share
         centre = xy[spot] + [(share * dx).sum(), (share * dy).sum()]
         rows.append((spot, *centre, volume[spot], sigmas[spot], volume[spot] * share.max()))
     return pd.DataFrame(rows, columns=["spot", "x", "y", "volume", "sigma", "peak"]).astype(float).astype({"spot": int})
@@ -119,10 +119,10 @@ def _add_streaks(rng: np.random.Generator, light: Array, truth: pd.DataFrame, si
     strong = truth.nlargest(4 * how.streaks, "volume")[["x", "y"]].to_numpy()
     for xy in rng.permutation(strong)[: how.streaks]:
         length = rng.uniform(15, 50) * sigma
-        window, dx, dy = _window(light, xy, 2 * length)
+        place, dx, dy = window(light, xy, 2 * length)
         along, across = (dx, dy) if rng.random() < 0.6 else (dy, dx)
         profile = expit((length - np.abs(along)) / (0.15 * length)) * np.exp(-((across / sigma) ** 2) / 1.5)
-        light[window] += rng.uniform(2, 8) * how.noise * profile
+        light[place] += rng.uniform(2, 8) * how.noise * profile
 
 
 def _add_debris(rng: np.random.Generator, light: Array, sigma: float, conditions: Conditions) -> None:
@@ -134,8 +134,8 @@ def _add_debris(rng: np.random.Generator, light: Array, sigma: float, conditions
         height = rng.uniform(4, 15)
         specks += [(xy, 0.6, height) for xy in path]
     for xy, radius, height in specks:
-        window, dx, dy = _window(light, xy, 4 * radius)
-        light[window] += height * conditions.noise * np.exp(-(dx**2 + dy**2) / (2 * radius**2))
+        place, dx, dy = window(light, xy, 4 * radius)
+        light[place] += height * conditions.noise * np.exp(-(dx**2 + dy**2) / (2 * radius**2))
     for _ in range(conditions.flaws):
-        window, dx, dy = _window(light, rng.random(2) * size, REACH_SIGMAS * sigma)
-        light[window] += conditions.noise * np.exp(rng.uniform(1.2, 4)) * draw_flaw(rng, dx / sigma, dy / sigma)
+        place, dx, dy = window(light, rng.random(2) * size, REACH_SIGMAS * sigma)
+        light[place] += conditions.noise * np.exp(rng.uniform(1.2, 4)) * draw_flaw(rng, dx / sigma, dy / sigma)

@@ -61,7 +61,7 @@ function onImage(image, point) {
 }
 
 const known = (format) => (value) => (Number.isNaN(value) ? "–" : format(value));
-const asNumber = known((value) => Number(value.toPrecision(3)).toLocaleString("en", { maximumSignificantDigits: 3 }));
+const asNumber = known((value) => value.toLocaleString("en", { minimumSignificantDigits: 3, maximumSignificantDigits: 3 }));
 const asProbability = known((value) => (value >= 0.001 ? value.toFixed(3) : value.toExponential(1)));
 const asFold = known((change) => `${asNumber(2 ** Math.abs(change))}× ${change > 0 ? "up" : "down"}`);
 const colours = { up: "#c8500a", down: "#0b6bb0", plain: "#00876c", dropped: "#7b3fb3", ink: "#1b2430" };

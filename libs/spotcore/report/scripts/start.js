@@ -10,7 +10,7 @@ document.addEventListener("click", (event) => {
 });
 
 change({ image: -1, contrast: 0, edits: [] });
-change({ spot: table.rows[0] });
+change({ spot: spotByNumber.get(data.top[0]) ?? spots[0] });
 await picture(-1);
 document.body.dataset.ready = "map";
 for (const number of data.top) $(`spot-${number}`).replaceChildren(...(await card(spotByNumber.get(number))));

@@ -1,0 +1,139 @@
+"""Spotted arrays."""
+
+import tempfile
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from sklearn.cluster import KMeans
+
+from benchmarks.tools import Row, real, run_python, timed
+from spotcore import Layout, measure_slide, read_layout
+from spotcore.arrays.channels import SlideFile
+from spotcore.arrays.clustering import ProtractedNet
+from spotcore.arrays.layout import PLACE
+from spotcore.arrays.segmenters import SEGMENTERS, Cutouts, Segmenter
+from spotcore.arrays.slide import read_slide
+from spotcore.core.arrays import Array
+from spotcore.scans.stain import Stain
+from spotcore.synth.slide import SlidePlan, make_slide, write_slide
+
+DECIBELS = (1, 3, 5, 7, 9)
+# r2 and then concordance at each level, from Table 3 of Jule, Sampath Kumar and Ramaswamy.
+PAPER = {
+    "k-means": [0.83, 0.85, 0.90, 0.93, 0.94, 0.80, 0.82, 0.83, 0.85, 0.85],
+    "gaussian-mixture": [0.86, 0.89, 0.93, 0.95, 0.96, 0.83, 0.84, 0.85, 0.85, 0.86],
+    "multi-feature": [0.88, 0.90, 0.92, 0.94, 0.97, 0.84, 0.85, 0.87, 0.89, 0.90],
+    "protracted-net": [0.93, 0.95, 0.97, 0.98, 0.99, 0.87, 0.88, 0.91, 0.93, 0.95],
+}
+
+
+def _segmenters() -> dict[str, Segmenter]:
+    return {**SEGMENTERS.working, "protracted-net, literal": ProtractedNet(literal=True)}
+
+
+def _signals(plan: SlidePlan, segmenter: Segmenter, seeds: int = 3) -> Array:
+    """True and measured."""
+    slides = [make_slide(replace(plan, seed=seed)) for seed in range(2001, 2001 + seeds)]
+    layout = Layout.unnamed(1, *plan.spots)
+    found = [measure_slide(slide.images[0], layout, segmenter=segmenter).features["signal"] for slide in slides]
+    return np.array([np.concatenate([slide.truth["signal"] for slide in slides]), np.concatenate(found)])
+
+
+def paper() -> Iterator[Row]:
+    """r2 / concordance on three slides of 324 spots at each level; the paper's own in brackets."""
+    for name, segmenter in _segmenters().items():
+        row = {"segmenter": name}
+        for place, level in enumerate(DECIBELS):
+            signals = _signals(SlidePlan(snr_db=level), segmenter)
+            (first, both), (_, second) = np.cov(signals)
+            concordance = 2 * both / (first + second + np.diff(signals.mean(axis=1))[0] ** 2)
+            theirs = " ({:.2f} / {:.2f})".format(*PAPER[name][place::5]) if name in PAPER else ""
+            row[f"{level} dB"] = f"{both**2 / (first * second):.3f} / {concordance:.3f}{theirs}"
+        yield row
+
+
+def shapes() -> Iterator[Row]:
+    """Root mean square error of the signal, in percent of the mean signal: at 15 dB, and for faint spots at -3 dB."""
+    plans = {shape: SlidePlan(shape=shape) for shape in ("round", "oval", "ring")} | {"faint": SlidePlan(snr_db=-3)}
+    for name, segmenter in _segmenters().items():
+        results = {kind: _signals(plan, segmenter) for kind, plan in plans.items()}
+        errors = {kind: np.sqrt(np.mean(np.diff(own, axis=0) ** 2)) / own[0].mean() for kind, own in results.items()}
+        yield {"segmenter": name, **{kind: 100 * error for kind, error in errors.items()}}
+
+
+class _Recorder:
+    """Keeps how well a segmenter's masks divide each patch."""
+
+    def __init__(self, segmenter: Segmenter) -> None:
+        self.segmenter, self.rows = segmenter, []
+
+    def segment(self, spots: Cutouts) -> Array:
+        masks = self.segmenter.segment(spots)
+        for patch, mask in zip(spots.patches, masks, strict=True):
+            if 0 < mask.sum() < mask.size and np.ptp(patch):
+                sides, scaled = (mask, ~mask), (patch - patch.min()) / np.ptp(patch)
+                p, q = ((np.histogram(scaled[side], 16, (0, 1))[0] + 0.5) / (side.sum() + 8) for side in sides)
+                within = sum(side.sum() * scaled[side].var() for side in sides)
+                self.rows.append([((p - q) * np.log2(p / q)).sum(), within / (patch.size * scaled.var())])
+        return masks
+
+
+def real_slides() -> Iterator[Row]:
+    """Jeffrey's divergence (bits) and SSD within the two sides over the total, on two slides; CV and MAE of duplicates."""
+    peptide = read_slide([SlideFile(real("data/arrays/peptide/SYNI_SM67.tif"))], None, "peptide")
+    layout = read_layout(real("data/arrays/peptide/layout.csv"))
+    two_colour = read_slide([SlideFile(real("data/arrays/two-colour/slide.jpg"))], None, "slide")
+    for name, segmenter in _segmenters().items():
+        row, recorders = {"segmenter": name}, {"peptide": _Recorder(segmenter), "two-colour": _Recorder(segmenter)}
+        features = measure_slide(peptide, layout, segmenter=recorders["peptide"]).features.query("row <= 10")
+        measure_slide(two_colour, segmenter=recorders["two-colour"])
+        for slide, recorder in recorders.items():
+            row[f"Jeffrey, {slide}"], row[f"SSD, {slide}"] = np.median(recorder.rows, axis=0)
+        pairs = features["signal"].to_numpy().reshape(2, -1)
+        yield row | {
+            "CV": np.median(pairs.std(axis=0, ddof=1) / np.abs(pairs.mean(axis=0))),
+            "MAE": np.abs(np.diff(pairs, axis=0)).mean(),
+        }
+
+
+def producers() -> Iterator[Row]:
+    """Correlation with the values that each real slide's producer published."""
+    for name in ("MRAP", "B-Raf"):
+        scans = read_slide([SlideFile(real(f"data/arrays/rppa/{name}.jpg"))], Stain.INVERTED, name)
+        theirs = pd.read_csv(real(f"data/arrays/rppa/{name}.txt"), sep="\t").sort_values(["Sub.Row", "Sub.Col"])
+        ours = measure_slide(scans, Layout.unnamed(1, 44, 132)).features
+        yield {"slide": name, "correlation": np.corrcoef(ours["signal"], theirs["Net.Value"])[0, 1]}
+    scans = read_slide([SlideFile(real("data/arrays/peptide/SYNI_SM67.tif"))], None, "peptide")
+    ours = measure_slide(scans, read_layout(real("data/arrays/peptide/layout.csv"))).features.sort_values(PLACE)
+    theirs = pd.read_csv(real("data/arrays/peptide/syni_sm67.tsv"), sep="\t").sort_values(["spot", "row", "col"])
+    yield {"slide": "peptide", "correlation": np.corrcoef(ours["mean"], theirs["mean"])[0, 1]}
+
+
+def speed() -> Iterator[Row]:
+    """A whole slide, gridding included, beside scikit-learn's KMeans on spots that are already cut out."""
+    for blocks in ((1, 1), (3, 2), (8, 4)):
+        slide = make_slide(SlidePlan(2004, blocks, degrees=1.5, displacement=0.3))
+        image, corners = slide.images[0].astype(np.float32), (slide.truth[["y", "x"]] - 11).astype(int).to_numpy()
+        patches = [image[y : y + 22, x : x + 22].reshape(-1, 1).copy() for y, x in corners]
+        ours = timed(lambda image=image: measure_slide(image))[1]
+        theirs = timed(lambda patches=patches: [KMeans(2, random_state=0).fit(patch) for patch in patches], 1)[1]
+        yield {"spots": len(patches), "seconds": ours, "KMeans": theirs, "ratio": theirs / ours}
+
+
+def large() -> Iterator[Row]:
+    """The command on two-channel slides, up to 4,400 x 14,400 px and 40,000 spots, with its report."""
+    for down in (3, 6, 12):
+        with tempfile.TemporaryDirectory() as name:
+            folder = Path(name)
+            plan = SlidePlan(2005, (down, 4), (31, 27), pitch=36, diameter=0.45, degrees=0.05, channels=2, dust=0.02)
+            truth = write_slide(folder, plan)
+            words = "array", folder / "slide.tif", "--layout", folder / "layout.gal", "--out", folder / "out"
+            seconds, megabytes = run_python("-m", "spotcore", *words)
+            pixels = (folder / "slide.tif").stat().st_size / 4e6
+        yield {"spots": len(truth), "megapixels": pixels, "seconds": seconds, "megabytes": megabytes}
+
+
+BENCHMARKS = [paper, shapes, real_slides, producers, speed, large]

@@ -1,0 +1,1 @@
+"""Spotted arrays: layouts, gridding, segmentation and GenePix results."""

@@ -1,0 +1,130 @@
+"""The channels of a slide: reading, naming and registering them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from spotcore.core.arrays import Array, thinned
+from spotcore.core.errors import ScanError
+from spotcore.scans.scan import Scan, to_scan
+from spotcore.scans.stain import Response, Stain, likely_stain
+from spotcore.scans.stored import MAX_PLANES, StoredImage, is_colour, read_planes
+from spotcore.spots.filters import blur
+
+RED, GREEN = "red", "green"
+ALIASES = {
+    RED: ("red", "r", "cy5", "635", "633", "647", "700"),
+    GREEN: ("green", "g", "cy3", "532", "543", "555", "800"),
+}
+TILE, TILES = 256, 5
+NEGLIGIBLE_PX = 0.25
+
+
+@dataclass(frozen=True)
+class SlideFile:
+    path: Path
+    channel: str = ""  # by default, its pages or colours name themselves
+
+
+def colour_of(channel: str) -> str | None:
+    name = channel.lower().removesuffix("nm").replace(" ", "")
+    return next((colour for colour, names in ALIASES.items() if name in names), None)
+
+
+def read_channels(files: Sequence[SlideFile]) -> dict[str, StoredImage]:
+    channels: dict[str, StoredImage] = {}
+    for file in files:
+        planes = read_planes(file.path)
+        planes = _dyes(planes, one=bool(file.channel)) if is_colour(planes) else planes
+        if file.channel and len(planes) > 1:
+            raise ScanError(file.path, f"it holds {len(planes)} channels", "Leave its channel empty in the sheet.")
+        for plane in planes:
+            name = file.channel or plane.name or str(len(channels) + 1)
+            channels[f"{name} ({len(channels) + 1})" if name in channels else name] = plane
+        if len(channels) > MAX_PLANES:
+            raise ScanError(file.path, f"its slide has more than {MAX_PLANES} channels", "Check the sheet.")
+    return channels
+
+
+def slide_stain(channels: dict[str, StoredImage]) -> Stain | None:
+    return next(filter(None, map(likely_stain, channels.values())), None)
+
+
+def as_scans(channels: dict[str, StoredImage], response: Response, name: str) -> dict[str, Scan]:
+    """Empties ``channels`` as it goes, to save memory. Spots of equal height are no sign of saturation here."""
+    return {own: to_scan(channels.pop(own), response, name, plateau=False) for own in list(channels)}
+
+
+def registered(scans: dict[str, Scan]) -> tuple[dict[str, Scan], float]:
+    """All on the pixels of the first, and the largest shift that took."""
+    (name, first), *others = scans.items()
+    result, largest = {name: first}, 0.0
+    for name, scan in others:
+        matrix, size = _alignment(first.signal, scan.signal), first.signal.shape[::-1]
+        corners = np.array([[0, 0, 1], [size[0], 0, 1], [0, size[1], 1], [*size, 1]])
+        shift = float(np.hypot(*(corners @ matrix.T - corners[:, :2]).T).max())
+        if shift > NEGLIGIBLE_PX or scan.signal.shape != first.signal.shape:
+            flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+            signal = cv2.warpAffine(scan.signal, matrix, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+            scan, largest = replace(scan, signal=signal, ceiling=scan.ceiling * (1 - 1e-6)), max(largest, shift)
+        result[name] = scan
+    return result, largest
+
+
+def _dyes(planes: list[StoredImage], *, one: bool) -> list[StoredImage]:
+    """Bright spots have a dye in each colour that is used. Grey, or a stain on white, is one channel."""
+    samples = [thinned(plane.values).astype(float) for plane in planes]
+    contrasts = np.array([sample.std() for sample in samples])
+    best = int(contrasts.argmax())
+    used = [number for number, contrast in enumerate(contrasts) if contrast > 0.15 * contrasts[best]]
+    alike = all(np.corrcoef(samples[number].ravel(), samples[best].ravel())[0, 1] > 0.995 for number in used)
+    if (
+        one
+        or len(used) < 2
+        or (alike and len(used) == 3)
+        or (likely_stain(planes[best]) or Stain.FLUORESCENT).dark_spots
+    ):
+        return [replace(planes[best], name="")]
+    return [planes[number] for number in used]
+
+
+def _alignment(fixed: Array, moving: Array) -> Array:
+    """The turn and shift from one channel to another, from tiles in which both show the same spots."""
+    height, width = np.minimum(fixed.shape, moving.shape)
+    side, pairs = min(TILE, height, width), []
+    reach = side // 8
+    for top in np.unique(np.linspace(0, height - side, min(TILES, height // side + 1)).astype(int)):
+        for left in np.unique(np.linspace(0, width - side, min(TILES, width // side + 1)).astype(int)):
+            first, second = (_detail(image[top : top + side, left : left + side]) for image in (fixed, moving))
+            scores = cv2.matchTemplate(second, first[reach:-reach, reach:-reach], cv2.TM_CCOEFF_NORMED)
+            # A lattice matches itself a pitch further on, so the nearer of two like peaks is taken.
+            y, x = np.unravel_index(
+                (scores - 0.002 * np.hypot(*(np.indices(scores.shape) - reach))).argmax(), scores.shape
+            )
+            if scores[y, x] > 0.4 and 0 < min(x, y) <= max(x, y) < 2 * reach:
+                fine = [
+                    (c - a) / max(2 * (2 * b - a - c), 1e-9)
+                    for a, b, c in (scores[y, x - 1 : x + 2], scores[y - 1 : y + 2, x])
+                ]
+                pairs.append([left + side / 2, top + side / 2, x - reach + fine[0], y - reach + fine[1]])
+    if not pairs:
+        return np.eye(2, 3)
+    places, shifts = np.hsplit(np.array(pairs), 2)
+    if len(pairs) >= 8:
+        matrix, agreeing = cv2.estimateAffinePartial2D(places.copy(), places + shifts, method=cv2.LMEDS)
+        if (
+            matrix is not None
+            and np.abs(places @ matrix[:, :2].T - places).std(axis=0).max() > NEGLIGIBLE_PX
+            and agreeing.mean() > 0.6
+        ):
+            return np.asarray(matrix)
+    return np.c_[np.eye(2), np.median(shifts, axis=0)]
+
+
+def _detail(tile: Array) -> Array:
+    smooth = blur(np.nan_to_num(tile), 1.0)
+    detail = smooth - blur(smooth, 8.0)
+    return np.asarray(np.tanh(detail / max(3 * float(np.abs(thinned(detail, 4000)).mean()), 1e-30)))

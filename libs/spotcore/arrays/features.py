@@ -1,0 +1,101 @@
+"""From pixel statistics to signals, flags and ratios."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from spotcore.arrays.channels import GREEN, RED, colour_of
+from spotcore.arrays.grid import Grid
+from spotcore.core.arrays import Array
+from spotcore.scans.scan import Scan
+from spotcore.spots.describe import DETECTION_LIMIT, Status
+from spotcore.spots.filters import at
+from spotcore.stats.loess import loess
+
+RATIO, NORMALIZED_RATIO = "log2_red_over_green", "log2_red_over_green_loess"
+FLAGS = ("grid_doubtful", "empty", "neighbour_tail")
+SATURATED_SHARE = 0.05
+FEWEST_FOR_LOESS = 20
+MUCH_BRIGHTER = 3.0
+
+
+def feature_table(grid: Grid, circles: Array, statistics: pd.DataFrame, scan: Scan) -> pd.DataFrame:
+    """For one channel. ``signal`` is the mean above the local background, and may be negative."""
+    positions, xy = grid.positions, circles[:, :2]
+    statistics = statistics.mask(
+        pd.Series(((xy < -0.5) | (xy > np.array(scan.signal.shape[::-1]) - 0.5)).any(axis=1)), axis=0
+    )
+    own = {name: column.to_numpy() for name, column in statistics.items()}
+    signal, noise = own["mean"] - own["background"], own["noise"]
+    error = np.sqrt(np.maximum(own["sd"], noise) ** 2 / own["pixels"] + noise**2 / own["background_pixels"])
+    rules = {
+        Status.OFF_GEL: np.isnan(signal),
+        Status.SATURATED: own["saturated_share"] > SATURATED_SHARE,
+        Status.BELOW_DETECTION: signal <= DETECTION_LIMIT * error,
+    }
+    tails = _reached_by_tail(grid, circles, signal, own["background"], noise, scan.signal)
+    raised = positions["doubtful"].to_numpy() + 2 * positions["empty"].to_numpy() + 4 * tails
+    words = np.array([" ".join(flag for bit, flag in enumerate(FLAGS) if code >> bit & 1) for code in range(8)], object)
+    columns = {
+        "x": xy[:, 0],
+        "y": xy[:, 1],
+        "diameter": 2 * np.sqrt(own["pixels"] / np.pi),
+        "signal": signal,
+        "signal_se": error,
+        "snr": (own["mean"] - own["background_mean"])
+        / np.where(own["background_sd"] > 0, own["background_sd"], np.nan),
+        "status": np.select(list(rules.values()), [status.value for status in rules], Status.MEASURED.value),
+        "flags": words[raised],
+    }
+    described = positions.drop(columns=["x", "y", "doubtful", "empty"])
+    described = described.rename(
+        columns=lambda name: f"{name} (layout)" if name in (*columns, *own, "slide", "channel") else name
+    )
+    return pd.concat([described, pd.DataFrame(columns), statistics.drop(columns="noise")], axis=1)
+
+
+def red_and_green(channels: Sequence[str]) -> tuple[str, str] | None:
+    """Of two channels. Where their names do not say, the first is red, as scanners store them."""
+    if len(channels) != 2:
+        return None
+    first, second = channels
+    return (second, first) if colour_of(first) == GREEN or colour_of(second) == RED else (first, second)
+
+
+def with_ratios(tables: dict[str, pd.DataFrame], red: str, green: str) -> tuple[dict[str, pd.DataFrame], list[str]]:
+    """Both channels' rows get the ratio; it is missing where either signal is not positive."""
+    logs = [np.log2(tables[name]["signal"].where(tables[name]["signal"] > 0)).to_numpy() for name in (red, green)]
+    ratio, level = logs[0] - logs[1], (logs[0] + logs[1]) / 2
+    basis = np.all(
+        [(own["status"] == Status.MEASURED) & ~own["flags"].str.contains("empty") for own in tables.values()], axis=0
+    )
+    notes = [f"The ratios take {red} for red and {green} for green."] * (not (colour_of(red) or colour_of(green)))
+    if basis.sum() >= FEWEST_FOR_LOESS:
+        trend = loess(level[basis], ratio[basis], level)
+    else:
+        trend = np.full(len(ratio), np.median(ratio[basis]) if basis.any() else np.nan)
+        notes.append(f"Only {basis.sum()} spots are clear in both channels, so ratios are centred by their median.")
+    columns = {RATIO: ratio, NORMALIZED_RATIO: ratio - trend, "normalizing": basis}
+    return {name: table.assign(**columns) for name, table in tables.items()}, notes
+
+
+def _reached_by_tail(grid: Grid, circles: Array, signal: Array, ground: Array, noise: Array, image: Array) -> Array:
+    """Blanks and faint spots with a far brighter neighbour whose light is still high at their own rim."""
+    positions, xy = grid.positions, circles[:, :2]
+    width = grid.layout.blocks["columns"].reindex(positions["block"]).to_numpy()
+    block, row, index = positions["block"].to_numpy(), positions["row"].to_numpy(), np.arange(len(positions))
+    reached = np.zeros(len(positions), bool)
+    for step, same in ((1, row), (-1, row), (width, block), (-width, block)):
+        other = (index + step).clip(0, len(index) - 1)
+        brighter = (signal[other] > MUCH_BRIGHTER * np.maximum(signal, noise)) | (
+            positions["empty"].to_numpy() & (signal[other] > signal)
+        )
+        rows = np.flatnonzero(brighter & (other != index) & (same[other] == same) & (block[other] == block))
+        way = (xy[other[rows]] - xy[rows]) @ [1, 1j]
+        rim = (xy[rows] @ [1, 1j])[:, None] + (way / np.abs(way) * circles[rows, 2])[:, None] * np.outer(
+            [0.9, 1.1], np.exp(0.2j * np.arange(-2, 3))
+        ).ravel()
+        excess = at(image, np.c_[rim.real.ravel(), rim.imag.ravel()]).reshape(rim.shape).mean(axis=1) - ground[rows]
+        reached[rows] |= excess > np.maximum(signal[rows], 0) + 4 * noise[rows] / np.sqrt(rim.shape[1])
+    return reached

@@ -1,0 +1,143 @@
+"""GenePix result files."""
+
+import csv
+from importlib.metadata import version
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from spotcore.arrays.channels import RED, colour_of
+from spotcore.arrays.features import red_and_green
+from spotcore.arrays.slide import Slide
+from spotcore.core.arrays import Array
+from spotcore.core.errors import printable
+from spotcore.core.writing import guarded
+from spotcore.scans.stain import Stain
+from spotcore.spots.describe import Status
+
+DENSITY_FACTOR = 10_000
+SMALL_SIGNAL = 16  # a file of fractions, whose numbers would all round to 0 or 1
+NOT_FOUND, ABSENT, BAD = -50, -75, -100
+USUAL_WAVELENGTHS = ("635", "532", "488", "594")
+
+
+def write_gpr(path: Path, slide: Slide, files: list[str], layout: str) -> None:
+    """Every position in order, as programs join such files by row. Lengths are micrometres, or else pixels."""
+    pixel, channels = slide.pixel_size_um or 1.0, _wavelengths(slide.channels)
+    tables = {
+        own: slide.features[slide.features["channel"] == name].reset_index(drop=True) for name, own in channels.items()
+    }
+    factor = DENSITY_FACTOR if slide.stain == Stain.ABSORBING or slide.features["mean"].max() < SMALL_SIGNAL else 1
+    first = next(iter(tables.values()))
+    columns = {name.title(): first[name] for name in ("block", "column", "row", "name")} | {"ID": first["id"]}
+    columns |= {title: _whole(first[name] * pixel) for title, name in (("X", "x"), ("Y", "y"), ("Dia.", "diameter"))}
+    for wavelength, table in tables.items():
+        columns |= _channel(wavelength, table, factor)
+    if len(tables) == 2:
+        columns |= _ratios(columns, *tables)
+    columns |= {"F Pixels": _whole(first["pixels"]), "B Pixels": _whole(first["background_pixels"])}
+    columns |= {
+        "Flags": _flags(list(tables.values())),
+        "Normalize": first.get("normalizing", first["block"] * 0).astype(int),
+    }
+    extras = first.iloc[:, list(first).index("name") + 1 : list(first).index("listed")]
+    table = pd.concat([pd.DataFrame(columns), extras.drop(columns=list(columns), errors="ignore")], axis=1)
+    records = {
+        "Type": "GenePix Results 3",
+        "GalFile": layout,
+        "PixelSize": f"{pixel:.6g}",
+        "Wavelengths": "\t".join(tables),
+        "ImageFiles": "\t".join(map(printable, files)),
+        "NormalizationMethod": "None",
+        "NormalizationFactors": "\t".join("1" for _ in tables),
+        "StdDev": "Type 1",
+        **({"RatioFormulations": "W1/W2 ({}/{})".format(*tables)} if len(tables) == 2 else {}),
+        "FeatureType": "Irregular, filled",
+        "BackgroundSubtraction": "LocalFeature",
+        "ImageOrigin": "0, 0",
+        "Creator": f"spotcore {version('spotcore')}",
+        "IntensityFactor": str(factor),
+        "Comment": f"Signal is {slide.stain}."
+        + " Lengths are pixels, whose size is unknown." * (not slide.pixel_size_um),
+    }
+    with path.open("w", encoding="utf-8", newline="\r\n") as file:
+        file.write(f"ATF\t1.0\n{len(records)}\t{table.shape[1]}\n")
+        file.writelines(_quoted(f"{key}={value}") + "\n" for key, value in records.items())
+        safe = guarded(table.replace({r"\t": " "}, regex=True))
+        file.write("\t".join(_quoted(printable(str(title))) for title in safe) + "\n")
+        texts = {name: safe[name].map(_quoted) for name in ["Name", "ID", *extras] if name in safe}
+        body = safe.assign(**texts).to_csv(
+            sep="\t",
+            header=False,
+            index=False,
+            quoting=csv.QUOTE_NONE,
+            quotechar="\0",
+            na_rep="Error",
+            lineterminator="\n",
+        )
+        file.write(body)
+
+
+def _wavelengths(channels: list[str]) -> dict[str, str]:
+    """Red comes first. A single channel is 532 unless it says otherwise: limma can read that one alone."""
+    if pair := red_and_green(channels):
+        return dict(
+            zip(
+                pair,
+                pair if all(name.isdecimal() and len(name) == 3 for name in pair) else USUAL_WAVELENGTHS,
+                strict=False,
+            )
+        )
+    if all(name.isdecimal() and len(name) == 3 for name in channels):
+        return {name: name for name in channels}
+    return dict(zip(channels, USUAL_WAVELENGTHS[len(channels) == 1 and colour_of(channels[0]) != RED :], strict=False))
+
+
+def _channel(w: str, table: pd.DataFrame, factor: int) -> dict[str, Array]:
+    names = {"Median": "median", "Mean": "mean", "SD": "sd"}
+    spot = {title: _whole(factor * table[name]) for title, name in names.items()}
+    ground = {title: _whole(factor * table[f"background_{name}"]) for title, name in names.items()}
+    return {
+        **{f"F{w} {title}": values for title, values in spot.items()},
+        f"F{w} CV": 100 * spot["SD"] // np.maximum(spot["Mean"], 1),
+        f"B{w}": ground["Median"],
+        **{f"B{w} {title}": values for title, values in ground.items()},
+        f"B{w} CV": 100 * ground["SD"] // np.maximum(ground["Mean"], 1),
+        f"% > B{w}+1SD": _whole(100 * table["above_1_sd"]),
+        f"% > B{w}+2SD": _whole(100 * table["above_2_sd"]),
+        f"F{w} % Sat.": _whole(100 * table["saturated_share"]),
+        f"F{w} Median - B{w}": spot["Median"] - ground["Median"],
+        f"F{w} Mean - B{w}": spot["Mean"] - ground["Median"],
+        f"F{w} Total Intensity": _whole(factor * table["mean"] * table["pixels"]),
+        f"SNR {w}": ((spot["Mean"] - ground["Mean"]) / np.maximum(ground["SD"], 1)).round(3),
+    }
+
+
+def _ratios(columns: dict[str, Array], red: str, green: str) -> dict[str, Array]:
+    ratios = {}
+    for kind in ("Median", "Mean"):
+        above, below = (columns[f"F{w} {kind} - B{w}"] for w in (red, green))
+        ratios[f"Ratio of {kind}s"] = above / np.where(below == 0, np.nan, below)
+        ratios[f"Sum of {kind}s"] = above + below
+    ratios["Log Ratio"] = np.log2(np.where(ratios["Ratio of Medians"] > 0, ratios["Ratio of Medians"], np.nan))
+    return {f"{title} ({red}/{green})": values.round(3) for title, values in ratios.items()}
+
+
+def _flags(tables: list[pd.DataFrame]) -> Array:
+    statuses, flags = np.array([table["status"] for table in tables]), tables[0]["flags"]
+    rules = {
+        BAD: (statuses == Status.OFF_GEL).any(axis=0),
+        ABSENT: flags.str.contains("empty").to_numpy() | ~tables[0]["listed"].to_numpy(),
+        NOT_FOUND: (statuses == Status.BELOW_DETECTION).all(axis=0),
+    }
+    return np.select(list(rules.values()), list(rules), 0)
+
+
+def _whole(values: pd.Series) -> Array:
+    """0 for a feature beyond the scan: a word in these columns would turn a whole matrix into text in R."""
+    return np.asarray(np.rint(values.fillna(0).to_numpy()), np.int64)
+
+
+def _quoted(text: str) -> str:
+    return '"' + text.replace('"', "'") + '"'

@@ -1,0 +1,152 @@
+"""From the channels of one slide to a row for every feature and channel."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from spotcore.arrays.channels import SlideFile, as_scans, read_channels, registered, slide_stain
+from spotcore.arrays.ellipses import RADIUS, SHEAR, STRETCH, fit_ellipses
+from spotcore.arrays.features import feature_table, red_and_green, with_ratios
+from spotcore.arrays.grid import Grid, find_grid
+from spotcore.arrays.layout import Layout
+from spotcore.arrays.pixels import STATISTICS, cut_patches, mark_spots, spot_statistics
+from spotcore.arrays.segmenters import DEFAULT_SEGMENTER, SEGMENTERS, Cutouts, Segmenter
+from spotcore.core.arrays import Array, thinned
+from spotcore.core.errors import ScanError
+from spotcore.core.threads import in_parallel, serial_blas
+from spotcore.scans.scan import Scan, as_scan
+from spotcore.scans.stain import Response, Stain
+from spotcore.spots.filters import shrink
+
+PATCH_PITCHES = 1.1
+BATCH_SPOTS = 300  # a batch learns its own usual outline, as pins differ
+PREVIEW_PIXELS = 5_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Slide:
+    features: pd.DataFrame  # every position of the layout, whether ``listed`` or not, for one channel after another
+    channels: list[str]
+    pitch: Array
+    degrees: float
+    pixel_size_um: float | None
+    stain: str
+    notes: list[str]
+    preview: Array  # all channels together, smaller
+    preview_step: int
+
+
+@dataclass(frozen=True, eq=False)
+class Segmented:
+    corners: Array  # of the patches
+    masks: Array
+    circles: Array  # x, y and the longer radius
+
+
+def read_slide(files: Sequence[SlideFile], response: Response | None, name: str) -> dict[str, Scan]:
+    channels = read_channels(files)
+    return as_scans(channels, response or slide_stain(channels) or Stain.FLUORESCENT, name)
+
+
+@serial_blas
+def measure_slide(
+    channels: Mapping[str, Scan | ArrayLike] | Scan | ArrayLike,
+    layout: Layout | None = None,
+    *,
+    segmenter: str | Segmenter = DEFAULT_SEGMENTER,
+) -> Slide:
+    """Grid, segment and measure a slide: one scan or array of signal with bright spots, or several by channel name."""
+    chosen = SEGMENTERS.load(segmenter) if isinstance(segmenter, str) else segmenter
+    named = channels if isinstance(channels, Mapping) else {"1": channels}
+    scans, shift = registered({name: as_scan(scan, plateau=False) for name, scan in named.items()})
+    first = next(iter(scans.values()))
+    together, notes = combined(scans)
+    grid = find_grid(together, layout, first.name)
+    batches = list(in_parallel(lambda places: segment(together, places, grid, chosen), _batches(grid)))
+    circles, taken = np.concatenate([batch.circles for batch in batches]), np.zeros(together.shape, bool)
+    mark_spots(taken, circles)
+    tables = {
+        name: feature_table(grid, circles, _statistics(scan, taken, batches), scan) for name, scan in scans.items()
+    }
+    if pair := red_and_green(list(scans)):
+        tables, note = with_ratios(tables, *pair)
+        notes += note
+    notes += [f"The channels lay up to {shift:.1f} px apart, and were registered."] * bool(shift)
+    if doubtful := sorted(set(grid.positions["block"][grid.positions["doubtful"]])):
+        notes.append(
+            f"The grid could be a row or a column off in block {', '.join(map(str, doubtful))}. Check the picture."
+        )
+    step = int(np.ceil(np.sqrt(together.size / PREVIEW_PIXELS)))
+    return Slide(
+        features=pd.concat([table.assign(channel=name) for name, table in tables.items()], ignore_index=True),
+        channels=list(scans),
+        pitch=grid.pitch,
+        degrees=grid.degrees,
+        pixel_size_um=_pixel_size(first, grid),
+        stain=str(first.stain),
+        notes=notes,
+        preview=together if step == 1 else shrink(together, step),
+        preview_step=step,
+    )
+
+
+def combined(scans: Mapping[str, Scan]) -> tuple[Array, list[str]]:
+    """The sum of the channels, each by its contrast, and a note for each that is blank."""
+    spans = {name: np.ptp(np.nanquantile(thinned(scan.signal, 30_000), [0.02, 0.998])) for name, scan in scans.items()}
+    used = [name for name, scan in scans.items() if spans[name] > 0 or np.nanmax(scan.signal) > np.nanmin(scan.signal)]
+    if not used:
+        raise ScanError(next(iter(scans.values())).name, "it is blank", "Check the scan.")
+    total = scans[used[0]].signal
+    for name in used[1:]:
+        total = cv2.scaleAdd(scans[name].signal, float((spans[used[0]] or 1) / (spans[name] or 1)), total)
+    if np.isnan(total.min()):
+        total = np.nan_to_num(total, nan=float(np.nanmedian(thinned(total))))
+    return np.ascontiguousarray(total), [f"The channel {name} is blank." for name in scans if name not in used]
+
+
+def segment(image: Array, places: Array, grid: Grid, segmenter: Segmenter) -> Segmented:
+    pitch = float(grid.pitch.min())
+    side = max(round(PATCH_PITCHES * pitch), 5)
+    corners, patches = (
+        np.rint(places - (side - 1) / 2).astype(np.int64),
+        np.empty((len(places), side, side), np.float32),
+    )
+    cut_patches(image, corners, patches)
+    spots = Cutouts(patches, fit_ellipses(patches, places - corners, pitch))
+    masks, shapes = np.array(segmenter.segment(spots), bool), spots.ellipses.shapes
+    if (empty := ~masks.any(axis=(1, 2))).any():  # a blank is measured all the same
+        masks[empty] = spots.distances[empty] <= spots.ellipses.usual_radius
+    longer = shapes[:, RADIUS] / np.sqrt(np.maximum(1 - np.hypot(shapes[:, STRETCH], shapes[:, SHEAR]), 0.3))
+    return Segmented(corners, masks, np.c_[shapes[:, :2] + corners, longer])
+
+
+def _batches(grid: Grid) -> list[Array]:
+    """Whole blocks where they are small, and equal parts of large ones."""
+    places, starts = grid.positions[["x", "y"]].to_numpy(), [0]
+    for end in np.cumsum(grid.layout.blocks["rows"] * grid.layout.blocks["columns"]):
+        if end == len(places) or min(end - starts[-1], len(places) - end) >= BATCH_SPOTS:
+            parts = max((end - starts[-1]) // (3 * BATCH_SPOTS), 1)
+            starts += np.linspace(starts[-1], end, parts + 1)[1:].astype(int).tolist()
+    return np.split(places, starts[1:-1])
+
+
+def _statistics(scan: Scan, taken: Array, batches: list[Segmented]) -> pd.DataFrame:
+    signal = np.ascontiguousarray(scan.signal)
+
+    def work(batch: Segmented) -> Array:
+        table = np.full((len(batch.masks), len(STATISTICS)), np.nan)
+        spot_statistics(signal, np.float32(scan.ceiling), taken, batch.corners, batch.masks, batch.circles, table)
+        return table
+
+    return pd.DataFrame(np.concatenate(list(in_parallel(work, batches))), columns=STATISTICS)
+
+
+def _pixel_size(scan: Scan, grid: Grid) -> float | None:
+    """The file's, or else what the layout's pitch makes it."""
+    if scan.pixel_size_um or not grid.layout.has_geometry:
+        return scan.pixel_size_um
+    return float(grid.layout.blocks["pitch_x"].max() / grid.pitch[0])

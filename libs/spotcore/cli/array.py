@@ -1,0 +1,52 @@
+"""The array command."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from spotcore.cli import options
+from spotcore.core.errors import ScanError
+
+
+def array(
+    scans: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="SCAN...", help="A slide each, with its channels; or a sheet of file, slide and channel."
+        ),
+    ],
+    out: options.Out,
+    layout: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="GAL", help="A GAL file, or a table of row, column and name. By default the grid is found."
+        ),
+    ] = None,
+    segmenter: Annotated[str, typer.Option(metavar="NAME", help="'spotcore plugins' lists the others.")] = "ellipse",
+    stain: options.Stain = None,
+    calibration: options.Calibration = None,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Grid and measure spotted arrays, and write GenePix results.
+
+    Example: spotcore array slide1.tif slide2.tif --layout print.gal --out results
+    """
+    from spotcore.cli.console import conclude, progress_bars
+    from spotcore.slides.run import run_arrays
+
+    with progress_bars() as progress:
+        result = run_arrays(
+            scans,
+            out,
+            layout=layout,
+            stain=stain,
+            calibration=calibration,
+            segmenter=segmenter,
+            overwrite=overwrite,
+            progress=progress,
+        )
+    measured = f"Measured {len(result.summary):,} IDs on {result.features['slide'].nunique():,} slides."
+    conclude([*result.notes, *result.failures.values()], [f"Stain: {result.stain}", measured], out)
+    if result.failures:
+        raise ScanError(", ".join(result.failures), "not measured, as noted above", f"The other slides are in {out}.")

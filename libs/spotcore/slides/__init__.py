@@ -1,0 +1,1 @@
+"""A run over many array slides: its sheet, tables and report."""

@@ -1,0 +1,33 @@
+"""Replicate features, brought together by their ID."""
+
+import numpy as np
+import pandas as pd
+
+from spotcore.arrays.features import NORMALIZED_RATIO
+from spotcore.arrays.slide import Slide
+
+
+def feature_values(name: str, slide: Slide) -> pd.DataFrame:
+    """By ID, a column for the slide: normalised log ratios for two channels, else a column of signal for each."""
+    table = slide.features[slide.features["listed"] & ~slide.features["flags"].str.contains("empty")]
+    own = {channel: rows.set_index("id") for channel, rows in table.groupby("channel", sort=False)}
+    if NORMALIZED_RATIO in table:
+        return own[slide.channels[0]][[NORMALIZED_RATIO]].set_axis([name], axis=1)
+    columns = {
+        name if len(own) == 1 else f"{name} {channel}": rows["signal"].to_numpy() for channel, rows in own.items()
+    }
+    return pd.DataFrame(columns, own[slide.channels[0]].index)
+
+
+def by_id(values: list[pd.DataFrame]) -> pd.DataFrame:
+    """Features x slides, with the median of each feature's replicates."""
+    return (
+        pd.concat([own.groupby(level=0, sort=False).median() for own in values], axis=1).rename_axis("id").reset_index()
+    )
+
+
+def replicate_pairs(values: pd.Series, *, are_logs: bool) -> pd.DataFrame:
+    """The log2 of the first two replicates of each ID."""
+    logs = (values if are_logs else np.log2(values.where(values > 0))).dropna()
+    number = logs.groupby(level=0).cumcount().to_numpy()
+    return pd.concat([logs[number == 0], logs[number == 1]], axis=1, keys=["first", "second"]).dropna()
