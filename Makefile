@@ -1,13 +1,14 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PROTOS := $(wildcard protos/spotcore/api/v1/*.proto)
 
-.PHONY: demo test lint benchmark
+.PHONY: demo test lint stubs benchmark secrets image-test
 
 demo: .venv/.product
 	$(BIN)/spotcore demo --out spotcore-demo --overwrite
 
 test: .venv/.dev
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -15,8 +16,17 @@ lint: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+stubs: .venv/.dev
+	$(BIN)/python -m grpc_tools.protoc -Iprotos --python_out=libs --pyi_out=libs --grpc_python_out=libs $(PROTOS)
+
 benchmark: .venv/.peers
 	$(BIN)/python -m benchmarks
+
+secrets:
+	deploy/make-secrets
+
+image-test:
+	docker/test-image
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

@@ -11,9 +11,9 @@ from sklearn.cluster import KMeans
 
 from benchmarks.tools import Row, real, run_python, timed
 from spotcore import Layout, measure_slide, read_layout
-from spotcore.arrays.channels import SlideFile
 from spotcore.arrays.clustering import ProtractedNet
 from spotcore.arrays.layout import PLACE
+from spotcore.arrays.records import SlideFile
 from spotcore.arrays.segmenters import SEGMENTERS, Cutouts, Segmenter
 from spotcore.arrays.slide import read_slide
 from spotcore.core.arrays import Array
@@ -82,7 +82,7 @@ class _Recorder:
 
 
 def real_slides() -> Iterator[Row]:
-    """Jeffrey's divergence (bits) and SSD within the two sides over the total, on two slides; CV and MAE of duplicates."""
+    """Jeffrey's divergence in bits, and SSD within the two sides over the total; CV and MAE of duplicates."""
     peptide = read_slide([SlideFile(real("data/arrays/peptide/SYNI_SM67.tif"))], None, "peptide")
     layout = read_layout(real("data/arrays/peptide/layout.csv"))
     two_colour = read_slide([SlideFile(real("data/arrays/two-colour/slide.jpg"))], None, "slide")

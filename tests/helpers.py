@@ -1,14 +1,18 @@
+import io
 import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from spotcore.synth.gel import Conditions, make_gel
 from spotcore.synth.proteome import make_proteome
 
+ROOT = Path(__file__).parents[1]
 CLEAN = Conditions(distortion=0, jitter=0, streaks=0, dust=0, fibres=0)
 
 
@@ -45,3 +49,19 @@ def assert_refused(done, *words):
 
 def program(name):
     return shutil.which(name) or pytest.skip(f"{name} is not installed")
+
+
+def run_r(folder, script):
+    """What the script prints, as a table."""
+    if subprocess.run([program("Rscript"), "-e", "library(limma)"], capture_output=True).returncode:
+        pytest.skip("limma is not installed")
+    (folder / "script.R").write_text(f"suppressMessages(library(limma))\n{script}")
+    done = subprocess.run(["Rscript", "script.R"], cwd=folder, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return pd.read_csv(io.StringIO(done.stdout))
+
+
+def succeeds(*words, **options):
+    done = spotcore_command(*words, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout

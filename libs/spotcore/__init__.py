@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from spotcore.matching.align import align_gels as align_gels
     from spotcore.matching.match import match_spots as match_spots
     from spotcore.matching.warp import Warp as Warp
+    from spotcore.rpc.client import Client as Client
     from spotcore.scans.scan import Scan as Scan
     from spotcore.scans.scan import read_scan as read_scan
     from spotcore.slides.run import run_arrays as run_arrays
@@ -47,6 +48,7 @@ _HOMES = {
     "measure_slide": "arrays.slide",
     "read_layout": "arrays.layout",
     "run_arrays": "slides.run",
+    "Client": "rpc.client",
     "detect_spots": "spots.detect",
     "fit_spots": "spots.models.fit",
     "match_spots": "matching.match",

@@ -1,9 +1,15 @@
+import json
+from dataclasses import replace
+
+import numpy as np
 import pandas as pd
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
-from helpers import program
+from helpers import program, succeeds
 from spotcore import run_study
+from spotcore.stats.differential import compare
+from spotcore.study.review_queue import review_queue, spot_doubts
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 
@@ -13,13 +19,18 @@ def open_report():
     """Opens a report in Chromium, and fails on any request, console message or dialog."""
     chromium, events = program("chromium"), []
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium, args=QUIET).new_page()
-        page.on("request", lambda request: request.is_navigation_request() or events.append(request.url))
+        page = playwright.chromium.launch(executable_path=chromium, args=QUIET).new_page(
+            viewport={"width": 1280, "height": 1000}
+        )
+        page.on(
+            "request", lambda request: request.url.startswith(("file:", "data:", "blob:")) or events.append(request.url)
+        )
         for kind in ("console", "pageerror", "dialog"):
             page.on(kind, lambda event: events.append(event))
 
         def visit(folder):
             page.goto((folder / "report.html").as_uri())
+            page.wait_for_selector("body[data-ready=all]")
             return page
 
         yield visit
@@ -32,14 +43,7 @@ def test_leads_with_the_hits_and_shows_each_on_every_gel(analysed, open_report):
     assert page.inner_text("h1") == f"{len(study.hits)} of {len(study.spots)} spots differ between treated and control"
     assert page.locator("svg[aria-label^=Volcano] circle").count() == study.differential["p_value"].count()
     assert page.locator("svg[aria-label^=Principal] circle").count() == 8
-    assert page.locator(".map polygon").count() == len(study.spots)
-    assert page.locator(".map text:visible").count() == len(study.hits)
-    page.check("#all-numbers")
-    assert page.locator(".map text:visible").count() == len(study.spots)
-    page.locator("table a").first.click()
-    assert page.locator(f"#spot-{best}:target img").count() == 8
-    assert page.locator(".overlays img").count() == 7
-    assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
+    assert page.locator(f"#spot-{best} canvas").count() == 8
     page.set_viewport_size({"width": 400, "height": 800})
     assert page.evaluate("document.documentElement.scrollWidth") <= 400
 
@@ -49,7 +53,7 @@ def test_names_stay_text_and_a_lone_sample_is_explained(sheet, tmp_path, open_re
     rows = [f"control-1.tif,<b>a,{script}", "control-2.tif,<b>a,../{{7*7}}", "treated-1.tif,=cmd,=1+1"]
     run_study(sheet("file,group,name", *rows), tmp_path / "out")
     page = open_report(tmp_path / "out")
-    assert page.locator("script").count() == 0
+    assert page.locator("script").count() == 2
     assert all(name in page.inner_text("body") for name in (script, "../{{7*7}}", "=1+1"))
     assert "only one sample in =cmd" in page.inner_text(".lead")
     tests = pd.read_csv(tmp_path / "out/differential.csv")
@@ -67,3 +71,159 @@ def test_three_groups_get_an_f_test_and_two_volcanoes(sheet, tmp_path, open_repo
     page = open_report(tmp_path / "out")
     assert "differ among the 3 groups" in page.inner_text("h1")
     assert page.locator("svg[aria-label^=Volcano]").count() == 2
+
+
+def view(page):
+    return json.loads(page.get_attribute("#map", "data-view"))
+
+
+def click_at(page, x, y):
+    now, box = view(page), page.locator("#map").bounding_box()
+    page.click(
+        "#map",
+        position={
+            "x": box["width"] / 2 - 1 + (x - now["x"]) * now["scale"],
+            "y": box["height"] / 2 - 1 + (y - now["y"]) * now["scale"],
+        },
+    )
+
+
+def test_map_table_and_volcano_choose_each_other(analysed, open_report):
+    study, page = analysed[0], open_report(analysed[1])
+    spots, title = study.spots.set_index("spot"), page.locator("#detail h3")
+    click_at(page, *spots.loc[100, ["x", "y"]])
+    expect(title).to_have_text("Spot 100")
+    assert (
+        page.get_attribute("#spots tr[aria-current=true]", "data-spot")
+        == page.get_attribute(".volcano .chosen", "data-spot")
+        == "100"
+    )
+    assert page.locator("#detail canvas").count() == page.locator("#detail circle").count() == 8
+    best = study.hits["spot"][0]
+    page.locator(f'.volcano [data-spot="{best}"]').click()
+    expect(title).to_have_text(f"Spot {best}")
+    assert view(page)["x"] == pytest.approx(spots["x"][best], abs=0.01)
+    for _ in range(2):
+        page.click("#spots th:has-text('Volume')")
+    page.locator("#spots tbody tr").first.click()
+    expect(title).to_have_text(f"Spot {spots['mean_volume'].idxmax()}")
+    page.check("#only-hits")
+    assert page.inner_text("#shown").endswith(f"of {len(study.hits)}")
+    page.uncheck("#only-hits")
+    page.fill("#filter", "17")
+    assert page.inner_text("#shown") == "1 to 1 of 1"
+
+
+def test_the_keyboard_pans_zooms_and_edits(analysed, open_report):
+    page = open_report(analysed[1])
+    page.focus("#map")
+    before = view(page)
+    for key in ("+", "ArrowRight"):
+        page.keyboard.press(key)
+    assert view(page)["scale"] == pytest.approx(1.5 * before["scale"])
+    assert view(page)["x"] > before["x"]
+    page.keyboard.press("n")
+    page.focus("[data-tool=delete]")
+    for key in ("Enter", "Enter"):
+        page.keyboard.press(key)
+    expect(page.locator("#pending li")).to_have_text([f"Delete spot {analysed[0].hits['spot'][1]}"])
+    page.keyboard.press("Control+z")
+    expect(page.locator("#pending li")).to_have_count(0)
+
+
+def test_a_warp_is_shown_in_two_colours_and_by_flicker(analysed, open_report):
+    study, page = analysed[0], open_report(analysed[1])
+    other = int(np.flatnonzero(study.images["image"] != study.registration.reference)[-1])
+    page.uncheck("#outlines")
+    coloured = """() => { const d = map.getContext("2d").getImageData(0, 0, map.width, map.height).data;
+        let n = 0; for (let i = 0; i < d.length; i += 4) n += Math.abs(d[i] - d[i + 1]) > 60; return n; }"""
+    assert page.evaluate(coloured) == 0
+    page.click(f'a[data-image="{other}"]:not([data-spot])')
+    page.wait_for_selector(f'#map[data-showing="{other} overlay"]')
+    assert page.evaluate(coloured) > 100
+    page.select_option("#mode", "flicker")
+    page.wait_for_selector(f'#map[data-showing="{other} flicker"]')
+    first = page.evaluate("map.toDataURL()")
+    assert any(page.wait_for_timeout(150) or page.evaluate("map.toDataURL()") != first for _ in range(40))
+
+
+def test_every_kind_of_edit_reaches_the_tables(simulated, analysed, open_report, tmp_path):
+    study, page = analysed[0], open_report(analysed[1])
+    spots, names, highest = study.spots.set_index("spot"), list(study.images["image"]), study.spots["spot"].max()
+    lone = spots[(spots["overlap"] < 0.01) & (spots["measured"] == 8)].nlargest(6, "mean_volume")
+    deleted, kept, merged, split, named, marked = lone.index
+    bent, excluded = [name for name in names if name != study.registration.reference][:2]
+
+    def use(tool, *places):
+        page.click(f"[data-tool={tool}]")
+        for place in places:
+            click_at(page, *place)
+
+    def at(spot, dx=0):
+        return spots["x"][spot] + dx, spots["y"][spot]
+
+    use("add", (30, 30), (40, 40))
+    page.click("#undo")
+    use("delete", at(deleted))
+    use("merge", at(kept), at(merged))
+    use("split", at(split, -2), at(split, 3))
+    use("select", at(named))
+    page.fill("#name", "=HSP <70>")
+    page.press("#name", "Enter")
+    page.select_option("#image", label=bent)
+    use("landmark", at(marked), at(marked, 2))
+    use("damage", (100, 100), (200, 180))
+    page.select_option("#image", label=excluded)
+    page.click("#exclude")
+    with page.expect_download() as download:
+        page.click("#save")
+    download.value.save_as(tmp_path / "edits.json")
+    listed = page.locator("#pending li").all_inner_texts()
+
+    succeeds("study", simulated[0] / "samples.csv", "--edits", tmp_path / "edits.json", "--out", tmp_path / "out")
+    after, measured = (
+        pd.read_csv(tmp_path / "out/spots.csv", index_col=0),
+        pd.read_csv(tmp_path / "out/measurements.csv"),
+    )
+    assert set(after.index) == {*spots.index, highest + 1, highest + 2} - {deleted, merged}
+    assert np.hypot(after["x"][highest + 1] - 30, after["y"][highest + 1] - 30) < 4
+    assert after["mean_volume"][kept] == pytest.approx(spots["mean_volume"][[kept, merged]].sum(), rel=0.15)
+    assert after["mean_volume"][[split, highest + 2]].sum() == pytest.approx(spots["mean_volume"][split], rel=0.2)
+    assert after["name"][named] == "'=HSP <70>"
+    assert set(measured["image"]) == set(names) - {excluded}
+    inside = after.index[after["x"].between(100, 200) & after["y"].between(100, 180)]
+    assert set(measured["status"][measured["spot"].isin(inside) & (measured["image"] == bent)]) == {"off_gel"}
+    record = json.loads((tmp_path / "out/run.json").read_text())
+    landmark = next(edit for edit in record["edits"] if edit["action"] == "landmark")
+    old = study.registration.warps[names.index(bent)]
+    np.testing.assert_allclose([landmark["image_x"], landmark["image_y"]], old([at(marked, 2)])[0], atol=1)
+    assert len({edit["action"] for edit in record["edits"]}) == len(listed) == 8
+    assert [text[:12] for text in open_report(tmp_path / "out").locator("#applied li").all_inner_texts()] == [
+        text[:12] for text in listed
+    ]
+
+
+def test_the_queue_leads_with_a_hit_that_rests_on_one_gel(analysed):
+    study = analysed[0]
+    logs, spot = study.comparison.log2_volumes.copy(), study.differential.nlargest(1, "p_value")["spot"].iloc[0]
+    logs.loc[spot] = [20, 20.1, 19.9, 20, 20.1, 20.2, 20.1, 24]
+    differential = compare(logs, study.design)
+    differential.loc[differential["spot"] == spot, "q_value"] = 0.01
+    images = study.images.assign(aligned_share=[1, 1, 0.5, 1, 1, 1, 1, 1])
+    changed = replace(
+        study, images=images, comparison=replace(study.comparison, log2_volumes=logs, differential=differential)
+    )
+    texts = [doubt.text for doubt in review_queue(changed, spot_doubts(changed, pd.Index(changed.hits["spot"])))]
+    assert texts[0].startswith("control-3: its warp")
+    assert any(text.startswith(f"Hit {spot}: rests on treated-4") for text in texts[1:3])
+
+
+def test_a_hit_beside_a_larger_one_may_echo_it(analysed):
+    spots = analysed[0].spots.copy()
+    spots.loc[:1, ["x", "y", "mean_volume"]] = [[50, 50, 100], [53, 50, 900]]
+    echoes = [
+        (doubt.spot, doubt.text)
+        for doubt in spot_doubts(replace(analysed[0], spots=spots), pd.Index([1, 2]))
+        if "echo" in doubt.text
+    ]
+    assert echoes == [(1, "may echo spot 2")]

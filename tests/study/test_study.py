@@ -11,7 +11,7 @@ from PIL import Image
 from helpers import nearest_row, simulated_gel
 from spotcore import SpotcoreError, Warp, run_study
 from spotcore.study import local
-from spotcore.study.results import RUN_FORMAT
+from spotcore.study.earlier import RUN_FORMAT
 from spotcore.synth.gel import make_gel
 from spotcore.synth.proteome import make_proteome
 from spotcore.synth.score import pair_with_truth, score_study
@@ -99,7 +99,7 @@ def test_odd_scans_are_reported_and_measured_alike(sheet, tmp_path):
     )
     i, j = pair_with_truth(first, second)
     before, after = (
-        study.log2_volumes.loc[table["spot"].iloc[rows]].to_numpy()
+        study.comparison.log2_volumes.loc[table["spot"].iloc[rows]].to_numpy()
         for study, table, rows in ((plain, first, i), (odd, second, j))
     )
     gaps = after - before

@@ -1,12 +1,12 @@
 """The channels of a slide: reading, naming and registering them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import replace
 
 import cv2
 import numpy as np
 
+from spotcore.arrays.records import SlideFile
 from spotcore.core.arrays import Array, thinned
 from spotcore.core.errors import ScanError
 from spotcore.scans.scan import Scan, to_scan
@@ -21,12 +21,6 @@ ALIASES = {
 }
 TILE, TILES = 256, 5
 NEGLIGIBLE_PX = 0.25
-
-
-@dataclass(frozen=True)
-class SlideFile:
-    path: Path
-    channel: str = ""  # by default, its pages or colours name themselves
 
 
 def colour_of(channel: str) -> str | None:
@@ -79,7 +73,8 @@ def _dyes(planes: list[StoredImage], *, one: bool) -> list[StoredImage]:
     samples = [thinned(plane.values).astype(float) for plane in planes]
     contrasts = np.array([sample.std() for sample in samples])
     best = int(contrasts.argmax())
-    used = [number for number, contrast in enumerate(contrasts) if contrast > 0.15 * contrasts[best]]
+    # JPEG spills red and green into blue, so blue must show more before it counts.
+    used = np.flatnonzero(contrasts > np.array([0.15, 0.15, 0.5]) * contrasts[best]).tolist()
     alike = all(np.corrcoef(samples[number].ravel(), samples[best].ravel())[0, 1] > 0.995 for number in used)
     if (
         one

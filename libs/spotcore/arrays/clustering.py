@@ -49,12 +49,11 @@ class ProtractedNet:
         self.literal = literal
 
     def segment(self, spots: Cutouts) -> Array:
-        values, spot = spots.patches, two_means(spots.patches[:, None])
+        spot = two_means(spots.patches[:, None])
+        values = spots.patches - _moments(spots.patches, ~spot)[0]  # or the threshold would follow the scanner's offset
         for number in range(ITERATIONS):
             dimmest = np.where(spot, values, np.inf).min(axis=(1, 2), keepdims=True)
-            grown = spot | _even_pieces(
-                values, spot, ~spot & (values >= np.minimum(LOWERED * dimmest, dimmest / LOWERED))
-            )
+            grown = spot | _even_pieces(values, spot, ~spot & (values >= LOWERED * dimmest))
             better = (_evenness(values, grown) > _evenness(values, spot)) | (number == 0 and not self.literal)
             if not better.any():
                 break
@@ -63,7 +62,7 @@ class ProtractedNet:
 
 
 class RefinedNet:
-    """From k-means, decides each pixel on either side of the boundary by its value, and failing that by its neighbours'."""
+    """From k-means, decides each pixel on either side of the boundary by its value, or else by its neighbours'."""
 
     def segment(self, spots: Cutouts) -> Array:
         values, spot = spots.patches, two_means(spots.patches[:, None])

@@ -29,8 +29,6 @@ class Ellipses:
     """In the pixels of the patches. A spot too faint to show its own has the usual outline, at its grid place."""
 
     shapes: Array  # x, y, radius, stretch, shear and the half width of the edge
-    height: Array
-    ground: Array
     noise: Array
     usual_radius: float
 
@@ -41,8 +39,8 @@ class Ellipses:
         return levels
 
 
-def fit_ellipses(patches: Array, places: Array, pitch: float) -> Ellipses:
-    """``places`` are where the grid puts each spot in its square patch."""
+def fit_ellipses(patches: Array, places: Array, empty: Array, pitch: float) -> Ellipses:
+    """``places`` are where the grid puts each spot in its square patch. The ``empty`` ones stay there."""
     binning = max(patches.shape[1] // FIT_SIDE, 1)
     side, pitch = patches.shape[1] // binning, pitch / binning
     small = patches[:, : side * binning, : side * binning]
@@ -68,7 +66,7 @@ def fit_ellipses(patches: Array, places: Array, pitch: float) -> Ellipses:
         fitted[:, :2] -= places[rows]
         return fitted
 
-    strong = np.argsort(-height / noise, kind="stable")[: max(len(small) // 2, min(len(small), 8))]
+    strong = np.argsort(-height / noise * ~empty, kind="stable")[: max(len(small) // 2, min(len(small), 8))]
     strong = strong[:: -(-len(strong) // LEARNT_FROM)]
     usual = np.array(
         [0, 0, _first_radius(small[strong], ground[strong], height[strong], side, pitch), 0, 0, 0.05 * pitch + 0.4]
@@ -79,9 +77,11 @@ def fit_ellipses(patches: Array, places: Array, pitch: float) -> Ellipses:
         spread = np.clip(MAD_TO_SD * np.median(np.abs(clear - usual), axis=0), LEAST_SPREAD * units, spread)
         spread[:2], spread[STRETCH : SHEAR + 1] = spread[:2].mean(), spread[STRETCH : SHEAR + 1].max()
     fitted = fit(np.arange(len(small)), usual, spread, STEPS)
-    shapes = np.where(fitted[:, COUNT:] > FOUND, fitted[:, :SHAPE], usual) * np.where(IN_PITCHES, binning, 1)
+    shapes = np.where((fitted[:, COUNT:] > FOUND) & ~empty[:, None], fitted[:, :SHAPE], usual) * np.where(
+        IN_PITCHES, binning, 1
+    )
     shapes[:, :2] += places * binning + (binning - 1) / 2
-    return Ellipses(shapes, fitted[:, HEIGHT], fitted[:, GROUND], noise * binning, float(usual[RADIUS] * binning))
+    return Ellipses(shapes, noise * binning, float(usual[RADIUS] * binning))
 
 
 def _rough(pixels: Array, side: int) -> tuple[Array, Array, Array]:
@@ -151,7 +151,7 @@ def _fit(
 
 @kernel
 def _gather(pixels: Array, side: int, x: float, y: float, reach: float, tiles: Array) -> int:
-    """The pixels within reach; returns the number of tiles. The last is filled up with places that count for nothing."""
+    """The pixels within reach; returns the number of tiles. The last is filled up with places that do not count."""
     count = 0
     for row in range(side):
         for column in range(side):

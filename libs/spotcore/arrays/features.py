@@ -17,7 +17,7 @@ RATIO, NORMALIZED_RATIO = "log2_red_over_green", "log2_red_over_green_loess"
 FLAGS = ("grid_doubtful", "empty", "neighbour_tail")
 SATURATED_SHARE = 0.05
 FEWEST_FOR_LOESS = 20
-MUCH_BRIGHTER = 3.0
+MUCH_BRIGHTER, TAIL_NOISES = 3.0, 3.0
 
 
 def feature_table(grid: Grid, circles: Array, statistics: pd.DataFrame, scan: Scan) -> pd.DataFrame:
@@ -28,7 +28,8 @@ def feature_table(grid: Grid, circles: Array, statistics: pd.DataFrame, scan: Sc
     )
     own = {name: column.to_numpy() for name, column in statistics.items()}
     signal, noise = own["mean"] - own["background"], own["noise"]
-    error = np.sqrt(np.maximum(own["sd"], noise) ** 2 / own["pixels"] + noise**2 / own["background_pixels"])
+    inner, outer = (np.maximum(own[name] / own["shared_noise"], 2) for name in ("pixels", "background_pixels"))
+    error = np.sqrt(np.maximum(own["sd"] ** 2 / own["pixels"], noise**2 / inner) + noise**2 / outer)
     rules = {
         Status.OFF_GEL: np.isnan(signal),
         Status.SATURATED: own["saturated_share"] > SATURATED_SHARE,
@@ -52,7 +53,7 @@ def feature_table(grid: Grid, circles: Array, statistics: pd.DataFrame, scan: Sc
     described = described.rename(
         columns=lambda name: f"{name} (layout)" if name in (*columns, *own, "slide", "channel") else name
     )
-    return pd.concat([described, pd.DataFrame(columns), statistics.drop(columns="noise")], axis=1)
+    return pd.concat([described, pd.DataFrame(columns), statistics.drop(columns=["noise", "shared_noise"])], axis=1)
 
 
 def red_and_green(channels: Sequence[str]) -> tuple[str, str] | None:
@@ -97,5 +98,7 @@ def _reached_by_tail(grid: Grid, circles: Array, signal: Array, ground: Array, n
             [0.9, 1.1], np.exp(0.2j * np.arange(-2, 3))
         ).ravel()
         excess = at(image, np.c_[rim.real.ravel(), rim.imag.ravel()]).reshape(rim.shape).mean(axis=1) - ground[rows]
-        reached[rows] |= excess > np.maximum(signal[rows], 0) + 4 * noise[rows] / np.sqrt(rim.shape[1])
+        reached[rows] |= (
+            excess > np.maximum(signal[rows], 0) * ~positions["empty"].to_numpy()[rows] + TAIL_NOISES * noise[rows]
+        )
     return reached

@@ -9,7 +9,7 @@ import pandas as pd
 
 from spotcore.arrays.channels import RED, colour_of
 from spotcore.arrays.features import red_and_green
-from spotcore.arrays.slide import Slide
+from spotcore.arrays.records import Slide
 from spotcore.core.arrays import Array
 from spotcore.core.errors import printable
 from spotcore.core.writing import guarded

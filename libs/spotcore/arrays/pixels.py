@@ -7,7 +7,15 @@ from spotcore.core.kernels import kernel
 
 STATISTICS = [
     *("pixels", "mean", "median", "sd", "saturated_share", "above_1_sd", "above_2_sd"),
-    *("background_pixels", "background", "background_mean", "background_median", "background_sd", "noise"),
+    *(
+        "background_pixels",
+        "background",
+        "background_mean",
+        "background_median",
+        "background_sd",
+        "noise",
+        "shared_noise",
+    ),
 ]
 BACKGROUND_DIAMETERS, MARGIN = 3.0, 2.0  # as GenePix has them
 FEWEST_BACKGROUND = 8
@@ -63,6 +71,7 @@ def spot_statistics(
         spread = out[11]
         for _ in range(3):
             out[8], spread = _moments(ground, max(3 * spread, 1e-30), out[10])
+        out[13] = _shared_noise(ground, out[10], spread)
         saturated = above = further = 0
         for value in own:
             saturated, above, further = (
@@ -101,6 +110,21 @@ def _moments(values: Array, reach: float, centre: float) -> tuple[float, float]:
     if not count:
         return float(middle), 0.0
     return middle + first / count, np.sqrt(max(second - first * first / count, 0.0) / max(count - 1, 1))
+
+
+@kernel
+def _shared_noise(values: Array, centre: float, spread: float) -> float:
+    """About how many pixels share their noise, from the likeness of neighbours."""
+    middle, limit = np.float32(centre), np.float32(3 * spread)
+    squares, steps = np.float32(1e-30), np.float32(0)
+    for place in range(1, len(values)):
+        before, now = (
+            min(max(values[place - 1] - middle, -limit), limit),
+            min(max(values[place] - middle, -limit), limit),
+        )
+        squares, steps = squares + now * now, steps + (now - before) ** 2
+    likeness = min(max(1 - steps / (2 * squares), 0.0), 0.999)
+    return float(max(1 + 4 * likeness, np.pi / -np.log(likeness) if likeness > 0.5 else 0.0))
 
 
 @kernel

@@ -11,7 +11,6 @@ from spotcore.core.arrays import Array
 from spotcore.core.kernels import kernel
 from spotcore.core.plugins import Registry
 
-DEFAULT_SEGMENTER = "ellipse"
 DUST_SDS = 5.0
 RADII = np.linspace(0.6, 1.5, 19)  # of the usual one
 

@@ -2,21 +2,23 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import cv2
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from spotcore.arrays.channels import SlideFile, as_scans, read_channels, registered, slide_stain
+from spotcore.arrays.channels import as_scans, read_channels, registered, slide_stain
 from spotcore.arrays.ellipses import RADIUS, SHEAR, STRETCH, fit_ellipses
 from spotcore.arrays.features import feature_table, red_and_green, with_ratios
 from spotcore.arrays.grid import Grid, find_grid
 from spotcore.arrays.layout import Layout
 from spotcore.arrays.pixels import STATISTICS, cut_patches, mark_spots, spot_statistics
-from spotcore.arrays.segmenters import DEFAULT_SEGMENTER, SEGMENTERS, Cutouts, Segmenter
+from spotcore.arrays.records import DEFAULT_SEGMENTER, Slide, SlideFile
+from spotcore.arrays.segmenters import SEGMENTERS, Cutouts, Segmenter
 from spotcore.core.arrays import Array, thinned
-from spotcore.core.errors import ScanError
+from spotcore.core.errors import PluginError, ScanError
 from spotcore.core.threads import in_parallel, serial_blas
 from spotcore.scans.scan import Scan, as_scan
 from spotcore.scans.stain import Response, Stain
@@ -24,20 +26,7 @@ from spotcore.spots.filters import shrink
 
 PATCH_PITCHES = 1.1
 BATCH_SPOTS = 300  # a batch learns its own usual outline, as pins differ
-PREVIEW_PIXELS = 5_000_000
-
-
-@dataclass(frozen=True, eq=False)
-class Slide:
-    features: pd.DataFrame  # every position of the layout, whether ``listed`` or not, for one channel after another
-    channels: list[str]
-    pitch: Array
-    degrees: float
-    pixel_size_um: float | None
-    stain: str
-    notes: list[str]
-    preview: Array  # all channels together, smaller
-    preview_step: int
+PREVIEW_PIXELS = 10_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +55,7 @@ def measure_slide(
     first = next(iter(scans.values()))
     together, notes = combined(scans)
     grid = find_grid(together, layout, first.name)
-    batches = list(in_parallel(lambda places: segment(together, places, grid, chosen), _batches(grid)))
+    batches = list(in_parallel(lambda rows: _segment(together, grid, rows, chosen), _batches(grid)))
     circles, taken = np.concatenate([batch.circles for batch in batches]), np.zeros(together.shape, bool)
     mark_spots(taken, circles)
     tables = {
@@ -108,30 +97,33 @@ def combined(scans: Mapping[str, Scan]) -> tuple[Array, list[str]]:
     return np.ascontiguousarray(total), [f"The channel {name} is blank." for name in scans if name not in used]
 
 
-def segment(image: Array, places: Array, grid: Grid, segmenter: Segmenter) -> Segmented:
-    pitch = float(grid.pitch.min())
+def _segment(image: Array, grid: Grid, rows: slice, segmenter: Segmenter) -> Segmented:
+    pitch, positions = float(grid.pitch.min()), grid.positions.iloc[rows]
+    places = np.c_[positions["x"], positions["y"]]
     side = max(round(PATCH_PITCHES * pitch), 5)
     corners, patches = (
         np.rint(places - (side - 1) / 2).astype(np.int64),
         np.empty((len(places), side, side), np.float32),
     )
     cut_patches(image, corners, patches)
-    spots = Cutouts(patches, fit_ellipses(patches, places - corners, pitch))
+    spots = Cutouts(patches, fit_ellipses(patches, places - corners, positions["empty"].to_numpy(), pitch))
     masks, shapes = np.array(segmenter.segment(spots), bool), spots.ellipses.shapes
+    if masks.shape != patches.shape:
+        raise PluginError(type(segmenter).__name__, "its masks do not fit the patches", "Use another segmenter.")
     if (empty := ~masks.any(axis=(1, 2))).any():  # a blank is measured all the same
         masks[empty] = spots.distances[empty] <= spots.ellipses.usual_radius
     longer = shapes[:, RADIUS] / np.sqrt(np.maximum(1 - np.hypot(shapes[:, STRETCH], shapes[:, SHEAR]), 0.3))
     return Segmented(corners, masks, np.c_[shapes[:, :2] + corners, longer])
 
 
-def _batches(grid: Grid) -> list[Array]:
+def _batches(grid: Grid) -> list[slice]:
     """Whole blocks where they are small, and equal parts of large ones."""
-    places, starts = grid.positions[["x", "y"]].to_numpy(), [0]
+    count, starts = len(grid.positions), [0]
     for end in np.cumsum(grid.layout.blocks["rows"] * grid.layout.blocks["columns"]):
-        if end == len(places) or min(end - starts[-1], len(places) - end) >= BATCH_SPOTS:
+        if end == count or min(end - starts[-1], count - end) >= BATCH_SPOTS:
             parts = max((end - starts[-1]) // (3 * BATCH_SPOTS), 1)
             starts += np.linspace(starts[-1], end, parts + 1)[1:].astype(int).tolist()
-    return np.split(places, starts[1:-1])
+    return [slice(*ends) for ends in pairwise(starts)]
 
 
 def _statistics(scan: Scan, taken: Array, batches: list[Segmented]) -> pd.DataFrame:

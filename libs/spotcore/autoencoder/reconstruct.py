@@ -56,8 +56,8 @@ def predict_spots(patches: ArrayLike, *, backend: str | Backend = "onnx", **opti
     return pd.DataFrame(head, columns=["peak", "volume", "background"])
 
 
-def autoencoder_measurer() -> PatchMeasurer:
-    return PatchMeasurer(lambda patches: reconstruct_spots(patches).volume)
+def autoencoder_measurer(backend: str | Backend = "onnx") -> PatchMeasurer:
+    return PatchMeasurer(lambda patches: reconstruct_spots(patches, backend=backend).volume)
 
 
 def _backend(backend: str | Backend, options: dict[str, object]) -> Backend:

@@ -26,16 +26,17 @@ def array(
     segmenter: Annotated[str, typer.Option(metavar="NAME", help="'spotcore plugins' lists the others.")] = "ellipse",
     stain: options.Stain = None,
     calibration: options.Calibration = None,
+    server: options.Server = None,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Grid and measure spotted arrays, and write GenePix results.
 
     Example: spotcore array slide1.tif slide2.tif --layout print.gal --out results
     """
-    from spotcore.cli.console import conclude, progress_bars
+    from spotcore.cli.console import conclude, connected, progress_bars
     from spotcore.slides.run import run_arrays
 
-    with progress_bars() as progress:
+    with progress_bars() as progress, connected(server) as client:
         result = run_arrays(
             scans,
             out,
@@ -45,8 +46,10 @@ def array(
             segmenter=segmenter,
             overwrite=overwrite,
             progress=progress,
+            engine=client,
         )
-    measured = f"Measured {len(result.summary):,} IDs on {result.features['slide'].nunique():,} slides."
+    count = result.features["slide"].nunique()
+    measured = f"Measured {len(result.summary):,} IDs on {count:,} slide{'s' * (count > 1)}."
     conclude([*result.notes, *result.failures.values()], [f"Stain: {result.stain}", measured], out)
     if result.failures:
         raise ScanError(", ".join(result.failures), "not measured, as noted above", f"The other slides are in {out}.")

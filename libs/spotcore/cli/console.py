@@ -1,9 +1,11 @@
 """What the user sees while a command runs."""
 
+import os
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn, TimeElapsedColumn
@@ -11,6 +13,9 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextC
 from spotcore.core import progress
 from spotcore.core.errors import printable
 from spotcore.report.page import REPORT
+
+if TYPE_CHECKING:
+    from spotcore.rpc.client import Client
 
 
 def say(text: object) -> None:
@@ -21,6 +26,15 @@ def say(text: object) -> None:
 def conclude(notes: Iterable[object], lines: Iterable[str], out: Path) -> None:
     for line in [*(f"Note: {note}" for note in notes), *lines, f"Report: {out / REPORT}"]:
         say(line)
+
+
+def connected(servers: list[str] | None) -> AbstractContextManager["Client | None"]:
+    if not servers:
+        return nullcontext()
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # an error is one line, and ours
+    from spotcore.rpc.client import Client
+
+    return Client(*servers)
 
 
 @contextmanager

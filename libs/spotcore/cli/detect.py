@@ -18,13 +18,14 @@ def detect(
     measurer: options.Measurer = "joint",
     protein_model: options.ProteinModel = None,
     least_protein: options.LeastProtein = 0.0,
+    server: options.Server = None,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Find and measure the spots of one gel.
 
     Example: spotcore detect gel.tif --out spots.csv --overlay spots.png
     """
-    from spotcore.cli.console import progress_bars, say
+    from spotcore.cli.console import connected, progress_bars, say
     from spotcore.core.output import check_files
     from spotcore.scans.scan import chosen_response
     from spotcore.study.local import LocalEngine
@@ -41,9 +42,9 @@ def detect(
         protein_model=load_protein_model(protein_model),
         least_protein=least_protein,
     )
-    with progress_bars() as progress:
+    with progress_bars() as progress, connected(server) as client:
         progress("Detecting spots", 0, 1)
-        spots, remarks = detect_file(LocalEngine(), scan, chosen, out, overlay, overwrite=overwrite)
+        spots, remarks = detect_file(client or LocalEngine(), scan, chosen, out, overlay, overwrite=overwrite)
     for remark in remarks:
         say(remark)
     say(f"{len(spots):,} spots, {(spots['status'] == 'saturated').sum():,} of them saturated: {out}")

@@ -7,11 +7,11 @@ from typing import Annotated
 
 import typer
 
-from spotcore.cli import array, bench_work, detect, making, match, studies, tables
+from spotcore.cli import array, bench_work, detect, making, match, serving, studies, tables
 from spotcore.core.errors import SpotcoreError
 
 app = typer.Typer(
-    help="Analyse 2-D gel scans, unattended: spot tables, statistics and a report. Start with 'spotcore demo'.",
+    help="Analyse 2-D gels and spotted arrays, unattended. Start with 'spotcore demo'.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -45,9 +45,12 @@ for command in (
     bench_work.pick,
     bench_work.coverage,
     making.train,
+    serving.serve,
+    serving.plugins,
 ):
     app.command()(command)
 app.add_typer(making.synth, name="synth")
+app.add_typer(serving.store, name="store")
 
 
 def main() -> None:

@@ -28,6 +28,7 @@ def match(
     ] = None,
     stain: options.Stain = None,
     calibration: options.Calibration = None,
+    server: options.Server = None,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Pair the spots of two gels or two spot lists.
@@ -36,14 +37,14 @@ def match(
 
     Example: spotcore match a.tif b.tif --out pairs.csv
     """
-    from spotcore.cli.console import progress_bars, say
+    from spotcore.cli.console import connected, progress_bars, say
     from spotcore.scans.scan import chosen_response
     from spotcore.study.local import LocalEngine
     from spotcore.study.pairing import Pairing
 
     settings = {name: value for name, value in (("graph", graph), ("k", k)) if value is not None}
-    with progress_bars() as progress:
-        pairing = Pairing(LocalEngine(), (reference, target), method, settings, progress)
+    with progress_bars() as progress, connected(server) as client:
+        pairing = Pairing(client or LocalEngine(), (reference, target), method, settings, progress)
         remarks = pairing.write(out, landmarks, chosen_response(stain, calibration), [calibration], overwrite=overwrite)
     for remark in remarks:
         say(remark)

@@ -42,6 +42,13 @@ PixelSize = Annotated[
     float | None,
     typer.Option(metavar="MICROMETRES", help="The side of a pixel, if the file does not state it rightly."),
 ]
+Server = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="[NAME=]HOST:PORT",
+        help="Have services do the work: one address for all, or one for each by name. Commas list replicas.",
+    ),
+]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace earlier results of the same name.")]
 Measurer = Annotated[
     str,

@@ -1,5 +1,6 @@
 """The study and demo commands."""
 
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -28,9 +29,7 @@ def demo(
 
     out = out or Path(tempfile.mkdtemp(prefix="spotcore-demo-"))
     with whole_folder(out, overwrite=overwrite) as folder, progress_bars() as progress:
-        progress("Simulating gels", 0, 1)
-        truth = write_study(folder / "simulated", StudyPlan())
-        progress("Simulating gels", 1, 1)
+        truth = write_study(folder / "simulated", StudyPlan(), progress)
         result = run_study(folder / "simulated" / "samples.csv", folder, overwrite=True, progress=progress)
     score = score_study(truth, result.measurements, result.hits["spot"].to_numpy())
     _summarise(
@@ -67,6 +66,10 @@ def study(
     measurer: options.Measurer = "joint",
     protein_model: options.ProteinModel = None,
     least_protein: options.LeastProtein = 0.0,
+    server: options.Server = None,
+    bucket: Annotated[
+        bool, typer.Option("--bucket", help="SHEET, --out and all other files are keys in the configured bucket.")
+    ] = False,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Find the spots that differ between groups of gels.
@@ -75,13 +78,23 @@ def study(
 
     Example: spotcore study samples.csv --out results
     """
-    from spotcore.cli.console import progress_bars
+    from spotcore.cli.console import connected, progress_bars
     from spotcore.study.run import run_study
 
-    with progress_bars() as progress:
+    folder, files = out, [calibration, markers, protein_model, earlier, edits, identifications]
+    with ExitStack() as stack:
+        if bucket:
+            from spotcore.rpc.buckets import open_bucket
+            from spotcore.rpc.mirror import mirrored
+            from spotcore.rpc.settings import StoreSettings
+
+            mirror = stack.enter_context(mirrored(open_bucket(StoreSettings.read())))
+            folder = stack.enter_context(mirror.results(out, overwrite=overwrite))
+            sheet, files = mirror.fetch_sheet(sheet), [key and mirror.fetch(key) for key in files]
+        calibration, markers, protein_model, earlier, edits, identifications = files
         result = run_study(
             sheet,
-            out,
+            folder,
             stain=stain,
             calibration=calibration,
             baseline=baseline,
@@ -95,7 +108,8 @@ def study(
             edits=edits,
             identifications=identifications,
             overwrite=overwrite,
-            progress=progress,
+            progress=stack.enter_context(progress_bars()),
+            engine=stack.enter_context(connected(server)),
         )
     _summarise(result, out)
 

@@ -39,28 +39,31 @@ def compare(
     contrast: options.Contrast = None,
     scale: ScaleOption = None,
     normalize: NormalizeOption = None,
+    server: options.Server = None,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Find the rows of any table that differ between groups.
 
     Example: spotcore compare volumes.csv --samples groups.csv --out results
     """
-    from spotcore.cli.console import conclude
+    from spotcore.cli.console import conclude, connected
     from spotcore.report.wording import headline, true_sizes
     from spotcore.tabular.compare import compare_table
 
-    result = compare_table(
-        table,
-        samples,
-        out,
-        group=group,
-        baseline=baseline,
-        factor=factor,
-        contrasts=contrast or (),
-        scale=scale,
-        normalize=normalize,
-        overwrite=overwrite,
-    )
+    with connected(server) as client:
+        result = compare_table(
+            table,
+            samples,
+            out,
+            group=group,
+            baseline=baseline,
+            factor=factor,
+            contrasts=contrast or (),
+            scale=scale,
+            normalize=normalize,
+            overwrite=overwrite,
+            engine=client,
+        )
     conclude(
         result.notes, [true_sizes(result.comparison.design), headline(result.comparison, result.matrix.things)], out
     )
@@ -91,13 +94,14 @@ def classify(
     model: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Do not fit: predict TABLE's samples with this earlier result.")
     ] = None,
+    server: options.Server = None,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Test whether groups can be told apart by their pattern.
 
     Example: spotcore classify volumes.csv --samples groups.csv --out patterns
     """
-    from spotcore.cli.console import conclude, progress_bars, say
+    from spotcore.cli.console import conclude, connected, progress_bars, say
     from spotcore.report.wording import true_sizes
     from spotcore.tabular.classify import classify_table
     from spotcore.tabular.model import predict_table
@@ -106,7 +110,7 @@ def classify(
         called = predict_table(table, model, out, samples=samples, overwrite=overwrite)["predicted"].value_counts()
         say(f"{', '.join(f'{count} {name}' for name, count in called.items())}: {out / 'predictions.csv'}")
         return
-    with progress_bars() as progress:
+    with progress_bars() as progress, connected(server) as client:
         result = classify_table(
             table,
             samples,
@@ -122,6 +126,7 @@ def classify(
             permutations=permutations,
             overwrite=overwrite,
             progress=progress,
+            engine=client,
         )
     found = result.separations[0].found
     figures = f"Held out: Q2 {found.q2:.3f}" + f", p = {found.p_value:.3g}" * bool(len(found.permuted_q2))

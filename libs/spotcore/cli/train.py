@@ -44,13 +44,14 @@ def run_train(out: Path, plan: TrainingPlan | None, checkpoint: Path | None, ver
 def run_train_protein(
     out: Path, regions: Path | None, stain: str | None, rounds: int | None, trials: int, seed: int, *, overwrite: bool
 ) -> None:
-    from spotcore.training.protein import RECIPE, train_on_labels, train_on_simulation
+    from spotcore.training.examples import labelled_examples
+    from spotcore.training.protein import RECIPE, train_on_examples, train_on_simulation
 
     check_folder(out, overwrite=overwrite)
     generations = rounds or RECIPE.generations
     with progress_bars() as progress:
         if regions:
-            trained = train_on_labels(regions, stain, generations, trials, progress)
+            trained = train_on_examples(labelled_examples(regions, stain), generations, trials, progress)
         else:
             trained = train_on_simulation(seed, generations, progress)
     with whole_folder(out, overwrite=overwrite) as folder:

@@ -1,5 +1,8 @@
 """The one family of errors that a user can cause."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class SpotcoreError(Exception):
     """Names what is at fault, why, and what to do, on one line."""
@@ -44,8 +47,49 @@ class FormatError(SpotcoreError):
     """A stored file that is damaged, of another kind, or from a later release."""
 
 
+class LimitError(SpotcoreError):
+    """A message or an object that is larger than a service takes."""
+
+
+class MissingError(SpotcoreError):
+    """An object that the store does not have, or not intact."""
+
+
+class AccessError(SpotcoreError):
+    """A caller without the right token."""
+
+
+class BusyError(SpotcoreError):
+    """A service that has no room for another call."""
+
+
+class ServiceError(SpotcoreError):
+    """A service, an object store or TensorFlow Serving that does not answer."""
+
+
 class PluginError(SpotcoreError):
     """A plugin that is unknown or fails to load."""
+
+
+def check_range(name: str, value: float, lowest: float, highest: float) -> None:
+    if not lowest <= value <= highest:
+        raise InputError(name, f"{value:,} cannot be used", f"Give {lowest:,} to {highest:,}.")
+
+
+@contextmanager
+def misshapen(
+    subject: object,
+    remedy: str,
+    kind: type[SpotcoreError] = InputError,
+    cause: str = "it is incomplete or does not add up",
+) -> Iterator[None]:
+    """For code that takes stored or sent data apart: whatever is missing or of the wrong shape is the data's fault."""
+    try:
+        yield
+    except SpotcoreError:
+        raise
+    except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
+        raise kind(subject, f"{cause} ({repr(error)[:200]})", remedy) from error
 
 
 def printable(text: str) -> str:

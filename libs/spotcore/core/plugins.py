@@ -9,6 +9,16 @@ from typing import Generic, TypeVar
 from spotcore.core.errors import InputError, PluginError, SpotcoreError
 
 Plugin = TypeVar("Plugin")
+KINDS = (
+    "classifiers",
+    "inference_backends",
+    "matchers",
+    "measurers",
+    "scan_readers",
+    "segmenters",
+    "services",
+    "spot_models",
+)
 logger = logging.getLogger(__name__)
 
 
@@ -25,7 +35,7 @@ class Registry(Generic[Plugin]):
     def names(self) -> list[str]:
         return sorted(self._entries)
 
-    def load(self, name: str, **options: object) -> Plugin:
+    def load(self, name: str, /, **options: object) -> Plugin:
         if name not in self._entries:
             kind = self.kind.replace("_", " ")
             raise PluginError(name, f"not among the installed {kind}", f"Choose from: {', '.join(self.names())}.")
@@ -51,3 +61,17 @@ class Registry(Generic[Plugin]):
             except SpotcoreError as error:
                 logger.warning("%s", error)
         return plugins
+
+
+def list_plugins() -> list[dict[str, str]]:
+    """The kind, name and package of each, and its ``problem`` if it cannot be imported."""
+    rows = []
+    for kind in KINDS:
+        for entry in sorted(entry_points(group=f"spotcore.{kind}"), key=lambda entry: entry.name):
+            row = {"kind": kind, "name": entry.name, "package": entry.dist.name if entry.dist else "", "problem": ""}
+            try:
+                entry.load()
+            except Exception as error:
+                row["problem"] = repr(error)
+            rows.append(row)
+    return rows

@@ -6,11 +6,13 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ContextDecorator
+from contextvars import copy_context
 from functools import cache
 from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
+from spotcore.core.deadline import stop_if_abandoned
 from spotcore.core.errors import InputError
 
 Item = TypeVar("Item")
@@ -39,13 +41,18 @@ def _pool(threads: int, process: int) -> ThreadPoolExecutor:
 def in_parallel(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """Results in the items' order, with only a few held at a time. Inside the pool, it runs in place."""
     threads = thread_count()
+
+    def checked(item: Item) -> Result:
+        stop_if_abandoned()
+        return function(item)
+
     if threads == 1 or threading.current_thread().name.startswith(THREAD_NAME):
-        yield from map(function, items)
+        yield from map(checked, items)
         return
     pending: deque[Future[Result]] = deque()
     try:
         for item in items:
-            pending.append(_pool(threads, os.getpid()).submit(function, item))
+            pending.append(_pool(threads, os.getpid()).submit(copy_context().run, checked, item))
             if len(pending) > 2 * threads:
                 yield pending.popleft().result()
         while pending:
@@ -58,6 +65,7 @@ def in_parallel(function: Callable[[Item], Result], items: Iterable[Item]) -> It
 def in_chunks(function: Callable[[int, int], None], count: int, size: int) -> None:
     """Call ``function(start, stop)`` on fixed slices of ``range(count)``."""
     if count <= size:
+        stop_if_abandoned()
         function(0, count)
         return
     for _ in in_parallel(lambda start: function(start, min(start + size, count)), range(0, count, size)):

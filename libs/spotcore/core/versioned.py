@@ -7,12 +7,28 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
 
 from spotcore.core.arrays import Array
-from spotcore.core.errors import FormatError
+from spotcore.core.errors import FormatError, misshapen
+
+OURS = "Name a file that spotcore wrote."
+MAX_BYTES = 2**31
+DAMAGE = (
+    OSError,
+    ValueError,
+    TypeError,
+    EOFError,
+    MemoryError,
+    RuntimeError,
+    SyntaxError,
+    TokenError,
+    zipfile.BadZipFile,
+    zlib.error,
+)
 
 
 @dataclass(frozen=True)
@@ -27,7 +43,7 @@ class Format:
     def read_json(self, path: Path) -> dict[str, Any]:
         try:
             return self.checked(path, json.loads(path.read_bytes()))
-        except (OSError, ValueError) as error:
+        except (OSError, ValueError, RecursionError) as error:
             raise self.unreadable(path, error) from error
 
     def write_arrays(self, path: Path, arrays: Mapping[str, Any], *, compress: bool = True) -> None:
@@ -37,21 +53,19 @@ class Format:
     def read_arrays(self, path: Path) -> dict[str, Array]:
         try:
             with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as stored:
+                if sum(member.file_size for member in stored.zip.infolist()) > MAX_BYTES:
+                    raise ValueError("it unpacks to more than 2 GB")
                 return self.checked(path, {name: stored[name][()] for name in stored})
-        except (OSError, ValueError, TypeError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+        except DAMAGE as error:
             raise self.unreadable(path, error) from error
 
     @contextmanager
     def understood(self, path: Path) -> Iterator[None]:
-        """For the code that takes a file's content apart: whatever is missing or misshapen is the file's fault."""
-        try:
-            with np.errstate(all="ignore"):
-                yield
-        except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
-            raise self.unreadable(path, repr(error)) from error
+        with misshapen(path, OURS, FormatError, f"not a readable {self.name} file"), np.errstate(all="ignore"):
+            yield
 
     def unreadable(self, path: Path, reason: object) -> FormatError:
-        return FormatError(path, f"not a readable {self.name} file ({reason})", "Name a file that spotcore wrote.")
+        return FormatError(path, f"not a readable {self.name} file ({reason})", OURS)
 
     def stamped(self, content: Mapping[str, Any]) -> dict[str, Any]:
         return {"format": self.name, "format_version": self.version, **content}

@@ -10,13 +10,13 @@ from spotcore.core.errors import AlignmentError
 from spotcore.core.threads import in_parallel, serial_blas
 from spotcore.matching.agreement import Verdict, judge
 from spotcore.matching.cloud import Cloud
-from spotcore.matching.landmarks import NO_LANDMARKS, grow_from, honour
+from spotcore.matching.landmarks import grow_from, honour
 from spotcore.matching.match import checked_points
 from spotcore.matching.patches import measure_offsets
 from spotcore.matching.pattern import Pattern, find_pattern
 from spotcore.matching.surface import Surface
 from spotcore.matching.voting import vote_and_grow
-from spotcore.matching.warp import Warp, resample
+from spotcore.matching.warp import NO_LANDMARKS, Warp, resample
 from spotcore.scans.scan import Scan, as_scan
 from spotcore.spots.gel import Gel, prepare
 

@@ -12,11 +12,9 @@ from spotcore.core.tables import read_table
 from spotcore.matching.cloud import Cloud
 from spotcore.matching.grow import grow
 from spotcore.matching.seeds import Seed
-from spotcore.matching.warp import Warp
+from spotcore.matching.warp import LANDMARK_COLUMNS, NO_LANDMARKS, Warp
 
 REACH_CELLS = 2.5  # the narrowest correction that the warp's grid can hold
-LANDMARK_COLUMNS = ["x", "y", "target_x", "target_y"]
-NO_LANDMARKS = np.zeros((0, 4))
 
 
 def read_landmarks(path: Path | None) -> Array:

@@ -11,11 +11,15 @@ from numpy.typing import ArrayLike
 from scipy.interpolate import RectBivariateSpline
 
 from spotcore.core.arrays import Array
+from spotcore.core.deadline import stop_if_abandoned
 from spotcore.core.errors import InputError
 from spotcore.core.output import whole_file
 from spotcore.core.versioned import Format
+from spotcore.scans.stored import check_size
 
 WARP_FORMAT = Format("spotcore-warp", 1)
+LANDMARK_COLUMNS = ["x", "y", "target_x", "target_y"]
+NO_LANDMARKS = np.zeros((0, 4))
 GRID_CELLS = 56  # along the longer side
 
 
@@ -35,6 +39,10 @@ class Warp:
     confidences: Array  # (y, x)
     score: float  # the median correlation of the two images around their spots
 
+    def __post_init__(self) -> None:
+        # Sums round by the order in memory, and a warp that was saved or sent must give the same numbers.
+        object.__setattr__(self, "positions", np.ascontiguousarray(self.positions, float))
+
     def __call__(self, xy: ArrayLike) -> Array:
         points = _points(xy)
         inside = self._clamped(points)
@@ -47,7 +55,10 @@ class Warp:
         points = np.tile([self.x.mean(), self.y.mean()], (len(wanted), 1))
         points += (wanted - self(points)) @ np.linalg.inv(self.linear).T
         for _ in range(50):
-            step = np.linalg.solve(self.jacobian(points), (wanted - self(points))[..., None])[..., 0]
+            stop_if_abandoned()
+            step = np.linalg.solve(self.jacobian(points) + 1e-12 * self.linear, (wanted - self(points))[..., None])[
+                ..., 0
+            ]
             points += np.clip(step, -4 * np.ptp(self.x[:2]), 4 * np.ptp(self.x[:2]))
             if not (np.abs(step) > 1e-6).any():
                 break
@@ -62,6 +73,12 @@ class Warp:
         """From 0 to 1: the chance that the warp is right, to half a spot's sigma, at these reference positions."""
         x, y = self._clamped(_points(xy)).T
         return np.asarray(RectBivariateSpline(self.y, self.x, self.confidences, kx=1, ky=1).ev(y, x))
+
+    def image(self, target: ArrayLike) -> Array:
+        """The target's values on the reference's pixels; NaN beyond the target."""
+        columns, rows = round(self.x[-1] + 0.5), round(self.y[-1] + 0.5)
+        check_size("the warp's reference", rows, columns)
+        return resample(np.asarray(target, np.float32), self.on_grid(np.arange(columns), np.arange(rows)))
 
     def at(self, positions: Array) -> "Warp":
         """The same nodes and confidence, with the nodes at these (n, 2) positions on a target."""

@@ -11,8 +11,9 @@ from spotcore.core.arrays import Array
 from spotcore.core.errors import InputError, ScanError
 from spotcore.scans.ceiling import find_ceiling
 from spotcore.scans.stain import Calibration, Response, Stain, likely_stain, stain_name
-from spotcore.scans.stored import StoredImage, check_size, read_stored
+from spotcore.scans.stored import EXPORT, StoredImage, check_size, read_stored
 
+LARGEST = 1e15  # squares of more would overflow
 LAST_DARK_STEPS = 3  # this close to black, one grey level is too coarse a step of optical density
 
 
@@ -60,6 +61,8 @@ def to_scan(stored: StoredImage, response: Response, name: str, *, plateau: bool
         signal = response.signal(stored, levels).astype(np.float32)[values]
     else:
         signal = response.signal(stored, np.where(np.isfinite(values), values, np.nan) if _gaps(values) else values)
+        if not 1 / LARGEST < (largest := max(-float(np.nanmin(signal)), float(np.nanmax(signal))) or 1.0) < LARGEST:
+            raise ScanError(name, f"its values reach {largest:.0e}, which no scanner gives", EXPORT)
         signal = signal.astype(np.float32)
     limit = np.inf
     if values.dtype.kind != "f":

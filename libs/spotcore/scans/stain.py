@@ -58,10 +58,15 @@ class Calibration:
     @classmethod
     def read(cls, path: Path) -> "Calibration":
         table = read_table(path, ["stored", "signal"])
-        order = np.argsort(table.numbers("stored"))
-        stored, levels = table.numbers("stored")[order], table.numbers("signal")[order]
-        if len(stored) < 2:
-            raise TableError(path, "fewer than two steps", "Give one row for each step of the wedge.")
+        return cls.of(table.numbers("stored"), table.numbers("signal"), path)
+
+    @classmethod
+    def of(cls, stored: Array, levels: Array, path: object) -> "Calibration":
+        stored, levels = np.sort(stored), levels[np.argsort(stored)]
+        if len(stored) < 2 or not (np.abs([stored, levels]) < 1e15).all():
+            raise TableError(
+                path, "fewer than two steps, or one that is no number", "Give one row for each step of the wedge."
+            )
         if not (np.diff(stored) > 0).all() or not ((np.diff(levels) > 0).all() or (np.diff(levels) < 0).all()):
             cause = "signal does not rise or fall steadily with the stored value"
             raise TableError(path, cause, "Remove the steps that repeat or turn back.")

@@ -14,7 +14,7 @@ from spotcore.core.plugins import Registry
 
 MAX_PIXELS = 100_000_000
 MAX_PLANES = 4
-MIN_SIDE = 16
+MIN_SIDE, MAX_SIDE = 16, 32_000
 COLOURS = ("red", "green", "blue")
 COMMON_DEPTHS = (8, 10, 12, 14, 16, 32)
 PLACEHOLDER_DPI = (72, 96)
@@ -95,6 +95,8 @@ def check_size(subject: object, rows: int, columns: int) -> None:
     if rows * columns > MAX_PIXELS:
         cause = f"{columns} x {rows} px is past the limit of {MAX_PIXELS // 10**6} megapixels"
         raise ScanError(subject, cause, "Scan at a lower resolution.")
+    if max(rows, columns) > MAX_SIDE:
+        raise ScanError(subject, f"{columns} x {rows} px is past the limit of {MAX_SIDE:,} a side", "Crop the scan.")
     if min(rows, columns) < MIN_SIDE:
         raise ScanError(subject, f"{columns} x {rows} px is too small", f"Give at least {MIN_SIDE} px a side.")
 

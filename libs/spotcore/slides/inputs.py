@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from spotcore.arrays.channels import SlideFile
+from spotcore.arrays.records import SlideFile
 from spotcore.core.errors import InputError, TableError
 from spotcore.core.tables import TABLE_SUFFIXES, read_table
 from spotcore.stats.design import natural_order

@@ -9,7 +9,7 @@ import pandas as pd
 from PIL import Image
 
 from spotcore.arrays.features import FLAGS, NORMALIZED_RATIO, RATIO
-from spotcore.arrays.slide import Slide
+from spotcore.arrays.records import Slide
 from spotcore.core.arrays import robust_sd
 from spotcore.report.charts import Axis, Chart, Line, Mark
 from spotcore.report.pictures import darkness, data_uri, grey_picture

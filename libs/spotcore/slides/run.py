@@ -11,12 +11,12 @@ from typing import Any, Protocol
 import numpy as np
 import pandas as pd
 
-from spotcore.arrays.channels import SlideFile, read_channels, slide_stain
+from spotcore.arrays.channels import read_channels, slide_stain
 from spotcore.arrays.features import RATIO
 from spotcore.arrays.gpr import write_gpr
 from spotcore.arrays.layout import Layout, read_layout
-from spotcore.arrays.segmenters import DEFAULT_SEGMENTER
-from spotcore.arrays.slide import Slide, measure_slide, read_slide
+from spotcore.arrays.records import DEFAULT_SEGMENTER, Slide, SlideFile
+from spotcore.arrays.slide import measure_slide, read_slide
 from spotcore.core.errors import ScanError
 from spotcore.core.files import file_hash
 from spotcore.core.output import Location, check_results, whole_folder

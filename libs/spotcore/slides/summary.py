@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from spotcore.arrays.features import NORMALIZED_RATIO
-from spotcore.arrays.slide import Slide
+from spotcore.arrays.records import Slide
 
 
 def feature_values(name: str, slide: Slide) -> pd.DataFrame:

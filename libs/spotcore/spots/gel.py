@@ -6,8 +6,9 @@ import numpy as np
 
 from spotcore.core.arrays import Array, thinned
 from spotcore.scans.scan import Scan
+from spotcore.spots.background import smooth_ground
 from spotcore.spots.dust import find_dust
-from spotcore.spots.filters import at, fill, grow, shrink
+from spotcore.spots.filters import at, blur, fill, grow, shrink
 from spotcore.spots.foreign import find_foreign
 from spotcore.spots.frame import Frame
 from spotcore.spots.noise import pixel_noise
@@ -36,6 +37,11 @@ class Gel:
     def covers(self, xy: Array) -> Array:
         inside = ((xy > -0.5) & (xy < np.array(self.signal.shape[::-1]) - 0.5)).all(axis=1)
         return np.asarray(inside & ~at(self.outside, xy))
+
+    def above_ground(self) -> Array:
+        """The signal without its smooth ground, for fusing and for pictures."""
+        signal = fill(self.signal, self.outside, self.sigma)
+        return np.asarray(signal - smooth_ground(blur(signal, self.sigma), 2 * self.sigma))
 
     def spots_to_scan(self, spots: Array) -> Array:
         spots = spots.copy()

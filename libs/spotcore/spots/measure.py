@@ -1,9 +1,6 @@
 """Measuring known spots on one scan. Each keeps close to the shape and place that the whole study gave it."""
 
-from dataclasses import dataclass
-
 import numpy as np
-import pandas as pd
 
 from spotcore.core.arrays import Array
 from spotcore.core.threads import serial_blas
@@ -11,8 +8,9 @@ from spotcore.spots.describe import Status, describe
 from spotcore.spots.filters import at
 from spotcore.spots.fit import Prior
 from spotcore.spots.gel import Gel
-from spotcore.spots.measurers import load_measurer
+from spotcore.spots.measurers import Measurer, load_measurer
 from spotcore.spots.norms import HIGHEST, LOWEST, make_prior
+from spotcore.spots.records import Measured
 from spotcore.spots.scene import Scene
 from spotcore.spots.shape import (
     CENTRE,
@@ -39,12 +37,6 @@ LEAST_SPREAD, MOST_SPREAD = 0.15 * FIRST_SPREAD, 2.5 * FIRST_SPREAD
 FIXED, LOOSE = 0.02, 5.0  # slacks
 
 
-@dataclass(frozen=True, eq=False)
-class Measured:
-    table: pd.DataFrame
-    shapes: Array  # as fitted; as given where the spot is off the gel
-
-
 def carry(spots: Array, centres: Array, jacobians: Array) -> Array:
     """Shapes as they appear at new ``centres``, under the local linear maps of a warp."""
     (sx, sy), tilt = sigmas(spots).T, spots[:, TILT]
@@ -60,7 +52,7 @@ def carry(spots: Array, centres: Array, jacobians: Array) -> Array:
 
 
 @serial_blas
-def measure_spots(gel: Gel, shapes: Array, measurer: str, slack: Array | None = None) -> Measured:
+def measure_spots(gel: Gel, shapes: Array, measurer: str | Measurer, slack: Array | None = None) -> Measured:
     """A row for each of ``shapes``, given in the scan's pixels. Volumes are unbiased, so they may be negative.
 
     ``slack`` widens or narrows how far each may depart from its given place and form; 1 is usual.

@@ -15,7 +15,6 @@ from spotcore.spots.models.fit import MODELS, fit_spots
 from spotcore.spots.scene import Scene
 from spotcore.spots.shape import CENTRE, PEAK, gaussians, mean_sigma, render, sigmas
 
-DEFAULT_MEASURER = "joint"
 PATCH_SIGMAS, OUTLINE_SIGMAS = 5.5, 3.0
 
 
@@ -29,8 +28,10 @@ class Measurer(Protocol):
 MEASURERS: Registry[Measurer] = Registry("measurers")
 
 
-def load_measurer(name: str) -> Measurer:
+def load_measurer(name: str | Measurer) -> Measurer:
     """A measurer, or any spot model as one."""
+    if not isinstance(name, str):
+        return name
     if name in MEASURERS.names():
         return MEASURERS.load(name)
     if name not in MODELS.names():

@@ -14,8 +14,8 @@ import numpy as np
 
 from spotcore.core.arrays import Array
 from spotcore.core.kernels import kernel
+from spotcore.spots.records import PARAMETERS
 
-PARAMETERS = "peak x y log_sigma_x log_sigma_y tilt skew_x skew_y flatness taper wings tail".split()  # noqa: SIM905
 PEAK, X, Y, LOG_SX, LOG_SY, TILT, SKEW_X, SKEW_Y, FLAT, TAPER, WINGS, TAIL = range(len(PARAMETERS))
 COUNT = len(PARAMETERS)
 CENTRE, LOG_SIGMAS, FORM = slice(X, Y + 1), slice(LOG_SX, LOG_SY + 1), slice(LOG_SX, COUNT)

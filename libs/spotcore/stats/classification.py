@@ -7,8 +7,9 @@ from typing import Protocol
 import numpy as np
 
 from spotcore.core.arrays import Array
-from spotcore.core.errors import InputError
+from spotcore.core.errors import InputError, check_range
 from spotcore.core.plugins import Registry
+from spotcore.core.progress import Progress, silent
 from spotcore.core.threads import in_parallel, serial_blas
 from spotcore.stats.conventional import Conventional, conventional
 from spotcore.stats.folds import Shuffler, stratified_folds
@@ -45,8 +46,7 @@ class Method:
     permutations: int | None = None  # by default, the classifier's own number
 
     def load(self) -> Classifier:
-        if not 0 <= (self.permutations or 0) <= MAX_PERMUTATIONS:
-            raise InputError("permutations", f"{self.permutations} cannot be used", f"Give 0 to {MAX_PERMUTATIONS:,}.")
+        check_range("permutations", self.permutations or 0, 0, MAX_PERMUTATIONS)
         return CLASSIFIERS.load(self.classifier, **({} if self.scaling == "standard" else {"scaling": self.scaling}))
 
 
@@ -83,7 +83,7 @@ class Discrimination:
 
 
 @serial_blas
-def discriminate(values: Array, cohort: Cohort, method: Method) -> Discrimination:
+def discriminate(values: Array, cohort: Cohort, method: Method, progress: Progress = silent) -> Discrimination:
     """``values`` are samples x variables. Only the conventional Q2 depends on the order of the samples."""
     classifier, classes = method.load(), _checked_classes(values, cohort)
     order = np.array(sorted(range(len(values)), key=lambda row: (values[row].tobytes(), cohort.labels[row])))
@@ -107,7 +107,10 @@ def discriminate(values: Array, cohort: Cohort, method: Method) -> Discriminatio
         sources[first : min(first + PERMUTATIONS_AT_A_TIME, wanted)]
         for first in range(0, wanted, PERMUTATIONS_AT_A_TIME)
     ]
-    permuted = np.concatenate([np.zeros(0), *(run(batch)[1] for batch in batches)])
+    permuted = np.zeros(0)
+    for batch in batches:
+        progress("Permuting", len(permuted), wanted)
+        permuted = np.r_[permuted, run(batch)[1]]
     # A small study often draws its own classes again, and other folds must not make those look worse.
     same = [len(set(zip(own.labels, labels, strict=True))) == classes for labels in own.labels[sources[:wanted]]]
     right = scores.argmax(axis=2) == own.labels

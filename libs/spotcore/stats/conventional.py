@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from spotcore.core.arrays import Array
+from spotcore.core.deadline import stop_if_abandoned
 from spotcore.stats.pls import MOST_COMPONENTS, Centred, Responses, TrainingSets, components, strongest
 
 FOLDS = 7
@@ -83,6 +84,7 @@ def _fit_and_prediction(sets: TrainingSets, responses: Array, count: int) -> tup
     left, beyond = responses, np.tile(np.eye(samples) - 1 / samples, (runs, 1, 1))
     r2y, q2 = np.zeros((2, runs, count))
     for number, part in enumerate(components(sets, responses, count)):
+        stop_if_abandoned()
         kept = left[:, None] * ~held[:, None]
         grams = sets.gram(kept.reshape(runs, -1, samples) @ beyond) @ beyond
         scores = strongest(*(side.reshape(-1, width, samples) for side in (kept, grams)))[1].reshape(

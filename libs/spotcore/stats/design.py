@@ -170,7 +170,7 @@ def _confounded(model: Model, block: str, source: object) -> DesignError:
 
 def _notes(compared: pd.DataFrame, units: Units, groups: int) -> Iterator[str]:
     if units.standards.any():
-        yield "Each channel was taken as a ratio to the pooled standard of its gel, which is in no comparison."
+        yield "The pooled standard is in no comparison. Spots were taken as ratios to it on each gel."
     if not (compared["subject"] != "").any():
         yield "The sheet names no subjects, so every sample was counted as independent."
     if len(units) < len(compared):

@@ -9,6 +9,7 @@ from scipy.linalg import orth
 from scipy.special import chdtrc, fdtrc, stdtr, stdtrit
 
 from spotcore.core.arrays import Array
+from spotcore.core.deadline import stop_if_abandoned
 from spotcore.core.threads import serial_blas
 from spotcore.stats.contrasts import ANY_GROUP
 from spotcore.stats.design import Design, Model
@@ -74,6 +75,7 @@ def _least_squares(values: Array, whole: Model) -> tuple[Array, Array, Array, Ar
     effects, scales = np.full((2, len(whole.contrasts), len(values)), np.nan)
     known = np.isfinite(values)
     for rows in (patterns := pd.Series([row.tobytes() for row in known])).groupby(patterns).indices.values():
+        stop_if_abandoned()
         if not (present := known[rows[0]]).any():
             continue
         model, seen = replace(whole, matrix=whole.matrix[present]), values[rows][:, present]

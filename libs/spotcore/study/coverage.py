@@ -13,15 +13,15 @@ from spotcore.core.errors import AlignmentError, InputError, ScanError
 from spotcore.core.output import Location, check_results, whole_folder
 from spotcore.core.threads import in_parallel, serial_blas
 from spotcore.matching.align import align_patterns, positions_on
-from spotcore.matching.landmarks import NO_LANDMARKS, read_landmarks
+from spotcore.matching.landmarks import read_landmarks
 from spotcore.matching.pattern import Pattern, find_pattern
-from spotcore.matching.warp import Warp, resample
+from spotcore.matching.warp import NO_LANDMARKS, Warp, resample
 from spotcore.scans.scan import read_scan
 from spotcore.spots.describe import Status
-from spotcore.spots.detect import Detection, find_spots
+from spotcore.spots.detect import find_spots
 from spotcore.spots.gel import prepare
 from spotcore.spots.measure import measure_spots
-from spotcore.spots.measurers import DEFAULT_MEASURER
+from spotcore.spots.records import DEFAULT_MEASURER, Detection
 from spotcore.spots.shape import CENTRE, mean_sigma
 from spotcore.stats.coverage import ABSENT, Coverage
 from spotcore.stats.plane import with_scales
@@ -117,4 +117,4 @@ def _scores(blot: Pattern, warp: Warp, shapes: Array) -> Array:
 
 
 def _signal(pattern: Pattern) -> Array:
-    return np.where(pattern.gel.outside, np.float32(np.nan), pattern.gel.signal)
+    return np.where(pattern.gel.outside, np.float32(np.nan), pattern.gel.above_ground())

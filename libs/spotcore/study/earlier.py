@@ -11,7 +11,7 @@ from spotcore.core.tables import read_table
 from spotcore.core.versioned import Format
 from spotcore.matching.warp import Warp
 from spotcore.spots.frame import Frame
-from spotcore.spots.shape import PARAMETERS
+from spotcore.spots.records import PARAMETERS
 from spotcore.study.edits import Edits
 from spotcore.study.engine import Fused
 from spotcore.study.identifications import read_identifications

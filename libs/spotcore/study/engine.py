@@ -9,14 +9,13 @@ import numpy as np
 import pandas as pd
 
 from spotcore.core.arrays import Array
-from spotcore.matching.landmarks import NO_LANDMARKS
-from spotcore.matching.warp import Warp
+from spotcore.matching.warp import NO_LANDMARKS, Warp
 from spotcore.scans.quality import ScanCheck
+from spotcore.scans.scan import Scan, to_scan
 from spotcore.scans.stain import Response
-from spotcore.spots.detect import Detection
+from spotcore.scans.stored import read_stored
 from spotcore.spots.frame import Frame
-from spotcore.spots.measure import Measured
-from spotcore.spots.measurers import DEFAULT_MEASURER
+from spotcore.spots.records import DEFAULT_MEASURER, Detection, Measured
 from spotcore.stats.design import Design
 from spotcore.texture.machine import Machine
 
@@ -25,6 +24,9 @@ from spotcore.texture.machine import Machine
 class ScanHandle:
     path: Path
     response: Response
+
+    def read(self) -> Scan:
+        return to_scan(read_stored(self.path), self.response, str(self.path))
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,9 @@ class Fused:
 
 
 class Engine(Protocol):
+    def check_measurer(self, name: str) -> None:
+        """Refuse one that is unknown."""
+
     def check(self, path: Path) -> ScanCheck: ...
 
     def survey(self, scan: ScanHandle) -> Survey: ...

@@ -1,5 +1,7 @@
 """The engine that calls the library in this process."""
 
+import threading
+import time
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -8,20 +10,18 @@ import pandas as pd
 
 from spotcore.core.arrays import Array
 from spotcore.matching.align import align_patterns
-from spotcore.matching.landmarks import NO_LANDMARKS
 from spotcore.matching.match import match_spots
 from spotcore.matching.pattern import Pattern, find_pattern
-from spotcore.matching.warp import Warp, resample
+from spotcore.matching.warp import NO_LANDMARKS, Warp, resample
 from spotcore.scans.quality import ScanCheck, check_scan
-from spotcore.scans.scan import Scan, to_scan
-from spotcore.scans.stored import read_stored
-from spotcore.spots.background import smooth_ground
-from spotcore.spots.detect import Detection, find_spots
-from spotcore.spots.filters import blur, fill, grow
+from spotcore.scans.scan import Scan
+from spotcore.spots.detect import find_spots
+from spotcore.spots.filters import blur, grow
 from spotcore.spots.frame import Frame
 from spotcore.spots.gel import Gel, prepare
-from spotcore.spots.measure import Measured, measure_spots
-from spotcore.spots.measurers import DEFAULT_MEASURER
+from spotcore.spots.measure import measure_spots
+from spotcore.spots.measurers import Measurer, load_measurer
+from spotcore.spots.records import DEFAULT_MEASURER, Detection, Measured
 from spotcore.stats.design import Design
 from spotcore.stats.differential import compare
 from spotcore.study.engine import Fused, ScanHandle, Survey, Warped
@@ -33,8 +33,14 @@ SMEAR_WEIGHT = 0.05
 
 
 class LocalEngine:
-    def __init__(self) -> None:
-        self._kept: dict[ScanHandle, Pattern] = {}
+    """A prepared gel is kept for its next call, or until it is unused for ``idle_seconds`` and room is needed."""
+
+    def __init__(self, idle_seconds: float = np.inf) -> None:
+        self._kept: dict[ScanHandle, tuple[Pattern, float]] = {}  # the longest unused first
+        self._idle_seconds, self._lock = idle_seconds, threading.Lock()
+
+    def check_measurer(self, name: str) -> None:
+        load_measurer(name)
 
     def check(self, path: Path) -> ScanCheck:
         return check_scan(path)
@@ -69,8 +75,7 @@ class LocalEngine:
     def warp_image(self, scan: ScanHandle, warp: Warp, frame: Frame) -> Warped:
         pattern = self._pattern(scan)
         gel = pattern.gel
-        signal = fill(gel.signal, gel.outside, gel.sigma)
-        signal = (signal - smooth_ground(blur(signal, gel.sigma), 2 * gel.sigma)) / pattern.contrast
+        signal = gel.above_ground() / pattern.contrast
         # Weights fade out, so that no gel leaves a seam where it ends.
         weight = np.where(gel.smear > 0, np.float32(SMEAR_WEIGHT), np.float32(1))
         weight = blur(weight * ~grow(gel.outside, gel.sigma), gel.sigma) * ~gel.outside
@@ -86,10 +91,12 @@ class LocalEngine:
             saturated=saturated > 0,
         )
 
-    def detect(self, image: ScanHandle | Fused, measurer: str = DEFAULT_MEASURER) -> Detection:
+    def detect(self, image: ScanHandle | Fused, measurer: str | Measurer = DEFAULT_MEASURER) -> Detection:
         return find_spots(self._gel(image), measurer)
 
-    def measure(self, scan: ScanHandle | Fused, shapes: Array, measurer: str, slack: Array | None = None) -> Measured:
+    def measure(
+        self, scan: ScanHandle | Fused, shapes: Array, measurer: str | Measurer, slack: Array | None = None
+    ) -> Measured:
         return measure_spots(self._gel(scan), shapes, measurer, slack)
 
     def score(self, regions: Array, model: Machine) -> Array:
@@ -102,11 +109,17 @@ class LocalEngine:
         return fused_gel(image) if isinstance(image, Fused) else self._pattern(image).gel
 
     def _pattern(self, scan: ScanHandle, *, keep: bool = False) -> Pattern:
-        if scan in self._kept:
-            return self._kept[scan]
-        pattern = find_pattern(prepare(to_scan(read_stored(scan.path), scan.response, str(scan.path))))
-        if keep or sum(kept.detail.size for kept in [*self._kept.values(), pattern]) <= KEPT_PIXELS:
-            self._kept[scan] = pattern
+        known = self._kept.get(scan)
+        pattern = known[0] if known else find_pattern(prepare(scan.read()))
+        with self._lock:
+            self._kept.pop(scan, None)
+            room = KEPT_PIXELS - pattern.detail.size - sum(other.detail.size for other, _ in self._kept.values())
+            for handle, (other, used) in list(self._kept.items()):
+                if room < 0 and (keep or time.monotonic() - used > self._idle_seconds):
+                    room += other.detail.size
+                    del self._kept[handle]
+            if keep or room >= 0:
+                self._kept[scan] = pattern, time.monotonic()
         return pattern
 
 

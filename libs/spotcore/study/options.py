@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from spotcore.core.errors import InputError
+from spotcore.core.errors import check_range
 from spotcore.scans.stain import Response
-from spotcore.spots.measurers import DEFAULT_MEASURER, load_measurer
+from spotcore.spots.records import DEFAULT_MEASURER
 from spotcore.stats.design import Question
 from spotcore.study.earlier import Earlier
 from spotcore.study.edits import Edits
@@ -27,9 +27,7 @@ class Options:
     identifications: Path | None = None
 
     def __post_init__(self) -> None:
-        load_measurer(self.measurer)
-        if not 0 <= self.least_protein <= 1:
-            raise InputError("least_protein", f"{self.least_protein} is no probability", "Give 0 to 1.")
+        check_range("least_protein", self.least_protein, 0, 1)
 
     @property
     def new_edits(self) -> Edits:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from spotcore.core.arrays import Array
-from spotcore.core.errors import InputError, ScanError
+from spotcore.core.errors import InputError, ScanError, check_range
 from spotcore.core.output import Location, check_results, located, whole_folder
 from spotcore.core.tables import read_table
 from spotcore.core.threads import serial_blas
@@ -23,7 +23,7 @@ from spotcore.scans.scan import Scan, read_scan
 from spotcore.spots.describe import Status
 from spotcore.spots.gel import prepare
 from spotcore.spots.measure import measure_spots
-from spotcore.spots.measurers import DEFAULT_MEASURER
+from spotcore.spots.records import DEFAULT_MEASURER
 from spotcore.spots.shape import CENTRE, LOG_SIGMAS, PEAK, mean_sigma, render_each
 from spotcore.spots.stickers import centre_sticker, find_stickers
 from spotcore.stats.comparison import FALSE_DISCOVERY_RATE
@@ -72,8 +72,7 @@ def pick_spots(
     check_results(out, [study, scan, landmarks], ["picks"], overwrite=overwrite)
     earlier, image = Earlier.read(Path(study)), read_scan(scan, stain)
     chosen, pixel_mm = _chosen(earlier, spots), _pixel_mm(image, pixel_size_um)
-    if not 0.1 <= plug_mm <= 10:
-        raise InputError("plug", f"{plug_mm:g} mm cannot be cut", "Give its diameter, from 0.1 to 10 mm.")
+    check_range("the plug's diameter in mm", plug_mm, 0.1, 10)
     markers = _markers(image, references, pixel_mm)
     table = _located(earlier, image, chosen, plug_mm / 2 / pixel_mm, read_landmarks(located(landmarks)))
     lost, table = table["spot"][table["status"] == Status.OFF_GEL], table[table["status"] != Status.OFF_GEL]

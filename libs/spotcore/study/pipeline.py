@@ -88,6 +88,7 @@ def _surveyed(engine: Engine, sheet: Path, options: Options, progress: Progress)
     """Whatever can be refused is refused here, before the long work."""
     samples = read_sheet(sheet, options.question.factor)
     make_design(samples, sheet, options.question)
+    engine.check_measurer(options.measurer)
     options.new_edits.check_images(list(samples["name"]))
     if options.identifications:
         read_identifications(options.identifications)

@@ -8,7 +8,7 @@ from spotcore.core.progress import Progress, silent
 from spotcore.core.threads import serial_blas
 from spotcore.report.page import write_report
 from spotcore.scans.scan import chosen_response
-from spotcore.spots.measurers import DEFAULT_MEASURER
+from spotcore.spots.records import DEFAULT_MEASURER
 from spotcore.stats.design import Question
 from spotcore.study.earlier import Earlier
 from spotcore.study.edits import Edits

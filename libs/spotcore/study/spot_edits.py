@@ -8,7 +8,7 @@ import pandas as pd
 from spotcore.core.arrays import Array
 from spotcore.spots.filters import at
 from spotcore.spots.measure import FIXED, LOOSE
-from spotcore.spots.measurers import DEFAULT_MEASURER
+from spotcore.spots.records import DEFAULT_MEASURER
 from spotcore.spots.shape import CENTRE, FORM, PEAK, mean_sigma
 from spotcore.study.edits import Edit, Edits
 from spotcore.study.engine import Engine, Fused

@@ -7,8 +7,8 @@ import pandas as pd
 from scipy.spatial import ConvexHull, KDTree
 
 from spotcore.core.arrays import Array
-from spotcore.spots.detect import Detection
 from spotcore.spots.outline import outlines
+from spotcore.spots.records import Detection
 from spotcore.spots.shape import CENTRE, mean_sigma, sigmas
 
 NOT_SEEN = "not seen on the scans"

@@ -8,6 +8,7 @@ import pandas as pd
 from scipy.special import expit
 
 from spotcore.core.arrays import Array
+from spotcore.core.deadline import stop_if_abandoned
 from spotcore.synth.flaws import REACH_SIGMAS, draw_flaw
 from spotcore.synth.proteome import Proteome
 
@@ -102,6 +103,7 @@ def _add_spots(rng: np.random.Generator, light: Array, proteome: Proteome, xy: A
     stretch = np.exp(rng.normal(0, 0.04, 2) + rng.normal(0, 0.03, xy.shape))
     rows, sigmas = [], np.sqrt(proteome.shapes.sigmas.prod(axis=1))
     for spot in range(len(proteome)):
+        stop_if_abandoned()
         reach = min(proteome.shapes.radii[spot].max(), DRAWN_SIGMAS * sigmas[spot])
         if not ((xy[spot] >= 0) & (xy[spot] < light.shape[::-1])).all():
             continue

@@ -9,7 +9,8 @@ import tifffile
 from scipy.special import expit
 
 from spotcore.core.arrays import Array
-from spotcore.core.errors import InputError
+from spotcore.core.deadline import stop_if_abandoned
+from spotcore.core.errors import InputError, check_range
 from spotcore.core.writing import write_table
 from spotcore.scans.stored import check_size
 from spotcore.synth.gel import FULL_SCALE, smooth_field, window
@@ -37,6 +38,11 @@ class SlidePlan:
     dust: float = 0.0  # specks for each spot; a scratch comes with every fifty
     channels: int = 1
     changed_share: float = 0.0  # of the probes: four times as strong in red
+
+    def __post_init__(self) -> None:
+        for name, lowest, highest in (("blocks", 1, 100), ("spots", 2, 500), ("snr_db", -20, 60), ("degrees", -8, 8)):
+            for value in np.ravel(getattr(self, name)).tolist():
+                check_range(name, value, lowest, highest)
 
     @property
     def corners(self) -> Array:
@@ -114,6 +120,7 @@ def write_slide(folder: Path, plan: SlidePlan, name: str = "slide") -> pd.DataFr
 
 
 def _add_spot(light: Array, xy: Array, form: Array, signal: float) -> None:
+    stop_if_abandoned()
     longer, shorter, angle, hole = form
     place, dx, dy = window(light, xy, longer + 3)
     turned = (dx + 1j * dy) * np.exp(-1j * angle)

@@ -8,8 +8,8 @@ import pandas as pd
 import tifffile
 
 from spotcore.core.arrays import Array
-from spotcore.core.errors import InputError
-from spotcore.core.threads import in_parallel
+from spotcore.core.errors import InputError, check_range
+from spotcore.core.progress import Progress, each, silent
 from spotcore.core.writing import write_table
 from spotcore.scans.stored import check_size
 from spotcore.synth.gel import FULL_SCALE, Conditions, make_gel
@@ -17,6 +17,7 @@ from spotcore.synth.proteome import Proteome, make_proteome
 
 GEL_EFFECT_LOG2, DYE_BIAS_LOG2 = 0.3, 0.15  # for each spot
 PIXEL_UM = 200
+LIMITS = {"gels_per_group": (1, 500), "spots": (0, 50_000), "sigma": (1, 30), "changed_share": (0, 1)}
 PI_RANGE, MW_RANGE = (4, 7), (150, 10)
 
 
@@ -35,6 +36,8 @@ class StudyPlan:
 
     def __post_init__(self) -> None:
         check_size("synth", *self.shape)
+        for name, limits in LIMITS.items():
+            check_range(name, getattr(self, name), *limits)
         if self.spots * self.sigma**2 > np.prod(self.shape) / 4:
             cause = "so many spots of that size would cover the gel"
             raise InputError("synth", cause, "Ask for fewer, or a larger gel.")
@@ -43,14 +46,15 @@ class StudyPlan:
         return make_proteome(rng, shape=self.shape, spots=self.spots, sigma=self.sigma)
 
 
-def write_gel(folder: Path, plan: StudyPlan) -> None:
+def write_gel(folder: Path, plan: StudyPlan) -> pd.DataFrame:
     rng = np.random.default_rng(plan.seed)
     gel = make_gel(rng, plan.proteome(rng))
     tifffile.imwrite(folder / "gel.tif", gel.image)
     write_table(folder / "truth.csv", gel.truth)
+    return gel.truth
 
 
-def write_study(folder: Path, plan: StudyPlan) -> pd.DataFrame:
+def write_study(folder: Path, plan: StudyPlan, progress: Progress = silent) -> pd.DataFrame:
     """Write the scans, ``samples.csv``, ``markers.csv`` and ``truth.csv``; return the truth of each spot and image."""
     rng = np.random.default_rng(plan.seed)
     proteome = plan.proteome(rng)
@@ -81,7 +85,7 @@ def write_study(folder: Path, plan: StudyPlan) -> pd.DataFrame:
         return gel.truth.assign(image=Path(file).stem, log2_fold_change=effect[gel.truth["spot"]])
 
     folder.mkdir(parents=True, exist_ok=True)
-    truths = list(in_parallel(run, range(len(sheet))))
+    truths = list(each(progress, "Simulating gels", run, range(len(sheet))))
     truth = pd.concat(truths, ignore_index=True)
     for name, table in (("samples", sheet), ("markers", known_spots(proteome, truths[0])), ("truth", truth)):
         write_table(folder / f"{name}.csv", table)

@@ -1,6 +1,5 @@
 """Whether the samples of a table can be told apart, and by what."""
 
-from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from itertools import combinations
 from pathlib import Path
@@ -21,6 +20,7 @@ from spotcore.stats.design import Design, Question, make_design
 from spotcore.stats.differential import q_values
 from spotcore.stats.pca import Components, principal_components
 from spotcore.stats.units import own_where_empty
+from spotcore.tabular.engine import TableEngine
 from spotcore.tabular.matrix import NUMBERED
 from spotcore.tabular.model import MODEL_FILE, SavedClassifier, predictions
 from spotcore.tabular.record import annotated, input_hashes
@@ -120,7 +120,7 @@ def classify_table(
     permutations: int | None = None,
     overwrite: bool = False,
     progress: Progress = silent,
-    judge: Callable[[Array, Cohort, Method], Discrimination] = discriminate,
+    engine: TableEngine | None = None,
 ) -> ClassifiedTable:
     """Classify the samples of a table, a study's folder or a sheet of spot lists. With ``out``, write the results."""
     path, sheet, folder = Path(table), located(samples), located(out)
@@ -143,7 +143,7 @@ def classify_table(
     for done, chosen in enumerate(tasks):
         progress("Cross-validating", done, len(tasks))
         rows = np.flatnonzero(np.isin(labels, chosen))
-        found = judge(values[rows], cohort[rows], method)
+        found = (engine.discriminate if engine else discriminate)(values[rows], cohort[rows], method, progress)
         scores = pd.DataFrame({"vip": found.conventional.vip}, variables.annotation.index)
         if len(chosen) == 2:
             scores["log_ratio"] = variables.log_ratios(*(values[labels == label] for label in chosen))

@@ -14,9 +14,10 @@ from spotcore.core.versioned import Format
 from spotcore.core.writing import write_tables
 from spotcore.report import differences, plots
 from spotcore.report.page import write_report
-from spotcore.stats.comparison import Compare, Comparison, compare_volumes
+from spotcore.stats.comparison import Comparison, compare_volumes
 from spotcore.stats.design import Question, make_design
 from spotcore.stats.differential import compare
+from spotcore.tabular.engine import TableEngine
 from spotcore.tabular.matrix import Matrix
 from spotcore.tabular.record import annotated, input_hashes
 from spotcore.tabular.scales import SOME_LOG, Reading
@@ -59,7 +60,7 @@ def compare_table(
     scale: str | None = None,
     normalize: str | None = None,
     overwrite: bool = False,
-    tests: Compare = compare,
+    engine: TableEngine | None = None,
 ) -> ComparedTable:
     """Test every variable of a table, a SameSpots export or a study's folder. With ``out``, write the results there."""
     path, sheet, folder = Path(table), located(samples), located(out)
@@ -73,7 +74,9 @@ def compare_table(
     values, reading = matrix.values.to_numpy(), source.reading(path, scale, normalize)
     volumes = pd.DataFrame(reading.volumes(values), matrix.values.index)
     usable = np.isfinite(values) if reading.normalize else None
-    comparison = compare_volumes(volumes, np.full(values.shape, reading.floor), usable, design, tests)
+    comparison = compare_volumes(
+        volumes, np.full(values.shape, reading.floor), usable, design, engine.compare if engine else compare
+    )
     result = ComparedTable(matrix, reading, comparison)
     if folder:
         with whole_folder(folder, overwrite=overwrite) as draft:

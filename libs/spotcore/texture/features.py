@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from spotcore.core.arrays import Array
-from spotcore.core.errors import InputError
+from spotcore.core.errors import InputError, check_range
 from spotcore.core.kernels import kernel
 from spotcore.core.threads import in_chunks
 from spotcore.texture import families
@@ -34,8 +34,7 @@ def texture_features(
     """
     if normalization not in NORMALIZATIONS:
         raise InputError(normalization, "not a normalization", f"Choose from: {', '.join(NORMALIZATIONS)}.")
-    if not 1 <= bits <= MOST_BITS:
-        raise InputError("bits", f"{bits} cannot be used", f"Give 1 to {MOST_BITS}.")
+    check_range("bits", bits, 1, MOST_BITS)
     values, inside, starts, widths = _packed(regions, masks)
     method, top = NORMALIZATIONS.index(normalization), 2**bits
     if method == NONE:

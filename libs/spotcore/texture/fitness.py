@@ -6,6 +6,7 @@ import numpy as np
 from sklearn.svm import _libsvm
 
 from spotcore.core.arrays import Array
+from spotcore.core.deadline import stop_if_abandoned
 from spotcore.texture.machine import similarities
 
 TOLERANCE = 1e-3
@@ -65,6 +66,7 @@ class Problem:
         return decisions
 
     def score(self, mask: Array) -> float:
+        stop_if_abandoned()
         decisions = self.held_out_decisions(mask, SEARCH_TOLERANCE)
         return f_measure(self.targets, decisions.T > 0 if decisions.shape[1] == 1 else _winners(decisions))
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from spotcore.core.arrays import Array
+from spotcore.core.errors import InputError
 from spotcore.core.threads import serial_blas
 from spotcore.core.versioned import Format
 from spotcore.texture.families import FEATURES
@@ -22,6 +23,8 @@ VIEW_FEATURES = [f"{name}, {view}" for view in VIEWS for name in FEATURES]
 
 def view_features(regions: Array) -> Array:
     """From (n, views, height, width) to a row of every view's features for each shape."""
+    if regions.ndim != 4 or regions.shape[1] != len(VIEWS) or not min(regions.shape[2:]):
+        raise InputError("regions", f"they have shape {regions.shape}", f"Give (n, {len(VIEWS)}, height, width).")
     features = texture_features(regions.reshape(-1, *regions.shape[2:]))
     return features.to_numpy().reshape(len(regions), len(VIEW_FEATURES))
 
@@ -42,8 +45,17 @@ def load_protein_model(path: str | os.PathLike[str] | None = None) -> Machine:
     file = file / MODEL_FILE if file.is_dir() else file
     arrays = MODEL_FORMAT.read_arrays(file)
     with MODEL_FORMAT.understood(file):
-        model = Machine.from_arrays(arrays)
-        trial = model.probabilities(np.zeros((1, len(VIEW_FEATURES))))
-        if trial.shape != (1, 2) or not np.isfinite(trial).all():
-            raise ValueError("it gives no probability")
+        return proven(Machine.from_arrays(arrays))
+
+
+def proven(model: Machine) -> Machine:
+    """Raises ValueError, or the like, for arrays that do not make a protein model."""
+    trial = model.probabilities(np.zeros((2, len(VIEW_FEATURES))))
+    if (
+        trial.shape != (2, 2)
+        or not np.isfinite(trial).all()
+        or model.chosen.ndim != 1
+        or model.mean.shape != model.chosen.shape
+    ):
+        raise ValueError("it gives no probability")
     return model

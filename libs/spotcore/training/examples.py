@@ -87,6 +87,6 @@ def labelled_examples(path: Path, stain: str | None) -> Examples:
             shapes[near] = scene.spots[nearest[near]]
         return cut_regions(scene, shapes), labels[own.index].map(LABELS).to_numpy(bool)
 
-    if labels.map(LABELS).value_counts().reindex([True, False], fill_value=0).min() < 10:
-        raise TableError(path, "fewer than 10 regions of one kind", "Label at least 10 proteins and 10 artefacts.")
+    if table.cells.empty:
+        raise TableError(path, "it lists no regions", "Give one in each row.")
     return Examples.joined(list(in_parallel(cut, sorted(set(table.cells["file"])))))

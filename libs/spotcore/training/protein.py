@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 from sklearn.base import clone
 
+from spotcore.core.errors import InputError
 from spotcore.core.progress import Progress, each
 from spotcore.core.threads import serial_blas
 from spotcore.core.writing import write_table
@@ -13,9 +14,9 @@ from spotcore.texture.estimator import GeneticSVC
 from spotcore.texture.machine import Machine
 from spotcore.texture.model import MODEL_FILE, VIEW_FEATURES, save_protein_model
 from spotcore.texture.trials import WHOLE_GELS, figures, run_trial, splits, summarise
-from spotcore.training.examples import Examples, labelled_examples, simulated_examples
+from spotcore.training.examples import Examples, simulated_examples
 
-SIMULATED_GELS = 100
+SIMULATED_GELS, FEWEST_EXAMPLES = 100, 10
 # A wider kernel than the paper's, so that more features can be used; all within the ranges that it searched.
 RECIPE = GeneticSVC(sigma=7, C=10, first_features=50, feature_cost=0.02)
 
@@ -48,8 +49,13 @@ def train_on_simulation(seed: int, generations: int, progress: Progress) -> Trai
 
 
 @serial_blas
-def train_on_labels(path: Path, stain: str | None, generations: int, trials: int, progress: Progress) -> Trained:
-    examples, search = labelled_examples(path, stain), clone(RECIPE).set_params(generations=generations)
+def train_on_examples(examples: Examples, generations: int, trials: int, progress: Progress) -> Trained:
+    """``trials`` is the number of each of the paper's random splits. Whole gels are held out in any case."""
+    if min(examples.is_protein.sum(), (~examples.is_protein).sum()) < FEWEST_EXAMPLES:
+        raise InputError(
+            "regions", "too few of one kind", f"Label at least {FEWEST_EXAMPLES} proteins and as many artefacts."
+        )
+    search = clone(RECIPE).set_params(generations=generations)
     parts = examples.features, examples.is_protein, examples.gels
     tried = list(splits(*parts[1:], trials))
     rows = each(progress, "Validating", lambda split: {"split": split[0], **run_trial(search, *parts, split[1])}, tried)

@@ -1,0 +1,147 @@
+"""What each kind of plugin must do. Call the function for yours from a test; it raises AssertionError."""
+
+import inspect
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.testing import assert_allclose, assert_equal
+
+from spotcore.arrays.layout import Layout
+from spotcore.arrays.segmenters import Segmenter
+from spotcore.arrays.slide import measure_slide
+from spotcore.autoencoder.backends import Backend
+from spotcore.autoencoder.scaling import to_network
+from spotcore.core.arrays import Array
+from spotcore.core.output import Location
+from spotcore.matching.match import Matcher
+from spotcore.rpc.service import Service, method_name
+from spotcore.scans.scan import as_scan
+from spotcore.scans.stored import ScanReader, StoredImage
+from spotcore.spots.detect import find_spots
+from spotcore.spots.gel import prepare
+from spotcore.spots.measurers import Measurer
+from spotcore.spots.models.profiles import SpotModel
+from spotcore.stats.classification import Classifier, fold_by_fold
+from spotcore.synth.patches import make_patches
+from spotcore.synth.slide import SlidePlan, make_slide
+
+
+def check_matcher(matcher: Matcher) -> None:
+    rng = np.random.default_rng(0)
+    reference, order = rng.uniform(0, 1000, (150, 2)), rng.permutation(150)
+    target = (reference + rng.normal(0, 0.3, reference.shape))[order]
+    first, second, probability = _steady(matcher.match, reference, target)
+    _expect(len(set(first)) == len(set(second)) == len(first) == len(probability), "a spot is in at most one pair")
+    _expect(((probability >= 0) & (probability <= 1)).all(), "probabilities lie from 0 to 1")
+    _expect((order[second] == first).sum() >= 135, "nine in ten spots that have hardly moved are paired")
+    _expect(len(matcher.match(reference[:3], target[:4])[0]) <= 3, "it copes with three spots")
+
+
+def check_segmenter(segmenter: Segmenter) -> None:
+    slide = make_slide(SlidePlan(spots=(10, 10), snr_db=25, shape="round", blank_share=0.1))
+    signal = _steady(
+        lambda image: (
+            measure_slide(image, Layout.unnamed(1, 10, 10), segmenter=segmenter).features["signal"].to_numpy()
+        ),
+        slide.images[0],
+    )
+    _expect(np.isfinite(signal).all(), "every feature is measured, blanks too")
+    _expect(np.corrcoef(signal, slide.truth["signal"])[0, 1] > 0.95, "the signal of clear spots follows the truth")
+
+
+def check_measurer(measurer: Measurer) -> None:
+    y, x = np.indices((120, 160))
+    places = [(20 + 30 * (spot % 5), 20 + 27 * (spot // 5), 200.0 + 50 * spot) for spot in range(20)]
+    image = sum(
+        (peak * np.exp(-((x - a) ** 2 + (y - b) ** 2) / 18) for a, b, peak in places),
+        np.random.default_rng(0).normal(1000, 5, x.shape),
+    )
+    volumes = _steady(lambda own: np.sort(find_spots(prepare(as_scan(own)), measurer).spots["volume"]), image)
+    assert_allclose(volumes, [18 * np.pi * peak for *_, peak in places], rtol=0.25, err_msg="volumes of lone spots")
+
+
+def check_spot_model(model: SpotModel) -> None:
+    def profile(radii: Array, form: float) -> Array:
+        model.profile(radii, form, rows := np.empty((3, len(radii))))
+        return rows
+
+    radii, form, step = np.linspace(0.013, 6, 200), model.form[1], 1e-6
+    _expect(model.form[0] <= form <= model.form[2] and hasattr(model.profile, "py_func"), "it is compiled, and bounded")
+    assert_allclose(profile(np.array([0.0, 50.0]), form)[0], [1, 0], atol=0.02, err_msg="1 at the centre, 0 far away")
+    height, by_radius, by_form = profile(radii, form)
+    assert_allclose((profile(radii + step, form)[0] - height) / step, by_radius, atol=2e-3, err_msg="slope by radius")
+    if model.form[0] < model.form[2]:
+        assert_allclose((profile(radii, form + step)[0] - height) / step, by_form, atol=2e-3, err_msg="slope by form")
+
+
+def check_classifier(classifier: Classifier) -> None:
+    rng, labels = np.random.default_rng(0), np.arange(45) % 3
+    values, folds = rng.normal(size=(45, 6)) + 5 * np.eye(3, 6)[labels], np.arange(45) // 15
+    values[0, 5] = np.nan
+    model = _steady(lambda *own: classifier.fit(own[0], own[1], own[2], 3), values, labels, folds)
+    _expect(all(np.asarray(array).dtype.kind in "biufU" for array in model.values()), "the model is plain arrays")
+    assert_allclose(
+        classifier.predict(model, values[:1]),
+        classifier.predict(model, values)[:1],
+        atol=1e-9,
+        err_msg="a sample's scores do not depend on the others",
+    )
+    scores = fold_by_fold(classifier, values, labels[None], folds[None], 3)
+    _expect((scores[0].argmax(axis=1) == labels).mean() > 0.85, "clearly different classes are told apart")
+    _expect(classifier.permutations >= 0 and classifier.repeats >= 1, "it says how often it is to be run")
+    if quick := getattr(classifier, "held_out", None):
+        assert_allclose(
+            quick(values, labels[None], folds[None], 3), scores, atol=1e-3, err_msg="held_out is fit and predict"
+        )
+
+
+def check_scan_reader(reader: ScanReader, example: Location) -> None:
+    """``example`` is a file of the reader's format."""
+    path = Path(example)
+    _expect(reader.accepts(path.read_bytes()[:512]), "it knows its own format")
+    _expect(not any(map(reader.accepts, (b"", b"file,group\n", bytes(512)))), "it leaves other files alone")
+    read = reader.read(path)
+    for image in [read] if isinstance(read, StoredImage) else read:
+        _expect(image.values.shape == reader.shape(path), "the header gives the rows and columns of the pixels")
+        _expect(image.values.dtype.kind in "iuf" and image.bits > 1, "pixels are numbers of a stated depth")
+
+
+def check_inference_backend(backend: Backend) -> None:
+    inputs = to_network(make_patches(0, range(40)).inputs)[0]
+    spots, parameters = _steady(backend.reconstruct, inputs)
+    _expect(spots.shape == inputs.shape and parameters.shape == (40, 3), "its outputs have the documented shapes")
+    _expect(np.isfinite(spots).all() and np.isfinite(parameters).all(), "its outputs are numbers")
+    assert_allclose(backend.predict(inputs[:3]), parameters[:3], atol=1e-3, err_msg="the head alone, on fewer patches")
+
+
+def check_service(service: Service) -> None:
+    for method in service.descriptor.methods:
+        _expect(handler := getattr(service, method_name(method.name), None), f"it has a method for {method.name}")
+        taken, fields = list(inspect.signature(handler).parameters.values())[1:], set(method.input_type.fields_by_name)  # type: ignore[arg-type]
+        named = {parameter.name for parameter in taken if parameter.kind != parameter.VAR_KEYWORD}
+        fits = (
+            named == {"requests"}
+            if method.client_streaming
+            else named == fields or (named < fields and len(named) < len(taken))
+        )
+        _expect(fits, f"{method.name} takes the fields of its request")
+    service.warm()
+    _expect(service.is_ready(), "it is ready once warm")
+
+
+def _steady(work: Callable[..., Any], *inputs: Array) -> Any:
+    """The result, which must be the same from two threads at once, and leave the inputs as they were."""
+    before = [array.copy() for array in inputs]
+    with ThreadPoolExecutor(2) as pool:
+        first, second = pool.map(lambda _: work(*inputs), range(2))
+    assert_equal(first, second, "the same input gives the same result")
+    assert_equal(list(inputs), before, "inputs are not changed")
+    return first
+
+
+def _expect(holds: object, rule: str) -> None:
+    if not holds:
+        raise AssertionError(f"Expected that {rule}.")

@@ -1,0 +1,51 @@
+"""A server's logs and metrics."""
+
+import json
+import logging
+from datetime import UTC, datetime
+
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector, disable_created_metrics
+
+SECONDS = (0.005, 0.025, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 120, 600)
+logger = logging.getLogger("spotcore")
+
+
+class JsonLines(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        line = {
+            "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
+            "level": record.levelname.lower(),
+            "event": record.getMessage(),
+            **getattr(record, "fields", {}),
+        }
+        return json.dumps(line | ({"traceback": self.formatException(record.exc_info)} if record.exc_info else {}))
+
+
+def log_as_json() -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(JsonLines())
+    logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
+    logging.captureWarnings(capture=True)
+    logger.setLevel(logging.INFO)
+
+
+def log(event: str, **fields: object) -> None:
+    logger.info(event, extra={"fields": fields})
+
+
+class Metrics:
+    def __init__(self) -> None:
+        disable_created_metrics()  # type: ignore[no-untyped-call]
+        self.registry = own = CollectorRegistry()
+        ProcessCollector(registry=own)
+        rpc = ["rpc_service", "rpc_method"]
+        self.calls = Counter(
+            "spotcore_calls", "Finished calls; a refusal has the code BUSY.", [*rpc, "code"], registry=own
+        )
+        self.seconds = Histogram("spotcore_call_seconds", "Time of accepted calls.", rpc, buckets=SECONDS, registry=own)
+        self.items = Counter("spotcore_items", "Spots, patches, features or samples processed.", rpc, registry=own)
+        self.in_flight = Gauge("spotcore_calls_in_flight", "Calls being worked on.", registry=own)
+        self.capacity = Gauge("spotcore_capacity", "The most calls at once.", registry=own)
+        self.ready = Gauge(
+            "spotcore_ready", "1 while warm, not draining, and able to reach what it needs.", registry=own
+        )

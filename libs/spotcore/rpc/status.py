@@ -1,0 +1,65 @@
+"""The one place where errors become status codes, and status codes errors."""
+
+import re
+
+import grpc
+from google.protobuf.any_pb2 import Any as Packed
+from google.rpc import error_details_pb2, status_pb2
+from grpc_status import rpc_status
+
+from spotcore.core import errors
+from spotcore.core.errors import SpotcoreError
+
+DOMAIN = "spotcore"
+LONGEST_TEXT = 300  # statuses travel as headers, which are small
+Code = grpc.StatusCode
+CODES: dict[type[SpotcoreError], grpc.StatusCode] = {
+    errors.InputError: Code.INVALID_ARGUMENT,
+    errors.ScanError: Code.INVALID_ARGUMENT,
+    errors.TableError: Code.INVALID_ARGUMENT,
+    errors.FormatError: Code.INVALID_ARGUMENT,
+    errors.PluginError: Code.INVALID_ARGUMENT,
+    errors.DesignError: Code.FAILED_PRECONDITION,
+    errors.AlignmentError: Code.FAILED_PRECONDITION,
+    errors.MissingError: Code.NOT_FOUND,
+    errors.LimitError: Code.RESOURCE_EXHAUSTED,
+    errors.BusyError: Code.RESOURCE_EXHAUSTED,
+    errors.AccessError: Code.UNAUTHENTICATED,
+    errors.ServiceError: Code.UNAVAILABLE,
+    errors.OutputError: Code.UNAVAILABLE,
+}
+# What gRPC itself says, without an ErrorInfo.
+BARE: dict[grpc.StatusCode, tuple[type[SpotcoreError], str]] = {
+    Code.UNAVAILABLE: (errors.ServiceError, "Check the address, the TLS settings, and that it runs."),
+    Code.CANCELLED: (errors.ServiceError, "Try again."),
+    Code.DEADLINE_EXCEEDED: (errors.LimitError, "Raise SPOTCORE_DEADLINE_SECONDS."),
+    Code.RESOURCE_EXHAUSTED: (errors.LimitError, "Send less at once."),
+    Code.UNIMPLEMENTED: (errors.InputError, "Start that service there, or give its own address as NAME=HOST:PORT."),
+}
+
+
+def reason_of(kind: type[SpotcoreError]) -> str:
+    return re.sub("(?<=[a-z])(?=[A-Z])", "_", kind.__name__).upper() if kind in CODES else "INTERNAL"
+
+
+def to_status(error: SpotcoreError) -> grpc.Status:
+    parts = {name: errors.printable(getattr(error, name))[:LONGEST_TEXT] for name in ("subject", "cause", "remedy")}
+    detail = Packed()
+    detail.Pack(error_details_pb2.ErrorInfo(reason=reason_of(type(error)), domain=DOMAIN, metadata=parts))
+    code = CODES.get(type(error), Code.INTERNAL)
+    status: grpc.Status = rpc_status.to_status(
+        status_pb2.Status(code=code.value[0], message=str(error)[:LONGEST_TEXT], details=[detail])
+    )
+    return status
+
+
+def from_status(failure: grpc.RpcError, address: str) -> SpotcoreError:
+    status, info = rpc_status.from_call(failure), error_details_pb2.ErrorInfo()  # type: ignore[arg-type]
+    if status and any(detail.Unpack(info) for detail in status.details) and info.domain == DOMAIN:
+        kind = next((kind for kind in CODES if reason_of(kind) == info.reason), SpotcoreError)
+        return kind(info.metadata["subject"], info.metadata["cause"], info.metadata["remedy"])
+    details = (failure.details() or "")[:LONGEST_TEXT]
+    kind, remedy = BARE.get(failure.code(), (SpotcoreError, "See the server's log."))
+    return (errors.BusyError if "Concurrent RPC" in details else kind)(
+        address, f"{failure.code().name}: {details}", remedy
+    )

@@ -1,0 +1,1 @@
+"""The six gRPC services. Each decodes a request, calls the library and encodes the reply."""

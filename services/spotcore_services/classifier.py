@@ -1,0 +1,125 @@
+"""Texture features and protein models; PCA and classifiers; differential statistics."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from spotcore.api.v1 import classifier_pb2
+from spotcore.core.arrays import Array
+from spotcore.core.errors import InputError, check_range, misshapen
+from spotcore.rpc.forms import check_rows
+from spotcore.rpc.service import Call, Reply, Service
+from spotcore.stats.classification import CLASSIFIERS, MAX_SAMPLES, Cohort, Method, discriminate
+from spotcore.stats.design import Question, make_design
+from spotcore.stats.differential import compare
+from spotcore.stats.pca import principal_components
+from spotcore.texture.estimator import MAX_SAMPLES as MAX_EXAMPLES
+from spotcore.texture.features import texture_features
+from spotcore.texture.machine import Machine
+from spotcore.texture.model import MODEL_FILE, load_protein_model, protein_probabilities, proven, view_features
+from spotcore.training.examples import Examples
+from spotcore.training.protein import RECIPE, train_on_examples
+
+MAX_CONTRASTS = 100
+
+
+class Classifier(Service):
+    descriptor = classifier_pb2.DESCRIPTOR.services_by_name["ClassifierService"]
+
+    def warm(self) -> None:
+        protein_probabilities(np.ones((1, 2, 8, 8), np.float32), self._shipped)
+
+    def compute_texture(self, call: Call, regions: Array, masks: Array | None = None, **settings: Any) -> Reply:
+        check_rows("regions", call.count(_numbers("regions", regions, 3)))
+        table = texture_features(regions, None if masks is None else _numbers("masks", masks, 3), **settings)
+        return {"names": list(table), "features": table.to_numpy()}
+
+    def train_protein_model(
+        self,
+        call: Call,
+        regions: Array,
+        is_protein: Array,
+        gels: Array | None = None,
+        generations: int = RECIPE.generations,
+        trials: int = 0,
+    ) -> Reply:
+        check_rows("regions", call.count(_numbers("regions", regions, 4)), MAX_EXAMPLES)
+        check_range("generations", generations, 1, 100)
+        check_range("trials", trials, 0, 20)
+        numbers = np.unique(_for_each("gels", gels, regions), return_inverse=True)[1]
+        examples = Examples(view_features(regions), _for_each("is_protein", is_protein, regions), numbers)
+        trained = train_on_examples(examples, generations, trials, call.progress)
+        trained.write(call.folder)
+        return {"model": trained.model, "trials": trained.trials, "file": call.folder / MODEL_FILE}
+
+    def score_regions(self, call: Call, regions: Array, model: Machine | None = None) -> Reply:
+        check_rows("regions", call.count(_numbers("regions", regions, 4)))
+        with misshapen("model", "Give what TrainProteinModel gave."):
+            chosen = proven(model) if model else self._shipped
+        return {"probabilities": protein_probabilities(regions, chosen)}
+
+    def find_components(self, call: Call, values: Array, count: int = 2, standardize: bool = False) -> Reply:
+        check_range("samples", call.count(_table("values", values)), 2, MAX_SAMPLES)
+        return {"components": principal_components(_table("values", values), count, standardize=standardize)}
+
+    def classify(
+        self,
+        call: Call,
+        values: Array,
+        labels: Array,
+        subjects: Array | None = None,
+        batches: Array | None = None,
+        **method: Any,
+    ) -> Reply:
+        call.count(table := _table("values", values))
+        own = np.arange(len(table)) if subjects is None else subjects
+        cohort = Cohort.of(labels, own, _for_each("batches", batches, table))
+        return {"discrimination": discriminate(table, cohort, Method(**method), call.progress)}
+
+    def predict_classes(
+        self, call: Call, values: Array, model: dict[str, Array], classifier: str = Method.classifier
+    ) -> Reply:
+        call.count(table := _table("values", values))
+        chosen = CLASSIFIERS.load(classifier)
+        with misshapen("model", "Give what Classify gave, and as many variables as it had."):
+            return {"scores": chosen.predict(model, table)}
+
+    def compare(
+        self, call: Call, log2_volumes: Array, samples: pd.DataFrame, contrasts: Sequence[str] = (), **question: str
+    ) -> Reply:
+        call.count(logs := _table("log2_volumes", log2_volumes))
+        check_range("samples", len(_for_each("samples", samples, logs.T)), 1, MAX_SAMPLES)
+        check_rows("contrasts", len(contrasts), MAX_CONTRASTS)
+        design = make_design(samples, "samples", Question(contrasts=tuple(contrasts), **question))
+        return {
+            "differential": compare(pd.DataFrame(logs), design),
+            **{name: getattr(design, name) for name in ("groups", "sizes", "notes")},
+        }
+
+    @cached_property
+    def _shipped(self) -> Machine:
+        return load_protein_model()
+
+
+def _numbers(name: str, values: Array, dimensions: int) -> Array:
+    if values.ndim != dimensions or values.dtype.kind not in "biuf":
+        raise InputError(
+            name, f"they are {values.dtype} of shape {values.shape}", f"Give numbers in {dimensions} dimensions."
+        )
+    return values
+
+
+def _table(name: str, values: Array) -> Array:
+    table = _numbers(name, values, 2).astype(float)
+    if not table.size or (np.abs(table) > 1e100).any():
+        raise InputError(name, "there are none, or one is infinite", "Use NaN for a missing value.")
+    return table
+
+
+def _for_each(name: str, given: Any, rows: Array) -> Any:
+    if given is not None and len(given) != len(rows):
+        raise InputError(name, f"there are {len(given):,} for {len(rows):,} rows", "Give one for each.")
+    return np.zeros(len(rows), int) if given is None else given

@@ -1,0 +1,68 @@
+"""Checks a scan, and detects, fits and measures spots."""
+
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from spotcore.api.v1 import spot_model_pb2
+from spotcore.autoencoder.reconstruct import autoencoder_measurer
+from spotcore.core.arrays import Array
+from spotcore.core.errors import InputError
+from spotcore.rpc.forms import check_rows
+from spotcore.rpc.inference import ServiceBackend, configured_backend
+from spotcore.rpc.service import Call, Reply, Service
+from spotcore.rpc.settings import InferenceSettings
+from spotcore.rpc.warming import small_gel
+from spotcore.spots.measurers import Measurer
+from spotcore.spots.models.fit import MODELS, fit_spots
+from spotcore.spots.records import DEFAULT_MEASURER
+from spotcore.study.engine import Fused, ScanHandle
+
+
+class SpotModel(Service):
+    descriptor = spot_model_pb2.DESCRIPTOR.services_by_name["SpotModelService"]
+
+    def warm(self) -> None:
+        engine, gel = self.resources.engine, small_gel()
+        engine.measure(gel, engine.detect(gel).shapes, DEFAULT_MEASURER)
+        for model in MODELS.working:
+            fit_spots(gel.signal[None, :16, :16], model)
+
+    def check_scan(self, call: Call, file: Path) -> Reply:
+        return {"check": self.resources.engine.check(file)}
+
+    def survey_scan(self, call: Call, scan: ScanHandle) -> Reply:
+        return {"survey": self.resources.engine.survey(scan)}
+
+    def detect_spots(self, call: Call, image: ScanHandle | Fused, measurer: str = DEFAULT_MEASURER) -> Reply:
+        found = self.resources.engine.detect(image, self._measurer(measurer))
+        call.items = len(found.spots)
+        return {"detection": found}
+
+    def measure_spots(
+        self,
+        call: Call,
+        image: ScanHandle | Fused,
+        shapes: Array,
+        measurer: str = DEFAULT_MEASURER,
+        slack: Array | None = None,
+    ) -> Reply:
+        if slack is not None and (len(slack) != len(shapes) or not np.all((slack >= 0.01) & (slack <= 10))):
+            raise InputError("slack", "not one number from 0.01 to 10 for each shape", "Correct it, or leave it out.")
+        call.items = len(shapes)
+        return {"measured": self.resources.engine.measure(image, shapes, self._measurer(measurer), slack)}
+
+    def fit_spots(self, call: Call, patches: Array, model: str = "gaussian", masks: Array | None = None) -> Reply:
+        check_rows("patches", call.count(patches))
+        return {"fits": fit_spots(patches, model, masks)}
+
+    def _measurer(self, name: str) -> str | Measurer:
+        return self._autoencoder if name == "autoencoder" else name
+
+    @cached_property
+    def _autoencoder(self) -> Measurer:
+        settings = InferenceSettings.read()
+        return autoencoder_measurer(
+            ServiceBackend(settings.ae_inference) if settings.ae_inference else configured_backend(settings)
+        )

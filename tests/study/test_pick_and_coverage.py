@@ -1,0 +1,119 @@
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+import tifffile
+
+from helpers import assert_refused, spotcore_command, succeeds
+from spotcore import antibody_coverage, pick_spots, run_study
+from spotcore.synth.blot import write_blot
+from spotcore.synth.score import pair_with_truth
+from spotcore.synth.study import StudyPlan, write_preparative
+
+
+@pytest.fixture(scope="module")
+def preparative(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("preparative")
+    return folder / "preparative.tif", write_preparative(folder, StudyPlan(seed=11, shape=(380, 440), spots=240))
+
+
+def test_picks_lie_on_their_spots_in_the_scans_own_pixels(simulated, analysed, preparative, tmp_path):
+    (study, out), (scan, truth) = analysed, preparative
+    tifffile.imwrite(tmp_path / "mirrored.tif", tifffile.imread(scan)[:, ::-1])
+    picks = pick_spots(out, tmp_path / "mirrored.tif", spots=list(study.spots["spot"]), pixel_size_um=200).table
+    true, found = (
+        table[table["image"] == "control-1"].dropna(subset="x") for table in (simulated[1], study.measurements)
+    )
+    i, j = pair_with_truth(true, found)
+    known = (
+        truth.set_index("spot")
+        .reindex(true["spot"].iloc[i])
+        .set_axis(found["spot"].iloc[j])
+        .join(picks.dropna(subset="spot").set_index("spot"), rsuffix="_pick")
+        .dropna(subset=["x", "x_pick"])
+    )
+    assert (np.hypot(439 - known["x"] - known["x_pick"], known["y"] - known["y_pick"]) < 1).mean() >= 0.95
+    np.testing.assert_allclose(picks.loc[:1, ["x", "y"]], [[12.2, 190], [425.8, 190]], atol=0.3)
+    np.testing.assert_allclose(picks["x_mm"], 0.2 * (picks["x"] + 0.5))
+    assert picks.loc[[2, 14, 98], ["plate", "well"]].to_numpy().tolist() == [[1, "A1"], [1, "B1"], [2, "A1"]]
+    overlap = study.spots.set_index("spot")["overlap"][picks["spot"][2:]].to_numpy()
+    warned = picks["warning"][2:].str.contains("takes in spot")
+    assert warned[overlap > 0.4].mean() > 0.8
+    assert not warned[overlap < 0.02].any()
+
+
+def test_the_files_of_a_pick_and_the_way_back(simulated, analysed, preparative, tmp_path):
+    succeeds(
+        "pick",
+        analysed[1],
+        preparative[0],
+        "--reference",
+        "15,188",
+        "--reference",
+        "425,193",
+        "--out",
+        tmp_path / "picks",
+    )
+    picks = pd.read_csv(tmp_path / "picks/picks.csv")
+    assert sorted(picks["spot"].dropna()) == sorted(analysed[0].hits["spot"])
+    lines = (tmp_path / "picks/picks-decyder.txt").read_bytes().decode().split("\r\n")
+    assert lines[:3] == ["Spot\tCoords (Pixels)\tComment", "0\t13 , 190\tIR1", "0\t427 , 190\tIR2"]
+    assert re.fullmatch(r"\d+\t\d+ , \d+\t", lines[3])
+    height = float(re.search(rb"MediaBox \[ 0 0 [\d.]+ ([\d.]+)", (tmp_path / "picks/map.pdf").read_bytes())[1])
+    assert height * 25.4 / 72 == pytest.approx(380 * 0.2 + 21, abs=0.2)
+    picks.assign(Protein=["", "", "<b>enolase", *[""] * (len(picks) - 3)]).to_csv(
+        tmp_path / "ms.csv", index=False, float_format="%g"
+    )
+    run_study(
+        simulated[0] / "samples.csv", tmp_path / "named", earlier=analysed[1], identifications=tmp_path / "ms.csv"
+    )
+    assert "&lt;b&gt;enolase" in (tmp_path / "named/report.html").read_text()
+    kept = run_study(simulated[0] / "samples.csv", earlier=tmp_path / "named").spots.set_index("spot")["protein"]
+    assert kept[kept != ""].to_dict() == {picks["spot"][2]: "<b>enolase"}
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ([], "--pixel-size"),
+        (["--pixel-size", 0.2], "would be 0 mm long"),
+        (["--pixel-size", 200, "--spots", "3,9999"], "no spot 9999"),
+    ],
+)
+def test_a_pick_never_guesses(simulated, analysed, tmp_path, words, cause):
+    assert_refused(
+        spotcore_command("pick", analysed[1], simulated[0] / "control-1.tif", *words, "--out", tmp_path / "out"), cause
+    )
+
+
+def test_spots_are_not_taken_for_reference_markers(simulated, analysed):
+    picks = pick_spots(analysed[1], simulated[0] / "control-1.tif", spots=[1], pixel_size_um=200)
+    assert list(picks.table["kind"]) == ["spot"]
+    assert "No reference markers" in picks.notes[0]
+
+
+@pytest.mark.parametrize("share", [0.3, 0.6, 0.9])
+def test_coverage_is_within_three_points(tmp_path, share):
+    write_blot(tmp_path, StudyPlan(seed=8), share)
+    row = antibody_coverage(tmp_path / "gel.tif", [tmp_path / "blot.tif"]).summary.iloc[0]
+    assert row["coverage"] == pytest.approx(100 * share, abs=3)
+    assert row["low"] < row["coverage"] < row["high"]
+    assert row["blot_only"] > 5
+
+
+def test_several_blots_of_either_polarity_and_their_report(tmp_path):
+    write_blot(tmp_path, StudyPlan(8, shape=(400, 480), spots=260), 0.6)
+    tifffile.imwrite(tmp_path / "film.tif", 65535 - tifffile.imread(tmp_path / "blot.tif")[:, :300])
+    scans = (tmp_path / f"{name}.tif" for name in ("gel", "blot", "film"))
+    succeeds("coverage", *scans, "--markers", tmp_path / "markers.csv", "--out", tmp_path / "out")
+    summary, spots, quadrants, thresholds = (
+        pd.read_csv(tmp_path / f"out/{name}.csv") for name in ("coverage", "spots", "quadrants", "thresholds")
+    )
+    assert list(summary["blot"]) == ["blot", "film", "any blot"]
+    assert np.ptp(summary["coverage"]) < 6
+    assert set(spots["call film"]) == {"present", "uncertain", "absent", "off_blot"}
+    assert quadrants.groupby("blot", sort=False)["both"].sum().tolist() == summary["both"].tolist()
+    assert quadrants["quadrant"].str.match(r"pI . \d\.?\d?, MW . \d+").all()
+    assert thresholds.query("blot == 'blot'")["coverage"].is_monotonic_decreasing
+    assert "(both + blot only) /" in (tmp_path / "out/report.html").read_text()
