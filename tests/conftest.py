@@ -1,10 +1,13 @@
 import os
+import subprocess
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
 import spotcore
+from helpers import ROOT, program, succeeds
+from servers import Minio, Server
 from spotcore.synth.study import StudyPlan, write_study
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -51,3 +54,37 @@ def sheet(simulated, tmp_path):
         return tmp_path / "samples.csv"
 
     return write
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    """All six services in one process, as `spotcore serve` starts them."""
+    with Server(tmp_path_factory.mktemp("server")) as running:
+        yield running
+        assert not running.events("failed")
+
+
+@pytest.fixture
+def client(server):
+    with spotcore.Client(server.address) as connected:
+        yield connected
+
+
+@pytest.fixture
+def minio(tmp_path):
+    program("minio")
+    with Minio(tmp_path / "minio") as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def secrets(tmp_path_factory):
+    subprocess.run([ROOT / "deploy/make-secrets", folder := tmp_path_factory.mktemp("secrets")], check=True)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def exported(tmp_path_factory):
+    """The shipped autoencoder, as `spotcore train` exports it."""
+    succeeds("train", "--shipped", "--model-version", 7, "--out", folder := tmp_path_factory.mktemp("exported"))
+    return folder

@@ -1,3 +1,4 @@
+import filecmp
 import io
 import os
 import shutil
@@ -65,3 +66,16 @@ def succeeds(*words, **options):
     done = spotcore_command(*words, **options)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
+
+
+def assert_same_tables(folder, expected):
+    names = sorted(path.name for path in expected.glob("*.csv"))
+    assert names
+    for name in names:
+        assert filecmp.cmp(folder / name, expected / name, shallow=False), name
+
+
+def tf_serving_commands():
+    """The stand-in; and the real server, where it is installed."""
+    real = [["tensorflow_model_server"]] if shutil.which("tensorflow_model_server") else []
+    return [[sys.executable, ROOT / "tests/tf_serving_stand_in.py"], *real]

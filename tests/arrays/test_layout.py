@@ -35,7 +35,7 @@ def test_saved_forms_read_alike(tmp_path, content):
     ("name", "features", "blocks", "first"),
     [
         ("gal-gpr/doelan_Demo.gal", 8064, (16, 21, 24), "GENOMIC 1X"),
-        ("gal-gpr/nividic_10.gal", 4320, (48, 9, 10), "8406"),
+        ("gal-gpr/nividic_10.gal", 4080, (48, 9, 10), "8406"),
         ("gal-gpr/swirl_fish.gal", 8448, (16, 22, 24), "control"),
         ("gal-gpr/doelan_Demo.gpr", 8064, (16, 21, 24), "GENOMIC 1X"),
         ("elisa/layout.csv", 48, (1, 6, 8), "xkappa-biotin"),

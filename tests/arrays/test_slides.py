@@ -157,7 +157,8 @@ def test_limma_reads_two_channels(two_colours, tmp_path):
     gal = (two_colours[0] / "layout.gal").read_text().replace("probe P1\n", '=a "b" #1, é\n')
     (tmp_path / "a.gal").write_text(gal.replace("1\t3\t1\tP2\tprobe P2\n", ""), encoding="utf-8")
     ours = run_arrays([two_colours[0] / "slide.tif"], tmp_path / "out", layout=tmp_path / "a.gal").features
-    script = 'x <- read.maimages("out/slide.gpr", "genepix", verbose = FALSE); write.csv(data.frame(x$genes, R = x$R[, 1], G = x$G[, 1], Rb = x$Rb[, 1], Gb = x$Gb[, 1]))'
+    script = """x <- read.maimages("out/slide.gpr", "genepix", verbose = FALSE)
+    write.csv(data.frame(x$genes, R = x$R[, 1], G = x$G[, 1], Rb = x$Rb[, 1], Gb = x$Gb[, 1]))"""
     theirs = run_r(tmp_path, script)
     assert (len(theirs), theirs["Name"][0][:12]) == (1024, "'=a 'b' #1, ")
     for channel, column in (("635", "R"), ("532", "G")):
@@ -174,7 +175,7 @@ def test_limma_reads_the_optical_densities_of_one_channel(tmp_path):
     assert '"IntensityFactor=10000"' in (tmp_path / "out/dark.gpr").read_text()
     theirs = run_r(
         tmp_path,
-        'x <- read.maimages("out/dark.gpr", "genepix", green.only = TRUE, verbose = FALSE); write.csv(cbind(x$E, x$Eb))',
+        'x <- read.maimages("out/dark.gpr", "genepix", green.only = T, verbose = F); write.csv(cbind(x$E, x$Eb))',
     )
     np.testing.assert_array_equal(theirs.iloc[:, 1:], (10_000 * result.features[["mean", "background_median"]]).round())
 

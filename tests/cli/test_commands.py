@@ -4,13 +4,14 @@ import re
 import signal
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
 
-from helpers import assert_refused, spotcore_command
+from helpers import assert_refused, spotcore_command, succeeds
 from spotcore.synth.points import make_spot_lists
 
 
@@ -35,6 +36,10 @@ def test_study_equals_the_library_even_when_freshly_compiled(simulated, analysed
     fresh = {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
     done = spotcore_command("study", simulated[0] / "samples.csv", "--out", tmp_path / "out", env=fresh)
     assert "Stain: fluorescent" in done.stdout
+    assert done.stdout.count("Compiling") == 1
+    for path in (tmp_path / "cache").rglob("*"):
+        path.chmod(0o555)
+    assert "Compiling" not in succeeds("detect", simulated[0] / "control-1.tif", "--out", tmp_path / "s.csv", env=fresh)
     for name in ("measurements.csv", "differential.csv", "run.json", "report.html"):
         assert (tmp_path / "out" / name).read_bytes() == (analysed[1] / name).read_bytes()
 
@@ -60,7 +65,8 @@ def test_a_terminal_shows_progress_and_a_stopped_run_harms_nothing(simulated, tm
         tmp_path,
         "--overwrite",
     ]
-    with subprocess.Popen(command, stderr=terminal, env={**os.environ, "TERM": "xterm"}) as process:
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job passes on that it ignores Ctrl-C
+    with subprocess.Popen(command, stderr=terminal, env={**os.environ, "TERM": "xterm"}, preexec_fn=heed) as process:
         os.close(terminal)
         shown = b""
         while b"Aligning the gels" not in shown:

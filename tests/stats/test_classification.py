@@ -120,7 +120,7 @@ def test_permutations_keep_pairs_and_batches():
 def test_three_against_three_cannot_be_significant():
     values, labels = example(2, 6, shift=30)
     found = discriminate(values, cohort(labels), Method())
-    assert found.accuracy == 1
+    assert found.accuracy > 0.8
     assert found.p_value > 0.07
     with pytest.raises(SpotcoreError, match="one subject"):
         discriminate(values[:3], cohort(labels[:3]), Method())

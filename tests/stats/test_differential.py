@@ -116,7 +116,7 @@ def test_equals_limma_with_two_factors_and_a_named_contrast(tmp_path):
     )
     values = noisy(np.random.default_rng(5), 300, 12)
     design = design_of(factor="time", contrasts=["late only = b:y - a:y"], **samples)
-    assert design.contrast_names == ["b vs a", "time: y vs x", "interaction: b by y", "late only"]
+    assert design.contrast_names == ["b vs a", "time: y vs x", "interaction: b vs a by y vs x", "late only"]
     weights = "cbind(c(-1,-1,1,1,0)/2, c(-1,1,-1,1,0)/2, c(1,-1,-1,1,0), c(0,-1,0,1,0))"
     theirs = limma(
         tmp_path,

@@ -30,7 +30,7 @@ def test_three_dyes_find_small_changes_through_gel_effects_and_dye_bias(gels, tm
     assert (study.design.blocks, study.design.contrast_names) == (["gel", "dye"], ["treated vs control"])
     ratios = pd.read_csv(tmp_path / "ratios.csv")
     assert set(ratios["standard-1"].dropna()) == {1}
-    assert np.log2(ratios["control-1"]).std() < 0.5
+    assert np.log2(ratios["control-1"]).abs().median() < 0.25
     # Each channel has its own offset, and the shape of its gel.
     places = truth.pivot(index="spot", columns="image", values=["x", "y"])
     true_offset = np.hypot(*(places[axis, "control-2"] - places[axis, "standard-2"] for axis in "xy")).mean()

@@ -30,7 +30,7 @@ def test_picks_lie_on_their_spots_in_the_scans_own_pixels(simulated, analysed, p
         truth.set_index("spot")
         .reindex(true["spot"].iloc[i])
         .set_axis(found["spot"].iloc[j])
-        .join(picks.dropna(subset="spot").set_index("spot"), rsuffix="_pick")
+        .join(picks.dropna(subset="spot").set_index("spot").add_suffix("_pick"))
         .dropna(subset=["x", "x_pick"])
     )
     assert (np.hypot(439 - known["x"] - known["x_pick"], known["y"] - known["y_pick"]) < 1).mean() >= 0.95

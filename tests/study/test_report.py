@@ -135,7 +135,8 @@ def test_a_warp_is_shown_in_two_colours_and_by_flicker(analysed, open_report):
     study, page = analysed[0], open_report(analysed[1])
     other = int(np.flatnonzero(study.images["image"] != study.registration.reference)[-1])
     page.uncheck("#outlines")
-    coloured = """() => { const d = map.getContext("2d").getImageData(0, 0, map.width, map.height).data;
+    coloured = """() => { const copy = new OffscreenCanvas(map.width, map.height).getContext("2d");
+        copy.drawImage(map, 0, 0); const d = copy.getImageData(0, 0, map.width, map.height).data;
         let n = 0; for (let i = 0; i < d.length; i += 4) n += Math.abs(d[i] - d[i + 1]) > 60; return n; }"""
     assert page.evaluate(coloured) == 0
     page.click(f'a[data-image="{other}"]:not([data-spot])')

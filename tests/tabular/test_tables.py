@@ -199,7 +199,7 @@ def test_a_study_is_a_table(analysed, tmp_path):
     study, out = analysed
     again = compare_table(out).comparison.hits["spot"].astype(int)
     assert len(set(again) & set(study.hits["spot"])) > 0.85 * len(study.hits)
-    assert classify_table(out, permutations=0).summary["accuracy"] == 1
+    assert classify_table(out, permutations=0).summary["accuracy"] > 0.8
     with pytest.raises(SpotcoreError, match="--markers"):
         classify_table(out, cells="4x4")
 

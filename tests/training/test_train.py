@@ -20,14 +20,12 @@ np.savez("outputs.npz", head=head["parameters"], **whole)
 """
 
 
-def test_the_shipped_weights_export_to_a_saved_model_that_agrees_with_onnx(tmp_path):
-    done = spotcore_command("train", "--shipped", "--model-version", 7, "--out", tmp_path / "model")
-    assert done.returncode == 0, done.stderr
+def test_the_shipped_weights_export_to_a_saved_model_that_agrees_with_onnx(exported, tmp_path):
     inputs = to_network(MADE.inputs)[0]
     np.save(tmp_path / "inputs.npy", inputs)
-    subprocess.run([sys.executable, "-c", SERVE, "model/saved_model/7"], cwd=tmp_path, check=True)
+    subprocess.run([sys.executable, "-c", SERVE, exported / "saved_model/7"], cwd=tmp_path, check=True)
     with np.load(tmp_path / "outputs.npz") as served:
-        for backend in (OnnxBackend(), OnnxBackend(tmp_path / "model")):
+        for backend in (OnnxBackend(), OnnxBackend(exported)):
             spots, parameters = backend.reconstruct(inputs)
             np.testing.assert_allclose(backend.predict(inputs), parameters, atol=1e-4)
             np.testing.assert_allclose(served["spots"], spots, atol=1e-4)

@@ -9,7 +9,7 @@ from spotcore.core.arrays import Array, weighted_median
 
 LEAST_GAP = 0.7  # free of spots, in pitches
 WIDE_GAP = 4.5
-FEWEST_LINES = 4
+FEWEST_LINES, FAIR_SHARE = 4, 0.17
 STRAY_SHARE = 0.06  # of the spots of a usual block, below which a cluster is none
 BINS = 8  # in a pitch
 
@@ -49,9 +49,17 @@ def _boxes(points: Array, weights: Array) -> list[tuple[Array, float]]:
     for columns in _cut(points, weights, 0):
         for rows in _cut(points[columns], weights[columns], 1, equal_parts=False):
             own, weight = points[columns][rows], weights[columns][rows]
-            spans = [_runs(own[:, axis], weight) for axis in (0, 1)]
-            found.append((np.array([[span[0, 0] for span in spans], [span[-1, 1] for span in spans]]), weight.sum()))
+            found.append((np.column_stack([_span(own[:, axis], weight) for axis in (0, 1)]), weight.sum()))
     return found
+
+
+def _span(places: Array, weights: Array) -> Array:
+    """The first and last line that has a fair share of a usual line's spots. Stray blobs make up less."""
+    phase = np.angle(weights @ np.exp(2j * np.pi * places)) / (2 * np.pi)
+    lines = np.rint(places - phase).astype(int)
+    counts = np.bincount(lines - lines.min(), weights)
+    full = np.flatnonzero(counts >= FAIR_SHARE * weighted_median(counts, counts))
+    return np.asarray(phase + lines.min() + full[[0, -1]])
 
 
 def _on_lattice(lattice: Lattice) -> tuple[Array, Array]:

@@ -1,5 +1,6 @@
 """The commands. Each imports the library only when it runs, so that --help is quick."""
 
+import logging
 import signal
 import sys
 from importlib.metadata import version
@@ -53,9 +54,18 @@ app.add_typer(making.synth, name="synth")
 app.add_typer(serving.store, name="store")
 
 
+class _Printed(logging.Handler):
+    """For news. Standard error is kept for errors."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if not logging.root.handlers:  # a server has its own log
+            print(record.getMessage(), flush=True)
+
+
 def main() -> None:
     # As an exception, a kill unwinds through the code that removes unfinished output.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    logging.getLogger("spotcore.core.kernels").addHandler(_Printed())
     try:
         app(prog_name="spotcore")
     except SpotcoreError as error:

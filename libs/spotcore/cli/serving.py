@@ -23,16 +23,20 @@ def serve(
     host: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="127.0.0.1 by default. Others need TLS and authentication.")
     ] = None,
+    warm_only: Annotated[bool, typer.Option("--warm-only", help="Compile what they need, and exit.")] = False,
 ) -> None:
     """Serve over gRPC, until stopped.
 
     Further settings come from the environment; see docs/operating.md.
     """
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # its own lines would not be JSON
-    from spotcore.rpc.server import serve
+    from spotcore.rpc.server import serve, warm
     from spotcore.rpc.settings import ServerSettings
 
-    serve(services or [], ServerSettings.read(port=port, host=host))
+    if warm_only:
+        warm(services or [])
+    else:
+        serve(services or [], ServerSettings.read(port=port, host=host))
 
 
 def plugins(server: options.Server = None) -> None:

@@ -1,40 +1,89 @@
-"""The decorator for compiled loops."""
+"""The decorator for compiled loops, and the cache of their machine code."""
 
 import hashlib
+import logging
+import os
+import tempfile
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import config
+from numba.core import caching
 from platformdirs import user_cache_path
+
+from spotcore.core.files import file_hash
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Everything that lets loops vectorise, but NaN and infinity keep their meaning.
 FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}
-
-
-@cache
-def _source_hash() -> str:
-    """numba misses a changed callee in another file, so the cache folder is named after all kernel sources."""
-    sources = (path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py")))
-    return hashlib.sha256(b"".join(source for source in sources if b"@kernel" in source)).hexdigest()[:16]
+logger = logging.getLogger(__name__)
 
 
 def kernel(function: Function) -> Function:
     """Compile on first use, without the GIL, and keep the machine code for later runs."""
     # Without inlining, a fresh and a cached caller reach differently optimised copies of a callee, and round apart.
     options: dict[str, Any] = {"nogil": True, "fastmath": FAST_MATH, "error_model": "numpy", "forceinline": True}
-    compiled = numba.njit(**options)(function)
-    settings: Any = config
-    chosen = settings.CACHE_DIR
-    settings.CACHE_DIR = str(Path(chosen or user_cache_path("spotcore"), _source_hash()))
-    try:
-        compiled.enable_caching()
-    except RuntimeError:
-        pass  # no folder is writable: compile in every process
-    finally:
-        settings.CACHE_DIR = chosen
+    compiled: Any = numba.njit(**options)(function)
+    if _folder() and Path(function.__code__.co_filename).is_file():
+        compiled._cache = _Cache(function)  # numba's own fails on a full disk, and does not read a read-only folder
     return cast(Function, compiled)
+
+
+@cache
+def _folder() -> Path | None:
+    """numba misses a changed callee in another file, so the folder is named after all kernel sources."""
+    sources = (path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py")))
+    name = hashlib.sha256(b"".join(source for source in sources if b"@kernel" in source)).hexdigest()[:16]
+    with suppress(OSError):
+        folder = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("spotcore"), name)
+        folder.mkdir(parents=True, exist_ok=True)
+        return folder
+    with suppress(OSError, AttributeError):
+        (own := Path(tempfile.gettempdir(), f"spotcore-{os.getuid()}")).mkdir(0o700, exist_ok=True)
+        if (facts := own.lstat()).st_uid == os.getuid() and not facts.st_mode & 0o077:  # what lies there will be run
+            return own / name
+    return None
+
+
+@cache
+def _say_compiling() -> None:
+    logger.warning("Compiling inner loops. This takes some seconds, and is done only once.")
+
+
+class _Locator(caching._CacheLocator):
+    def __init__(self, function: Any, source: str) -> None:
+        self.function, self.source = function, source
+
+    @classmethod
+    def from_function(cls, py_func: Any, py_file: str) -> "_Locator":
+        return cls(py_func, py_file)
+
+    def get_cache_path(self) -> str:
+        return str(_folder())
+
+    def get_source_stamp(self) -> str:
+        return file_hash(Path(self.source))
+
+    def get_disambiguator(self) -> str:
+        return f"{self.function.__module__}-{self.function.__code__.co_firstlineno}"
+
+
+class _Results(caching.CompileResultCacheImpl):
+    _locator_classes: Any = (_Locator,)
+
+
+class _Cache(caching.FunctionCache):
+    _impl_class: Any = _Results
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        if (found := super().load_overload(sig, target_context)) is None:
+            _say_compiling()
+        return found
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(OSError):
+            super().save_overload(sig, data)

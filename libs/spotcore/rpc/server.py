@@ -85,6 +85,12 @@ def serve(names: Sequence[str], settings: ServerSettings) -> None:
     log("stopped")
 
 
+@serial_blas
+def warm(names: Sequence[str]) -> None:
+    for service in _loaded(names, Resources(ObjectStore(StoreSettings.read()))).values():
+        service.warm()
+
+
 def _loaded(names: Sequence[str], resources: Resources) -> dict[str, Service]:
     services = {}
     for name in dict.fromkeys(names or SERVICES.names()):

@@ -82,7 +82,9 @@ def pick_spots(
     table = table.assign(x_mm=(table["x"] + 0.5) * pixel_mm, y_mm=(table["y"] + 0.5) * pixel_mm).reindex(
         columns=COLUMNS
     )
-    table = table.astype({"spot": "Int64", "plate": "Int64"}).fillna({"name": "", "well": "", "warning": ""})
+    table = table.astype({"spot": "Int64", "plate": "Int64", "name": object, "well": object, "warning": object}).fillna(
+        {"name": "", "well": "", "warning": ""}
+    )
     notes = [f"These spots are not on this gel, and are not listed: {', '.join(map(str, lost))}."] * bool(len(lost))
     notes += ["No reference markers were found. A robot needs two: give each with --reference X,Y."] * markers.empty
     picks = Picks(table, 1000 * pixel_mm, image.stain, notes)

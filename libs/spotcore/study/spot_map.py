@@ -48,6 +48,7 @@ class SpotMap:
         distance /= mean_sigma(self.shapes)[nearest]
         matched = np.isin(nearest, nearest[distance < 0.4])
         new = distance > np.where(matched, APART_FROM_MATCHED, APART)
+        new &= later.parts["protein_probability"].to_numpy() >= 0.5  # a second search mostly finds what is marginal
         parts = pd.concat([self.parts, later.parts[new]], ignore_index=True)
         return SpotMap(parts, np.r_[self.shapes, later.shapes[new]], self.highest, later.artefacts)
 

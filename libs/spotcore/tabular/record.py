@@ -15,4 +15,4 @@ def input_hashes(paths: Iterable[Path | None]) -> list[dict[str, Any]]:
 
 
 def annotated(table: pd.DataFrame, key: str, annotation: pd.DataFrame) -> pd.DataFrame:
-    return table.join(annotation, on=key, rsuffix=" (input)")
+    return table.join(annotation.rename(columns={name: f"{name} (input)" for name in table}), on=key)

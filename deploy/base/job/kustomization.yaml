@@ -1,0 +1,2 @@
+# A command that runs once, as a client of the services and of the store.
+resources: [job.yaml]

@@ -1,0 +1,2 @@
+# Shared by the six services and TensorFlow Serving.
+resources: [scaling.yaml]
