@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
 
 from spotcore.synth.gel import Conditions, make_gel
 from spotcore.synth.proteome import make_proteome
@@ -79,3 +80,9 @@ def tf_serving_commands():
     """The stand-in; and the real server, where it is installed."""
     real = [["tensorflow_model_server"]] if shutil.which("tensorflow_model_server") else []
     return [[sys.executable, ROOT / "tests/tf_serving_stand_in.py"], *real]
+
+
+def rendered(folder):
+    """A kustomization's objects, by kind and name."""
+    text = subprocess.run([program("kubectl"), "kustomize", folder], capture_output=True, check=True).stdout
+    return {(own["kind"], own["metadata"]["name"]): own for own in yaml.safe_load_all(text)}

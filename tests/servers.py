@@ -24,7 +24,7 @@ def free_port():
         return probe.getsockname()[1]
 
 
-def wait_for(condition, seconds=180):
+def wait_for(condition, seconds=120):
     """The condition's first true value. A refused connection counts as not yet."""
     ends = time.monotonic() + seconds
     while time.monotonic() < ends:

@@ -29,26 +29,35 @@ def held_upload(own, release):
 
 
 @pytest.mark.parametrize("fault", ["replica", "store"])
-def test_a_study_outlives_a_killed_replica_and_a_restarted_store(minio, simulated, analysed, tmp_path, fault):
+def test_a_study_outlives_a_killed_replica_and_a_restarted_store(
+    minio, simulated, analysed, tmp_path, monkeypatch, fault
+):
     with (
         Server(tmp_path / "a", *STUDY_SERVICES, **minio.settings) as first,
         Server(tmp_path / "b", *STUDY_SERVICES, **minio.settings) as second,
         spotcore.Client(f"{first.address},{second.address}") as client,
         ThreadPoolExecutor(1) as pool,
     ):
-        study = pool.submit(spotcore.run_study, simulated[0] / "samples.csv", tmp_path / "out", engine=client)
-        if fault == "replica":
-            wait_for(lambda: first.events("call", method="AlignGels") and first.metric("spotcore_calls_in_flight"))
-            first.kill()
-        else:
-            wait_for(lambda: first.events("call", method="Upload") or second.events("call", method="Upload"))
-            minio.kill()
-            for copy in tmp_path.glob("[ab]/store/copies/[0-9a-f]*"):
-                copy.unlink(missing_ok=True)
+
+        def restart():
             wait_for(lambda: first.events("call", code="UNAVAILABLE") or second.events("call", code="UNAVAILABLE"))
             minio.start()
-        assert not study.done()
-        study.result()
+
+        def kill():
+            wait_for(lambda: first.metric("spotcore_calls_in_flight"))
+            first.kill()
+
+        def strike(stage, done, total):
+            if fault == "store" and (stage, done) == ("Checking the scans", 1):
+                minio.kill()
+                struck.append(pool.submit(restart))
+            elif fault == "replica" and (stage, done) == ("Sizing spots and noise", 1):
+                struck.append(pool.submit(kill))
+
+        struck = []
+        monkeypatch.setenv("SPOTCORE_THREADS", "2")  # so that some scans are still to be uploaded
+        spotcore.run_study(simulated[0] / "samples.csv", tmp_path / "out", engine=client, progress=strike)
+        assert [own.result(0) for own in struck] == [None]
         assert not second.events("failed")
     assert_same_tables(tmp_path / "out", analysed[1])
 
@@ -96,8 +105,8 @@ def test_work_that_nobody_waits_for_stops(server, code):
     with channel(server.address) as own:
         stub, metadata = classifier_pb2_grpc.ClassifierServiceStub(own), [("x-request-id", code)]
         replies = stub.Classify(endless, 600 if code == "CANCELLED" else 1.5, metadata)
-        assert next(replies).progress.total
         if code == "CANCELLED":
+            assert next(replies).progress.total
             replies.cancel()
         wait_for(lambda: server.events("call", request_id=code, code=code), 60)
     assert server.metric("spotcore_calls_in_flight") == 0

@@ -33,7 +33,9 @@ def test_picks_lie_on_their_spots_in_the_scans_own_pixels(simulated, analysed, p
         .join(picks.dropna(subset="spot").set_index("spot").add_suffix("_pick"))
         .dropna(subset=["x", "x_pick"])
     )
-    assert (np.hypot(439 - known["x"] - known["x_pick"], known["y"] - known["y_pick"]) < 1).mean() >= 0.95
+    misses = np.hypot(439 - known["x"] - known["x_pick"], known["y"] - known["y_pick"])
+    assert (misses < 1).mean() >= 0.95
+    assert misses.max() < 5, "two trains in a corner of this gel invite a slip by one spot"
     np.testing.assert_allclose(picks.loc[:1, ["x", "y"]], [[12.2, 190], [425.8, 190]], atol=0.3)
     np.testing.assert_allclose(picks["x_mm"], 0.2 * (picks["x"] + 0.5))
     assert picks.loc[[2, 14, 98], ["plate", "well"]].to_numpy().tolist() == [[1, "A1"], [1, "B1"], [2, "A1"]]

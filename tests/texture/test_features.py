@@ -12,7 +12,8 @@ from spotcore import SpotcoreError, texture_features
 
 IBSI = {
     "AngScMom": "8ZQL", "Contrast": "ACUI", "Correlat": "NI2N", "SumOfSqs": "UR99", "InvDfMom": "WF0Z",
-    "SumAverg": "ZGXS",    "SumVarnc": "OEEB", "SumEntrp": "P6QZ", "Entropy": "TU9B", "DifVarnc": "D3YU", "DifEntrp": "NTRS",
+    "SumAverg": "ZGXS", "SumVarnc": "OEEB", "SumEntrp": "P6QZ", "Entropy": "TU9B", "DifVarnc": "D3YU",
+    "DifEntrp": "NTRS",
     "ShrtREmp": "22OV", "LngREmph": "W4KF", "GLevNonU": "R5YN", "RLNonUni": "W92Y", "Fraction": "9ZK5",
 }  # fmt: skip
 WHOLE = {

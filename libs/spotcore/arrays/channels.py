@@ -116,7 +116,7 @@ def _alignment(fixed: Array, moving: Array) -> Array:
             and agreeing.mean() > 0.6
         ):
             return np.asarray(matrix)
-    return np.c_[np.eye(2), np.median(shifts, axis=0)]
+    return np.column_stack([np.eye(2), np.median(shifts, axis=0)])
 
 
 def _detail(tile: Array) -> Array:

@@ -1,6 +1,7 @@
 """The centre and outline of each spot: a soft-edged ellipse, held near what the clear spots around it are like."""
 
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
@@ -45,9 +46,8 @@ def fit_ellipses(patches: Array, places: Array, empty: Array, pitch: float) -> E
     side, pitch = patches.shape[1] // binning, pitch / binning
     small = patches[:, : side * binning, : side * binning]
     if binning > 1:
-        small = sum(
-            (small[:, y::binning, x::binning] for y, x in np.ndindex(binning, binning)), np.float32(0)
-        ) / np.float32(binning**2)
+        parts = (small[:, y::binning, x::binning] for y, x in np.ndindex(binning, binning))
+        small = reduce(np.add, parts) / np.float32(binning**2)
     small, places = np.ascontiguousarray(small).reshape(len(patches), -1), (places - (binning - 1) / 2) / binning
     ground, noise, height = _rough(small, side)
     units = np.where(IN_PITCHES, pitch, 1)

@@ -3,6 +3,7 @@
 import csv
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -30,7 +31,8 @@ def write_gpr(path: Path, slide: Slide, files: list[str], layout: str) -> None:
     }
     factor = DENSITY_FACTOR if slide.stain == Stain.ABSORBING or slide.features["mean"].max() < SMALL_SIGNAL else 1
     first = next(iter(tables.values()))
-    columns = {name.title(): first[name] for name in ("block", "column", "row", "name")} | {"ID": first["id"]}
+    columns: dict[str, Any] = {name.title(): first[name] for name in ("block", "column", "row", "name")}
+    columns["ID"] = first["id"]
     columns |= {title: _whole(first[name] * pixel) for title, name in (("X", "x"), ("Y", "y"), ("Dia.", "diameter"))}
     for wavelength, table in tables.items():
         columns |= _channel(wavelength, table, factor)

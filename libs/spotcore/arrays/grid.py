@@ -46,7 +46,7 @@ class _Block:
 
     def places(self, margin: Array | int = 0) -> Array:
         """(rows, columns, 2), with further lines all round."""
-        indices = np.moveaxis(np.indices((self.size + 2 * margin)[::-1])[::-1], 0, -1) - margin
+        indices = np.moveaxis(np.indices((self.size + 2 * margin).tolist()[::-1])[::-1], 0, -1) - margin
         return np.asarray(self.corner + indices + (0 if self.bend is None else self.terms(indices) @ self.bend))
 
 
@@ -66,7 +66,7 @@ def find_grid(image: Array, layout: Layout | None, name: str) -> Grid:
     positions, evidence = layout.positions, Evidence.of(lattice, image.shape)
     wanted = np.split(
         np.where(positions["empty"], EMPTY_WEIGHT, 1.0),
-        (layout.blocks["rows"] * layout.blocks["columns"]).cumsum()[:-1],
+        (layout.blocks["rows"] * layout.blocks["columns"]).cumsum().tolist()[:-1],
     )
     shapes = list(zip(layout.blocks["rows"], layout.blocks["columns"], strict=True))
     scores = {shape: evidence.block_scores(*shape) for shape in set(shapes)}
@@ -107,7 +107,7 @@ def _best_origin(evidence: Evidence, scores: list[Array], planned: Array) -> Arr
     """Where all blocks together have the most spots, each being free to come into step."""
     side, step = np.ones((PITCH + 1, PITCH + 1), np.uint8), PITCH // 2
     loose = {id(own): cv2.dilate(own, side)[::step, ::step] for own in {id(own): own for own in scores}.values()}
-    total = np.zeros_like(loose[id(scores[0])])
+    total: Array = np.zeros_like(loose[id(scores[0])])
     for own, (x, y) in zip(scores, np.rint(planned * PITCH / step).astype(int), strict=True):
         part = loose[id(own)][y:, x:]
         total[: part.shape[0], : part.shape[1]] += part

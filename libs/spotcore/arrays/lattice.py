@@ -99,16 +99,16 @@ def _best_at(image: Array, step: float, aspect: float | None) -> tuple[float, Ar
     favour = np.abs(ratios) < 0.06 if aspect else 1 - 0.3 * np.minimum(np.abs(ratios) / 0.2, 1)
     scores = np.sqrt(across[:, :, None] * down[:, None]) * favour * (OWN_PITCHES | OWN_PITCHES[:, None])
     turn, column, row = np.unravel_index(scores.argmax(), scores.shape)
-    steps = pixel[:, None] * cv2.getRotationMatrix2D((0, 0), -DEGREES[turn], 1)[:, :2] * PITCHES[[column, row]]
+    steps = pixel[:, None] * cv2.getRotationMatrix2D((0, 0), -float(DEGREES[turn]), 1)[:, :2] * PITCHES[[column, row]]
     # Each pair was met from both ends.
     return float(scores.max() / np.sqrt(max((weight**2).sum(), 1.0)) * np.sqrt(every / share)), steps
 
 
 def _refined(steps: Array, xy: Array, weights: Array, reach: float) -> Array:
     points = xy @ np.linalg.inv(steps).T
-    first, second, weight, _ = (
-        near_pairs(points, weights, reach, 4 * MOST_PAIRS) if len(xy) else ([], [], np.zeros(0), 0)
-    )
+    if not len(xy):
+        return steps
+    first, second, weight, _ = near_pairs(points, weights, reach, 4 * MOST_PAIRS)
     gaps = xy[second] - xy[first]
     for _ in range(3):
         counts = gaps @ np.linalg.inv(steps).T

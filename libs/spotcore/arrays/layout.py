@@ -65,7 +65,7 @@ class Layout:
         table = table.assign(listed=table["listed"].notna()).fillna("")
         ids, names = (table[name].str.lower().isin(EMPTY) for name in ("id", "name"))
         empty = (ids & names) | (table["id"].str.lower() == "empty")
-        return table.assign(empty=empty & ~empty.all())
+        return table.assign(empty=empty & (not empty.all()))
 
 
 def read_layout(path: Location) -> Layout:

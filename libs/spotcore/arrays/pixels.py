@@ -1,5 +1,7 @@
 """Cutting patches from a slide, and the statistics of each spot's pixels and of its local background."""
 
+from typing import Any
+
 import numpy as np
 
 from spotcore.core.arrays import Array
@@ -102,7 +104,8 @@ def _background(signal: Array, taken: Array, x: float, y: float, reach: float, v
 def _moments(values: Array, reach: float, centre: float) -> tuple[float, float]:
     """The mean and SD of the values within reach of a centre."""
     middle, limit = np.float32(centre), np.float32(reach)
-    count, first, second = np.float32(0), np.float32(0), np.float32(0)
+    count: Any = np.float32(0)
+    first, second = count, count
     for place in range(len(values)):
         gap = values[place] - middle
         used = np.float32(abs(gap) <= limit)
@@ -116,7 +119,8 @@ def _moments(values: Array, reach: float, centre: float) -> tuple[float, float]:
 def _shared_noise(values: Array, centre: float, spread: float) -> float:
     """About how many pixels share their noise, from the likeness of neighbours."""
     middle, limit = np.float32(centre), np.float32(3 * spread)
-    squares, steps = np.float32(1e-30), np.float32(0)
+    squares: Any = np.float32(1e-30)
+    steps: Any = np.float32(0)
     for place in range(1, len(values)):
         before, now = (
             min(max(values[place - 1] - middle, -limit), limit),

@@ -131,7 +131,9 @@ def _statistics(scan: Scan, taken: Array, batches: list[Segmented]) -> pd.DataFr
 
     def work(batch: Segmented) -> Array:
         table = np.full((len(batch.masks), len(STATISTICS)), np.nan)
-        spot_statistics(signal, np.float32(scan.ceiling), taken, batch.corners, batch.masks, batch.circles, table)
+        spot_statistics(
+            signal, float(np.float32(scan.ceiling)), taken, batch.corners, batch.masks, batch.circles, table
+        )
         return table
 
     return pd.DataFrame(np.concatenate(list(in_parallel(work, batches))), columns=STATISTICS)

@@ -29,7 +29,7 @@ def kernel(function: Function) -> Function:
     options: dict[str, Any] = {"nogil": True, "fastmath": FAST_MATH, "error_model": "numpy", "forceinline": True}
     compiled: Any = numba.njit(**options)(function)
     if _folder() and Path(function.__code__.co_filename).is_file():
-        compiled._cache = _Cache(function)  # numba's own fails on a full disk, and does not read a read-only folder
+        compiled._cache = _Cache(function)
     return cast(Function, compiled)
 
 
@@ -76,7 +76,12 @@ class _Results(caching.CompileResultCacheImpl):
     _locator_classes: Any = (_Locator,)
 
 
-class _Cache(caching.FunctionCache):
+_FunctionCache: Any = caching.FunctionCache
+
+
+class _Cache(_FunctionCache):  # type: ignore[misc]
+    """numba's own fails on a full disk, and does not read a folder that it cannot write to."""
+
     _impl_class: Any = _Results
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:

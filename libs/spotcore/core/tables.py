@@ -68,7 +68,7 @@ class Grid:
 
         plain = joined.replace("\N{MINUS SIGN}", "-")
         values = as_numbers((plain if self.separator == "," else plain.replace(",", ".")).split("\n")[: len(texts)])
-        for place in np.flatnonzero(~np.isfinite(values)):
+        for place in np.flatnonzero(~np.isfinite(values)).tolist():
             if not (gaps and texts[place] in MISSING):
                 raise refuse(place, "not a number", "Write plain numbers, without units or thousands separators.")
         if "," in joined:

@@ -53,7 +53,7 @@ class Format:
     def read_arrays(self, path: Path) -> dict[str, Array]:
         try:
             with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as stored:
-                if sum(member.file_size for member in stored.zip.infolist()) > MAX_BYTES:
+                if stored.zip and sum(member.file_size for member in stored.zip.infolist()) > MAX_BYTES:
                     raise ValueError("it unpacks to more than 2 GB")
                 return self.checked(path, {name: stored[name][()] for name in stored})
         except DAMAGE as error:

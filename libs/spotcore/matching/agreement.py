@@ -21,6 +21,11 @@ class Verdict:
     warp: Warp  # with its score, and its confidence lowered wherever the images disagree
     surplus: float  # spots that agree, beyond those that would by chance
     trusted: float  # the share of the compared spots at which the warp is not doubtful
+    unlike: Array  # the reference's clear spots that the target does not show at their place
+
+    @classmethod
+    def hopeless(cls, warp: Warp, reference: Pattern) -> "Verdict":
+        return cls(warp, 0.0, 0.0, np.ones(len(reference.peaks), bool))
 
 
 def judge(warp: Warp, reference: Pattern, moved: Array) -> Verdict:
@@ -29,7 +34,7 @@ def judge(warp: Warp, reference: Pattern, moved: Array) -> Verdict:
     correlation = measure_offsets(reference.detail, moved, xy, gel.sigma).correlation
     known = np.isfinite(correlation)
     if known.sum() < 2:
-        return Verdict(warp, 0.0, 0.0)
+        return Verdict.hopeless(warp, reference)
     alike, peaks = correlation[known] > ALIKE, reference.peaks[known]
     displaced = np.roll(moved, round(7 * gel.sigma), axis=(0, 1))
     by_chance = measure_offsets(reference.detail, displaced, xy[known], gel.sigma).correlation > ALIKE
@@ -41,4 +46,5 @@ def judge(warp: Warp, reference: Pattern, moved: Array) -> Verdict:
     witnesses = KDTree(peaks).query(nodes, min(WITNESSES, len(peaks)))[1]
     confidences = warp.confidences * expit(2 + votes[witnesses].sum(axis=2))
     judged = replace(warp, confidences=confidences, score=float(np.median(correlation[known])))
-    return Verdict(judged, float(alike.sum() - by_chance.sum()), float((judged.confidence(peaks) > DOUBTFUL).mean()))
+    trusted = float((judged.confidence(peaks) > DOUBTFUL).mean())
+    return Verdict(judged, float(alike.sum() - by_chance.sum()), trusted, correlation <= ALIKE)

@@ -14,6 +14,7 @@ from spotcore.matching.landmarks import grow_from, honour
 from spotcore.matching.match import checked_points
 from spotcore.matching.patches import measure_offsets
 from spotcore.matching.pattern import Pattern, find_pattern
+from spotcore.matching.slips import slipped, wide_shifts
 from spotcore.matching.surface import Surface
 from spotcore.matching.voting import vote_and_grow
 from spotcore.matching.warp import NO_LANDMARKS, Warp, resample
@@ -22,7 +23,7 @@ from spotcore.spots.gel import Gel, prepare
 
 FEWEST_SPOTS = 6
 SPOTS_TRIED = (500, 200, 1500)  # of the strongest; gels differ most in their faint spots
-REFINEMENTS = 2
+REFINEMENTS, MENDINGS = 2, 3
 GOOD_ENOUGH, ACCEPTABLE = 0.96, 0.4  # shares of the spots at which the warp is trusted
 PIXELS_SIDE_BY_SIDE = 6_000_000  # larger scans are prepared in turn, which halves the memory needed
 
@@ -60,7 +61,7 @@ def align_patterns(
         cause = f"its spot pattern does not match that of {reference.gel.name}"
         remedy = "Check that it is the same kind of sample and run, or leave it out."
         raise AlignmentError(target.gel.name, cause, remedy)
-    return honour(best.warp, landmarks)
+    return honour(_mended(reference, target, best).warp, landmarks)
 
 
 def positions_on(target: Gel, warp: Warp, reference: Gel) -> Array:
@@ -85,6 +86,22 @@ def _beginnings(
             yield through(np.c_[first.xy[matches.reference], second.xy[matches.target]], matches.linear)
 
 
+def _mended(reference: Pattern, target: Pattern, verdict: Verdict) -> Verdict:
+    gel, peaks = reference.gel, reference.peaks
+    for _ in range(MENDINGS):
+        if not (lost := slipped(peaks, verdict.unlike)).any():
+            break
+        moved, xy = resample(target.detail, positions_on(target.gel, verdict.warp, gel)), peaks.copy()
+        xy[lost] += gel.frame.binning * wide_shifts(reference, moved, gel.frame.from_scan(peaks[lost]))
+        surface, used = Surface(reference, verdict.warp.linear), lost | ~verdict.unlike
+        variance = np.outer(lost, np.full(2, (0.4 * surface.sigma) ** 2))[used]
+        other = _refined(reference, target, surface, surface.fit(peaks[used], verdict.warp(xy[used]), variance))
+        if other.unlike.sum() > verdict.unlike.sum() - 2:
+            break
+        verdict = other
+    return verdict
+
+
 def _refined(reference: Pattern, target: Pattern, surface: Surface, warp: Warp) -> Verdict:
     gel = reference.gel
     for _ in range(REFINEMENTS):
@@ -92,7 +109,7 @@ def _refined(reference: Pattern, target: Pattern, surface: Surface, warp: Warp) 
         offsets = measure_offsets(reference.detail, moved, gel.frame.from_scan(reference.peaks), gel.sigma)
         useful = np.isfinite(offsets.variance[:, 0])
         if useful.sum() < FEWEST_SPOTS:
-            return Verdict(warp, 0.0, 0.0)
+            return Verdict.hopeless(warp, reference)
         xy, shift = reference.peaks[useful], gel.frame.binning * offsets.shift[useful]
         warp = surface.fit(xy, warp(xy + shift), gel.frame.binning**2 * offsets.variance[useful])
     return judge(warp, reference, resample(target.detail, positions_on(target.gel, warp, gel)))

@@ -62,7 +62,7 @@ def heat_map(variables: pd.DataFrame, title: str) -> Chart | None:
     titles = [f"{name}: VIP {row.vip:.2f}, log ratio {row.log_ratio:.2f}" for name, row in variables.iterrows()]
     if "pi_low" in variables:
         sides = np.c_[variables[["pi_low", "pi_high"]], np.log10(variables[["mw_low", "mw_high"]])]
-        boxes = [Box(*own, colour, text) for own, colour, text in zip(sides.tolist(), colours, titles, strict=True)]
+        boxes = list(map(Box, *sides.T.tolist(), colours, titles))
         return Chart(
             title, Axis.around("pI", list(sides[:, :2].ravel())), _mw_axis(list(sides[:, 2:].ravel())), [], boxes=boxes
         )
@@ -75,7 +75,8 @@ def heat_map(variables: pd.DataFrame, title: str) -> Chart | None:
     order = [row for row in np.argsort(-variables["vip"].to_numpy()) if np.isfinite(places[row]).all()]
     marks = [
         Mark(
-            *places[row].tolist(),
+            places[row, 0],
+            places[row, 1],
             "plain" if colours[row] == MINOR else "large",
             titles[row],
             colour=colours[row] * (colours[row] != MINOR),

@@ -83,7 +83,8 @@ class S3Bucket:
             PurePosixPath(settings.s3_prefix),
         )
         access, secret = (
-            file and file.read_text().strip() for file in (settings.s3_access_key_file, settings.s3_secret_key_file)
+            file.read_text().strip() if file else None
+            for file in (settings.s3_access_key_file, settings.s3_secret_key_file)
         )
         pool = urllib3.PoolManager(
             maxsize=16,

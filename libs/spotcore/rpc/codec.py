@@ -109,7 +109,7 @@ def _value(field: FieldDescriptor, own: Any, objects: Objects) -> Any:
 
 def _table(message: Any, fields: dict[str, Any]) -> pd.DataFrame:
     """A table without rows has all its columns."""
-    columns = {}
+    columns: dict[str, pd.Series] = {}
     for field in message.DESCRIPTOR.fields:
         if field.name == OTHERS:
             columns |= {

@@ -60,12 +60,8 @@ class Handlers:
         given = str(dict(context.invocation_metadata()).get(REQUEST_ID, ""))
         request_id = given if re.fullmatch(r"[\w.-]{1,64}", given) else uuid.uuid4().hex
         allowed = min(context.time_remaining() or 0, self.settings.max_call_seconds)
-        call, code, failure, last = (
-            Call(request_id, self.store, context.is_active, started + allowed),
-            "CANCELLED",
-            None,
-            None,
-        )
+        call = Call(request_id, self.store, context.is_active, started + allowed)
+        code, failure, last = "CANCELLED", None, None
         context.set_trailing_metadata(((REQUEST_ID, request_id),))
         try:
             with call.cleanup:
@@ -78,7 +74,6 @@ class Handlers:
             code = "OK"
             self.metrics.items.labels(*labels).inc(call.items)
         except (Abandoned, grpc.RpcError):
-            code = "CANCELLED" if call.seconds_left() > 0.05 else "DEADLINE_EXCEEDED"
             context.cancel()
         except SpotcoreError as error:
             failure = call.in_callers_words(error)
@@ -92,11 +87,13 @@ class Handlers:
         finally:
             if failure:
                 code = "BUSY" if isinstance(failure, BusyError) else to_status(failure).code.name
+            elif code == "CANCELLED" and call.seconds_left() < 0.05:
+                code = "DEADLINE_EXCEEDED"
             self.metrics.calls.labels(*labels, code).inc()
             if code != "BUSY":
                 self.metrics.seconds.labels(*labels).observe(time.monotonic() - started)
             seconds, cause = round(time.monotonic() - started, 4), {"cause": failure.cause[:300]} if failure else {}
-            log("call", request_id=request_id, method=".".join(labels), code=code, seconds=seconds, **cause)
+            log("call", request_id=request_id, method=method.name, code=code, seconds=seconds, **cause)
         if failure:
             status = to_status(failure)
             context.set_trailing_metadata((*status.trailing_metadata, (REQUEST_ID, request_id)))

@@ -54,7 +54,7 @@ def to_status(error: SpotcoreError) -> grpc.Status:
 
 
 def from_status(failure: grpc.RpcError, address: str) -> SpotcoreError:
-    status, info = rpc_status.from_call(failure), error_details_pb2.ErrorInfo()  # type: ignore[arg-type]
+    status, info = rpc_status.from_call(failure), error_details_pb2.ErrorInfo()
     if status and any(detail.Unpack(info) for detail in status.details) and info.domain == DOMAIN:
         kind = next((kind for kind in CODES if reason_of(kind) == info.reason), SpotcoreError)
         return kind(info.metadata["subject"], info.metadata["cause"], info.metadata["remedy"])

@@ -15,6 +15,7 @@ from spotcore.core.errors import ScanError
 from spotcore.scans.stored import EXPORT, MAX_PLANES, StoredImage
 
 LENGTH = re.compile(rb"Content-Length: (\d+)\r?\n((?:[^\r\n]+\r?\n)*)\r?\n")
+END_OF_BLOCK = 0
 SQUARE_ROOT = "1"  # the mode of an imported .gel
 
 
@@ -45,7 +46,7 @@ class _Guarded(Reader):  # type: ignore[misc]
     def _read_field_lite(self, byte_idx: int) -> Any:
         """On a field without length, the library would go round for ever."""
         following, field = super()._read_field_lite(byte_idx)
-        if following <= byte_idx:
+        if following <= byte_idx and field["type"] != END_OF_BLOCK:
             raise EOFError("a field has no length")
         return following, field
 

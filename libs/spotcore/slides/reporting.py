@@ -45,7 +45,7 @@ def slide_section(name: str, slide: Slide, longest: int) -> dict[str, Any]:
             _grid_picture(slide, first, worrying.to_numpy().reshape(len(own), -1).any(axis=0), longest), longest
         ),
         "maps": [
-            _map(f"{title}, {channel}" if len(own) > 1 else title, table, column, slide)
+            _map(f"{title}, {channel!s}" if len(own) > 1 else title, table, column, slide)
             for channel, table in own.items()
             for title, column in (("Signal", "signal"), ("Background", "background"))
         ],
@@ -99,7 +99,7 @@ def _map(title: str, table: pd.DataFrame, column: str, slide: Slide) -> dict[str
 
 def _agreement(pairs: pd.DataFrame) -> Chart:
     shown = pairs[:: -(-len(pairs) // MOST_DOTS)]
-    span = [float(shown.min(axis=None)), float(shown.max(axis=None))]
+    span = [shown.to_numpy().min(), shown.to_numpy().max()]
     marks = [Mark(x, y, "plain", str(name)) for name, (x, y) in zip(shown.index, shown.to_numpy(), strict=True)]
     axes = Axis.around("First replicate, log₂", span), Axis.around("Second replicate, log₂", span)
     return Chart("Agreement of replicates", *axes, marks, lines=[Line(span[0], span[0], span[1], span[1], "down")])

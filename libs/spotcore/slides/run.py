@@ -80,7 +80,8 @@ def run_arrays(
     slides, plan = list_slides([Path(scan) for scan in scans]), read_layout(layout) if layout else None
     engine, failures = engine or LocalSlides(), dict[str, ScanError]()
     response = chosen_response(stain, calibration) or _common_stain(engine, slides, failures, progress)
-    tables, values, sections, notes, records = [], [], [], [], []
+    tables, values, notes = list[pd.DataFrame](), list[pd.DataFrame](), list[str]()
+    sections, records = list[dict[str, Any]](), list[dict[str, Any]]()
     longest = int(np.clip(np.sqrt(ALL_PIXELS / min(len(slides), MOST_SECTIONS)), 700, LONGEST))
     with whole_folder(Path(out), overwrite=overwrite) if out else nullcontext() as folder:
         for done, (name, files) in enumerate(slides.items()):

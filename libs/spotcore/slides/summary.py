@@ -10,7 +10,7 @@ from spotcore.arrays.records import Slide
 def feature_values(name: str, slide: Slide) -> pd.DataFrame:
     """By ID, a column for the slide: normalised log ratios for two channels, else a column of signal for each."""
     table = slide.features[slide.features["listed"] & ~slide.features["flags"].str.contains("empty")]
-    own = {channel: rows.set_index("id") for channel, rows in table.groupby("channel", sort=False)}
+    own = {str(channel): rows.set_index("id") for channel, rows in table.groupby("channel", sort=False)}
     if NORMALIZED_RATIO in table:
         return own[slide.channels[0]][[NORMALIZED_RATIO]].set_axis([name], axis=1)
     columns = {
@@ -30,4 +30,4 @@ def replicate_pairs(values: pd.Series, *, are_logs: bool) -> pd.DataFrame:
     """The log2 of the first two replicates of each ID."""
     logs = (values if are_logs else np.log2(values.where(values > 0))).dropna()
     number = logs.groupby(level=0).cumcount().to_numpy()
-    return pd.concat([logs[number == 0], logs[number == 1]], axis=1, keys=["first", "second"]).dropna()
+    return pd.DataFrame({"first": logs[number == 0], "second": logs[number == 1]}).dropna()

@@ -37,7 +37,7 @@ class Coverage:
 
     @property
     def table(self) -> pd.DataFrame:
-        columns = {}
+        columns = dict[str, Array | pd.Series]()
         for blot, score in self.blots.items():
             calls = np.select(
                 [score >= PRESENT, score >= ABSENT, score < ABSENT], ["present", "uncertain", "absent"], "off_blot"

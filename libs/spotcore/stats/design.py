@@ -70,7 +70,7 @@ class Design:
         present = self.units.shares(self.samples["group"].to_numpy(), self.groups)
         poolings = [self.units.shares(own_where_empty(self.samples["subject"])).T]
         poolings += [model.pooling for model in self.models if self.contrasts[0] in model.contrasts]
-        return np.min([(pooling @ present > 0).sum(axis=0) for pooling in poolings], axis=0)
+        return np.asarray(np.min([(pooling @ present > 0).sum(axis=0) for pooling in poolings], axis=0))
 
 
 def make_design(samples: pd.DataFrame, source: object, question: Question | None = None) -> Design:

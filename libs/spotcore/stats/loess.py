@@ -25,4 +25,4 @@ def loess(x: Array, y: Array, wanted: Array) -> Array:
         )
         misses = np.abs(y - np.interp(x, knots, trend))
         trust = (1 - np.minimum(misses / max(6 * np.median(misses), 1e-12), 0.999) ** 2) ** 2
-    return np.interp(wanted, knots, trend)
+    return np.asarray(np.interp(wanted, knots, trend))

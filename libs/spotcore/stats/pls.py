@@ -28,7 +28,7 @@ class Centred:
         self.unit = np.where(varies, spread, np.inf)
         self.values = ((known - self.centre) / self.unit).filled(0).astype(precision)
         self.squares = self.values**2
-        self.known = np.isfinite(values).astype(precision) if np.ma.is_masked(known) else None
+        self.known: Array | None = np.isfinite(values).astype(precision) if np.ma.is_masked(known) else None
         self.power = SCALINGS[scaling]
         self.sizes = ((spread / (spread.max() or 1)) ** (2 - 2 * self.power)).astype(precision)
 

@@ -29,12 +29,12 @@ class Markers:
     def scales(self, spots: pd.DataFrame, warps: Mapping[str, Warp]) -> list[Scale]:
         """In the frame of the ``spots``. ``warps`` lead from there to each image."""
         rows, places = self.rows.copy(), spots.set_index("spot")[["x", "y"]]
-        for row, image in self.images.items():
-            spot, xy = rows.at[row, "spot"], rows.loc[[row], ["x", "y"]].to_numpy(float)
+        for row, image in zip(self.images.index, self.images, strict=True):
+            spot, xy = float(rows["spot"][row]), rows.loc[[row], ["x", "y"]].to_numpy(float)
             if pd.notna(spot):
                 if spot not in places.index:
                     raise self.table.error(row, f"there is no spot {spot:g}", "Take numbers from the spot table.")
-                rows.loc[row, ["x", "y"]] = places.loc[spot].to_numpy()
+                rows.loc[row, ["x", "y"]] = places.loc[int(spot)].to_numpy()
             elif image:
                 if image not in warps or np.isnan(xy).any():
                     remedy = f"Give both x and y, on one of: {', '.join(warps)}."

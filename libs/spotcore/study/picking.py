@@ -39,7 +39,6 @@ WELLS = [f"{row}{column}" for row in "ABCDEFGH" for column in range(1, 13)]
 PLUG_MM = 1.4
 MUCH_OF_A_NEIGHBOUR = 0.1
 PLUG_PIXELS = 15
-SLACK = 1.5  # a heavy load moves spots against each other
 LONGEST_SIDE_MM = (20, 1000)
 
 
@@ -133,16 +132,16 @@ def _markers(scan: Scan, references: Sequence[Sequence[float]], pixel_mm: float)
 
 
 def _located(earlier: Earlier, scan: Scan, chosen: list[int], radius: float, landmarks: Array) -> pd.DataFrame:
-    """All spots are fitted, so that neighbours do not pull the chosen ones; those may move further."""
+    """All spots are fitted, so that neighbours do not pull the chosen ones."""
     gel, parts, shapes = prepare(scan), earlier.spots.parts, earlier.spots.shapes
     warp = align_patterns(find_pattern(fused_gel(earlier.fused)), find_pattern(gel), landmarks=landmarks)
     start = Carrier.of(warp, shapes).there(shapes)
-    found = measure_spots(gel, start, DEFAULT_MEASURER, np.where(parts["spot"].isin(chosen), SLACK, 1.0))
+    found = measure_spots(gel, start, DEFAULT_MEASURER)
     fitted, rows = found.shapes[found.table["status"] != Status.OFF_GEL], []
     owners = parts["spot"].to_numpy()[found.table["status"] != Status.OFF_GEL]
     for spot in chosen:
-        part = parts["volume"][parts["spot"] == spot].idxmax()  # of a merged spot, the largest shape is cut
-        status, xy = found.table.at[part, "status"], found.table.loc[part, ["x", "y"]].to_numpy(float)
+        part = int(parts["volume"].where(parts["spot"] == spot).argmax())  # of a merged spot, the largest is cut
+        status, xy = found.table.at[part, "status"], found.table[["x", "y"]].iloc[part].to_numpy(float)
         if status in (Status.BELOW_DETECTION, Status.OFF_GEL):
             xy = warp(parts.loc[[part], ["x", "y"]])[0]
         shares = _in_plug(fitted, xy, radius)

@@ -62,9 +62,9 @@ def analyse(engine: Engine, sheet: Path, options: Options, progress: Progress) -
     spots = with_scales(_with_counts(spots, measurements), scales)
     if names := spot_names(edits):
         spots["name"] = spots["spot"].map(names).fillna("")
-    identifications = options.identifications and read_identifications(options.identifications, spots=spots["spot"])
-    if identifications is None and options.earlier:
-        identifications = options.earlier.identifications
+    identifications = options.earlier.identifications if options.earlier else None
+    if options.identifications:
+        identifications = read_identifications(options.identifications, spots=spots["spot"])
     if identifications is not None:
         spots["protein"] = spots["spot"].map(protein_names(identifications)).fillna("")
     study = Study(

@@ -31,8 +31,8 @@ def spot_doubts(study: Study, listed: pd.Index) -> list[Doubt]:
     spots, images = study.spots.set_index("spot"), len(study.images)
     confidence = pd.DataFrame(study.by_image("confidence"), spots.index)
     facts, doubts = spots.loc[listed], list(_resting_on_one(study))
-    for spot, row in facts.iterrows():
-        number, doubtful = int(str(spot)), int((confidence.loc[spot] < DOUBTFUL).sum())
+    for spot, row in zip(facts.index, facts.to_dict("records"), strict=True):
+        number, doubtful = int(spot), int((confidence.loc[spot] < DOUBTFUL).sum())
         counted = [
             (doubtful, 1.5, "doubtful warp", int(confidence.loc[spot].to_numpy().argmin())),
             (row[Status.SATURATED], 1.2, "saturated", None),
@@ -56,7 +56,7 @@ def spot_doubts(study: Study, listed: pd.Index) -> list[Doubt]:
 def review_queue(study: Study, doubts: list[Doubt]) -> list[Doubt]:
     images, queue = study.images, []
     for place in np.flatnonzero((images["aligned_share"] < WORTH_A_LOOK) | (images["alignment_score"] < POOR_SCORE)):
-        name, share, score = images.loc[place, ["image", "aligned_share", "alignment_score"]]
+        name, share, score = images[["image", "aligned_share", "alignment_score"]].to_numpy()[place]
         queue.append(
             Doubt(
                 10 - share,
@@ -81,7 +81,7 @@ def _resting_on_one(study: Study) -> Iterator[Doubt]:
     logs, groups, units = comparison.log2_volumes.copy(), study.design.samples["group"].to_numpy(), study.design.units
     values = pd.DataFrame(units.ratios(logs.loc[hits.index].to_numpy()).T)
     gaps = (values - values.groupby(groups).transform("median")).abs().fillna(0).to_numpy()
-    oddest = (gaps * units.membership.any(axis=0)[:, None]).argmax(axis=0)
+    oddest = (gaps * units.membership.any(axis=0).reshape(-1, 1)).argmax(axis=0)
     same_sample = (units.membership.T @ units.membership)[oddest] > 0
     logs.loc[hits.index] = logs.loc[hits.index].mask(same_sample)
     without = overall(compare(logs, study.design)).loc[hits.index]

@@ -53,5 +53,5 @@ def design_columns(table: Table, group: str, factor: str | None) -> pd.DataFrame
     columns = {role: table.labels(name) for role, name in chosen.items()}
     for block in BLOCKS:
         if block in table.cells and block not in chosen.values():
-            columns[block] = table.labels(block, required=block != "subject" and (table.cells[block] != "").any())
+            columns[block] = table.labels(block, required=block != "subject" and any(table.cells[block]))
     return pd.DataFrame(columns).reindex(columns=["group", "level", *BLOCKS], fill_value="")

@@ -59,11 +59,10 @@ def _rows(spots: SpotMap, edit: Edit, key: str) -> Array:
         # Around any of its shapes, since a merge moves the centre and a fit moves a spot that was just placed.
         reach, places = 2 * mean_sigma(spots.shapes[rows]).max(), spots.parts.loc[rows, ["x", "y"]].to_numpy()
         reach = reach if spots.parts["overlap"][rows].isna().any() or rows.sum() > 1 else reach / 2
-        if ((place := np.array([edit["x"], edit["y"]])) < places.min(0) - reach).any() or (
-            place > places.max(0) + reach
-        ).any():
+        place = np.array([edit["x"], edit["y"]])
+        if (place < places.min(0) - reach).any() or (place > places.max(0) + reach).any():
             raise edit.error(f"spot {edit[key]} is not at {edit['x']:.0f}, {edit['y']:.0f} in this study", OTHER_STUDY)
-    return rows
+    return np.asarray(rows)
 
 
 def _number(spots: SpotMap, edit: Edit) -> int:

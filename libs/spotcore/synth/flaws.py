@@ -23,7 +23,8 @@ def _precipitate(rng: np.random.Generator, x: Array, y: Array) -> Array:
 
 def _speckles(rng: np.random.Generator, x: Array, y: Array) -> Array:
     grains = np.c_[rng.normal(0, 1.1, (7, 2)), rng.uniform(0.3, 0.5, 7), rng.uniform(0.4, 1, 7)][: rng.integers(3, 8)]
-    return np.sum([top * np.exp(-((x - a) ** 2 + (y - b) ** 2) / (2 * size**2)) for a, b, size, top in grains], axis=0)
+    drawn = [top * np.exp(-((x - a) ** 2 + (y - b) ** 2) / (2 * size**2)) for a, b, size, top in grains]
+    return np.asarray(np.sum(drawn, axis=0))
 
 
 def _bubble(rng: np.random.Generator, x: Array, y: Array) -> Array:

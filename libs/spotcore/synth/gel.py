@@ -67,10 +67,10 @@ def make_gel(
     _add_debris(own, light, proteome.sigma, conditions)
     # Half of the noise on the ground is the detector's; the other half grows with the light.
     noise = conditions.noise * np.sqrt(0.5 + 0.5 * light / conditions.background)
-    draws = own.standard_normal(light.shape, np.float32)
+    draws: Array = own.standard_normal(light.shape, np.float32)
     if conditions.grain:
         draws = cv2.GaussianBlur(draws, (0, 0), conditions.grain)
-        draws /= draws.std()
+        draws = draws / draws.std()
     scanned = light + noise * draws
     return SimulatedGel(np.clip(scanned.round(), 0, FULL_SCALE).astype(np.uint16), truth, protein)
 

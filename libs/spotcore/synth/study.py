@@ -81,8 +81,8 @@ def write_study(folder: Path, plan: StudyPlan, progress: Progress = silent) -> p
             gel = make_gel(shared, proteome, proteome.volume * 2 ** (change + loading), plan.conditions, own)
         else:
             gel = make_gel(own, proteome, proteome.volume * 2 ** (change + loading), plan.conditions)
-        tifffile.imwrite(folder / file, gel.image)
-        return gel.truth.assign(image=Path(file).stem, log2_fold_change=effect[gel.truth["spot"]])
+        tifffile.imwrite(folder / str(file), gel.image)
+        return gel.truth.assign(image=Path(str(file)).stem, log2_fold_change=effect[gel.truth["spot"]])
 
     folder.mkdir(parents=True, exist_ok=True)
     truths = list(each(progress, "Simulating gels", run, range(len(sheet))))

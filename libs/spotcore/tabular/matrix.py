@@ -87,13 +87,15 @@ def samples_in_columns(grid: Grid, header: int, places: Sequence[int], unwanted:
     places = [place + shift for place in places]
     cells = body[places].set_axis([titles[place] for place in places], axis=1)
     others = body[[place for place in body if place not in [*places, *unwanted] and (body[place] != "").any()]]
-    unique = [place for place in others if others[place].is_unique and (others[place] != "").all()]
+    unique = [place for place in others.columns.to_numpy() if others[place].is_unique and (others[place] != "").all()]
     named = [place for place in unique if titles[place].lower() in ID_TITLES]
     first = [place for place in unique if place == others.columns[0] and titles[place].lower() not in PLACES]
     chosen = (named + [place for place in first if not _measured(others[place])])[:1]
     ids = pd.Index(others[chosen[0]] if chosen else np.arange(1, len(body) + 1).astype(str), dtype=str, name="spot")
     others = others.drop(columns=chosen)
-    annotation = others.set_axis(_distinct([titles[place] or "name" for place in others]), axis=1).set_axis(ids)
+    annotation = others.set_axis(
+        _distinct([titles[place] or "name" for place in others.columns.to_numpy()]), axis=1
+    ).set_axis(ids)
     for title, place in zip(annotation, others, strict=True):
         if str(title).lower() in PLACES and _numeric(others[place]):
             annotation[title] = grid.numbers(others[[place]], gaps=True)[:, 0]
@@ -141,5 +143,5 @@ def _measured(column: pd.Series) -> bool:
 
 
 def _distinct(titles: list[str]) -> list[str]:
-    copies = pd.Series(titles, dtype=str).groupby([title.lower() for title in titles]).cumcount() if titles else []
+    copies = pd.Series(titles, dtype=str).groupby(np.array([title.lower() for title in titles], str)).cumcount()
     return [f"{title} ({copy + 1})" if copy else title for title, copy in zip(titles, copies, strict=True)]

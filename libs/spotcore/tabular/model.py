@@ -60,9 +60,12 @@ class SavedClassifier:
             annotation = pd.DataFrame(index=stored["variables"].tolist(), columns=stored["annotations"].tolist())
             fitted = {name.removeprefix(FITTED): array for name, array in stored.items() if name.startswith(FITTED)}
             model = cls(
-                *(str(stored["classifier"]), [str(name) for name in stored["classes"]]),
+                str(stored["classifier"]),
+                [str(name) for name in stored["classes"]],
                 Variables(annotation, reading, stored["reference"].astype(float), cells),
-                *(bool(stored["numbered"]), bool(stored["to_standard"]), fitted),
+                bool(stored["numbered"]),
+                bool(stored["to_standard"]),
+                fitted,
             )
             model.predict(np.zeros((1, len(cells.table if cells else annotation))), ["trial"])
             if model.variables.reference.shape not in ((0,), (len(annotation),)):
@@ -121,13 +124,15 @@ def _unlabelled(path: Path, saved: SavedClassifier) -> Source:
         titles, body = titled_body(grid, header)
         if column is None:
             wanted = {name.lower() for name in known.index}
-            first = next((place for place in body if titles[place].lower() not in wanted and body[place].any()), None)
+            first = next(
+                (at for at, title in enumerate(titles) if title.lower() not in wanted and body[at].any()), None
+            )
             named = body.assign(name=np.arange(1, len(body) + 1).astype(str) if first is None else body[first])
             matrix = samples_in_rows(
                 grid, titles, named.rename(columns={"name": -1}), -1, {t.lower() for t in titles} - wanted
             )
         else:
-            passed = {*ID_TITLES, titles[column].lower(), *(name.lower() for name in known)}
+            passed = {*ID_TITLES, titles[column].lower(), *(name.lower() for name in known.columns)}
             places = [place for place in numeric_places(grid, header) if grid.rows[header][place].lower() not in passed]
             matrix = samples_in_columns(grid, header, places)
     return Source(pd.DataFrame(index=matrix.values.columns), matrix)

@@ -62,7 +62,9 @@ def read_source(path: Path, sheet: Path | None, group: str | None, factor: str |
         raise TableError(path, "nothing says which sample is in which group", "Name a sheet with --samples.")
     samples = _samples(table, group, factor)
     # A table that is its own sheet has variables among the sheet's columns.
-    used = {*samples.columns, (group or "").lower(), (factor or "").lower()} if sheet is None else set(table.cells)
+    used = (
+        {*samples.columns, (group or "").lower(), (factor or "").lower()} if sheet is None else set(table.cells.columns)
+    )
     matrix = read_matrix(path, list(samples.index), used)
     return Source(samples.loc[matrix.values.columns], matrix)
 

@@ -49,11 +49,9 @@ class Machine:
     def probabilities(self, values: Array) -> Array:
         """Rows x classes. A missing value counts as the training mean."""
         scaled = np.nan_to_num((values[:, self.chosen] - self.mean) / self.scale)
-        decisions = np.empty((len(values), len(self.intercepts)))
+        vectors, decisions = self.vectors.astype(float), np.empty((len(values), len(self.intercepts)))
         for first in range(0, len(values), ROWS_AT_A_TIME):
             part = slice(first, first + ROWS_AT_A_TIME)
-            decisions[part] = (
-                similarities(scaled[part], self.vectors, self.kernel, self.sigma, self.degree) @ self.weights
-            )
+            decisions[part] = similarities(scaled[part], vectors, self.kernel, self.sigma, self.degree) @ self.weights
         chances = expit(self.sigmoid[0] * (decisions + self.intercepts) + self.sigmoid[1]).clip(1e-12, 1 - 1e-12)
         return np.asarray(np.c_[1 - chances, chances] if chances.shape[1] == 1 else chances / chances.sum(1)[:, None])
