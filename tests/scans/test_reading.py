@@ -1,3 +1,4 @@
+import contextlib
 import struct
 
 import imagecodecs
@@ -160,6 +161,33 @@ def test_bad_files_name_the_cause(tmp_path, write, cause):
     write(tmp_path / "scan")
     with pytest.raises(SpotcoreError, match=cause):
         read_scan(tmp_path / "scan")
+
+
+def test_a_format_that_cannot_be_read_is_named(tmp_path):
+    (tmp_path / "gel.img").write_bytes(GEL.tobytes())
+    with pytest.raises(SpotcoreError, match=r"Fuji.*16-bit greyscale TIFF"):
+        read_scan(tmp_path / "gel.img")
+
+
+def test_real_bio_rad_files(real_data):
+    blot = read_scan(real_data / "formats/test1.1sc", "fluorescent")
+    np.testing.assert_array_equal(blot.signal, tifffile.imread(real_data / "formats/test1_ref.tif"))
+    membranes = read_scan(real_data / "formats/membranes.scn")
+    assert (membranes.signal.shape, membranes.stain) == ((1100, 1375), "fluorescent")
+    assert [blot.pixel_size_um, membranes.pixel_size_um] == pytest.approx([200, 180_000 / 1375])
+
+
+@pytest.mark.parametrize("name", ["test1.1sc", "membranes.scn"])
+def test_damaged_bio_rad_files_give_a_scan_or_our_error(real_data, tmp_path, name):
+    content, rng = (real_data / "formats" / name).read_bytes(), np.random.default_rng(0)
+    for share in (0.001, 0.05, 0.9):
+        (tmp_path / name).write_bytes(content[: int(share * len(content))])
+        with pytest.raises(SpotcoreError, match="truncated or damaged"):
+            read_scan(tmp_path / name)
+    for place in rng.integers(-3000, 6000, 20):
+        (tmp_path / name).write_bytes(content[:place] + bytes(8) + content[place + 8 :])
+        with contextlib.suppress(SpotcoreError):
+            assert read_scan(tmp_path / name).signal.ndim == 2
 
 
 def test_real_square_root_file(real_data):

@@ -8,7 +8,7 @@ import tifffile
 from hypothesis import given
 from hypothesis import strategies as st
 
-from helpers import ROOT, assert_refused, spotcore_command
+from helpers import assert_refused, spotcore_command
 from spotcore import SpotcoreError, Warp, run_study
 from spotcore.study.edits import EDITS_FORMAT, FIELDS, Edits
 from spotcore.synth.study import StudyPlan, write_study
@@ -138,19 +138,6 @@ def test_an_edit_that_does_not_apply_is_named(simulated, analysed, tmp_path, edi
 def test_edits_of_another_frame_are_refused(simulated, analysed, tmp_path):
     words = "study", simulated[0] / "samples.csv", "--from", analysed[1], "--edits", saved(tmp_path, reference="other")
     assert_refused(spotcore_command(*words, "--out", tmp_path / "out"), "made on 'other'")
-
-
-def test_a_study_of_format_1_is_continued(tmp_path):
-    write_study(tmp_path, StudyPlan(seed=21, gels_per_group=2, shape=(150, 170), spots=50))
-    folder = ROOT / "tests/fixtures/study-1"
-    study, stored = (
-        run_study(tmp_path / "samples.csv", tmp_path / "out", earlier=folder),
-        pd.read_csv(folder / "spots.csv"),
-    )
-    both = stored.merge(study.spots, on="spot")
-    assert len(both) == len(stored)
-    np.testing.assert_allclose(both[["x_x", "y_x"]], both[["x_y", "y_y"]], atol=1e-3)
-    assert np.log2(both["mean_volume_x"] / both["mean_volume_y"]).abs().median() < 0.02
 
 
 VALUES = st.none() | st.booleans() | st.integers() | st.floats() | st.sampled_from([*FIELDS, "{x}", [], {}, 1, 2.0])

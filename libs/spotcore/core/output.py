@@ -61,8 +61,11 @@ def check_files(outputs: list[Path], inputs: list[Path], *, overwrite: bool) -> 
 
 
 @contextmanager
-def whole_folder(folder: Path, *, overwrite: bool = False) -> Iterator[Path]:
-    """Yield an empty folder whose content becomes that of ``folder`` on success. Other files in it are kept."""
+def whole_folder(folder: Path, *, overwrite: bool = False, outdated: Iterable[str] = ()) -> Iterator[Path]:
+    """Yield an empty folder whose content becomes that of ``folder`` on success.
+
+    Other files in it are kept, but for the ``outdated`` parts of an earlier result.
+    """
     check_folder(folder, overwrite=overwrite)
     # A folder that exists may be a mount point or someone's working directory, so it is filled, not replaced.
     with _explained(folder), _staging(folder if folder.exists() else folder.parent) as staging:
@@ -74,7 +77,7 @@ def whole_folder(folder: Path, *, overwrite: bool = False) -> Iterator[Path]:
             return
         with _locked(folder):
             check_folder(folder, overwrite=overwrite)
-            _swap_in(new, folder, staging / "old")
+            _swap_in(new, folder, staging / "old", outdated)
 
 
 @contextmanager
@@ -87,10 +90,10 @@ def whole_file(path: Path, *, overwrite: bool = False) -> Iterator[Path]:
         (staging / path.name).replace(path)
 
 
-def _swap_in(new: Path, folder: Path, old: Path) -> None:
+def _swap_in(new: Path, folder: Path, old: Path, outdated: Iterable[str]) -> None:
     old.mkdir()
     names = sorted(entry.name for entry in new.iterdir())
-    moves = [(folder / name, old / name) for name in names if os.path.lexists(folder / name)]
+    moves = [(folder / name, old / name) for name in sorted({*names, *outdated}) if os.path.lexists(folder / name)]
     moves += [(new / name, folder / name) for name in names]
     try:
         for source, target in moves:

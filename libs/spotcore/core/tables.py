@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import re
 import unicodedata
 from collections import Counter
@@ -18,7 +19,7 @@ from spotcore.core.arrays import Array
 from spotcore.core.errors import TableError
 from spotcore.core.writing import FORMULA
 
-MAX_BYTES = 200_000_000
+MAX_BYTES, MAX_CELLS = 200_000_000, 20_000_000
 WORKBOOKS = (".xlsx", ".xls", ".ods")
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", *WORKBOOKS)
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # what spreadsheets save text as
@@ -39,6 +40,7 @@ class Grid:
     def body(self, header_row: int, width: int | None = None) -> pd.DataFrame:
         """The rows below a header that hold anything, by their row number in the file."""
         width, rows = width or len(self.rows[header_row]), {}
+        _check_cells(self.path, width * sum(map(any, self.rows[header_row + 1 :])))
         for number, row in enumerate(self.rows[header_row + 1 :], header_row + 2):
             if row and row[-1].endswith(END):
                 raise self.error(number, "a quote is never closed", "Close or remove it.")
@@ -149,19 +151,27 @@ def read_grids(path: Path) -> Iterator[Grid]:
         if path.suffix.lower() in WORKBOOKS:
             with CalamineWorkbook.from_path(path) as book:
                 for name in book.sheet_names:
-                    rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+                    sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+                    _check_cells(path, math.prod(sheet.end or [0]))
+                    rows = sheet.to_python(skip_empty_area=False)
                     yield Grid(path, [[_text(cell) for cell in row] for row in rows], "")
             return
-        decoded = charset_normalizer.from_path(path, cp_isolation=ENCODINGS, threshold=1.0).best()
+        decoded = charset_normalizer.from_path(path, cp_isolation=ENCODINGS, threshold=0.5).best()
         if decoded is None:
             raise TableError(path, "not a text table", "Save it as UTF-8 CSV or as xlsx.")
         text = str(decoded)
         for separator in sorted(SEPARATORS, key=lambda separator: -text.count(separator)):
+            _check_cells(path, text.count(separator) + max(map(text.count, "\r\n")))
             yield Grid(path, _split(text, separator), separator)
     except OSError as error:
         raise TableError(path, f"cannot be read ({error.strerror or error})", "Check the path.") from error
     except (CalamineError, csv.Error) as error:
         raise TableError(path, f"not a readable table ({error})", "Save it as UTF-8 CSV or as xlsx.") from error
+
+
+def _check_cells(path: Path, count: int) -> None:
+    if count > MAX_CELLS:
+        raise TableError(path, f"it has more cells than the limit of {MAX_CELLS:,}", "Give a part of it.")
 
 
 def _split(text: str, separator: str) -> list[list[str]]:

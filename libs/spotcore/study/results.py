@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from spotcore.core.arrays import Array
+from spotcore.core.errors import FormatError
 from spotcore.core.findings import Finding
 from spotcore.core.writing import write_tables
 from spotcore.stats.comparison import Comparison
@@ -76,6 +77,15 @@ class Study:
     def _wide(self, column: str) -> pd.DataFrame:
         columns = dict(zip(self.images["image"], self.by_image(column).T, strict=True))
         return pd.DataFrame({"spot": self.spots["spot"], **columns})
+
+
+def optional_files(folder: Path) -> list[str]:
+    """Those that an earlier study wrote there. Left beside a new one, they would pass for its own."""
+    try:
+        listed = RUN_FORMAT.read_json(folder / "run.json").get("tables", ())
+    except FormatError:
+        return []
+    return [f"{name}.csv" for name in OPTIONAL_TABLES if name in listed]
 
 
 def write_study(study: Study, folder: Path) -> None:

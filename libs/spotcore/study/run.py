@@ -18,7 +18,7 @@ from spotcore.study.markers import Markers
 from spotcore.study.options import Options
 from spotcore.study.pipeline import analyse
 from spotcore.study.reporting import report_content
-from spotcore.study.results import OPTIONAL_TABLES, TABLES, Study, write_study
+from spotcore.study.results import OPTIONAL_TABLES, TABLES, Study, optional_files, write_study
 from spotcore.texture.model import load_protein_model
 
 
@@ -65,7 +65,7 @@ def run_study(
     study, images = analyse(engine, Path(sheet), options, progress)
     if out is not None:
         content = report_content(engine, study, images, progress)
-        with whole_folder(Path(out), overwrite=overwrite) as folder:
+        with whole_folder(Path(out), overwrite=overwrite, outdated=optional_files(Path(out))) as folder:
             write_study(study, folder)
             write_report(folder, "study.html", **content)
     return study

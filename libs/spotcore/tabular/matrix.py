@@ -10,7 +10,6 @@ import pandas as pd
 from spotcore.core.errors import TableError
 from spotcore.core.tables import MISSING, Grid, as_numbers, read_grids
 
-MAX_VALUES = 20_000_000
 HEADER_ROWS = 50
 ID_TITLES = ("spot", "id", "#", "feature", "variable")
 NUMBERED = "The table's rows have no names of their own, so they are numbered from 1."
@@ -71,8 +70,6 @@ def is_header(row: list[str], below: list[str]) -> bool:
 
 def titled_body(grid: Grid, header: int) -> tuple[list[str], pd.DataFrame]:
     titles, below = grid.rows[header], [row for row in grid.rows[header + 1 :] if any(row)]
-    if len(titles) * len(below) > MAX_VALUES:
-        raise TableError(grid.path, f"it has more cells than the limit of {MAX_VALUES:,}", "Give a part of it.")
     if not below:
         raise TableError(grid.path, "no rows below its header", "Check the file.")
     if all(len(row) == len(titles) + 1 for row in below) and any(row[-1] for row in below):
