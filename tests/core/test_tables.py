@@ -3,7 +3,7 @@ import contextlib
 import openpyxl
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from spotcore.core.errors import TableError
@@ -29,6 +29,18 @@ def test_saved_forms_read_alike(tmp_path, content):
     table = read_table(tmp_path / "t.csv", ["name", "group"])
     assert table.cells[["name", "group"]].to_numpy().tolist() == [row[:2] for row in EXPECTED]
     assert table.numbers("x").tolist() == [1.5, 2]
+
+
+@given(st.text(st.characters(categories=["L", "N", "So"]), min_size=1, max_size=6))
+@example("城辈磷惯")
+def test_utf_8_is_never_taken_for_another_encoding(tmp_path_factory, name):
+    (path := tmp_path_factory.getbasetemp() / "names.csv").write_text(f"row,name\n1,{name}\n2,IgG é\n", "utf-8")
+    assert list(read_table(path, ["name"]).cells["name"]) == [name, "IgG é"]
+
+
+def test_a_composed_and_a_decomposed_accent_are_one_group(tmp_path):
+    (tmp_path / "t.csv").write_text("group\ntrait\u00e9\ntraite\u0301\n", "utf-8")
+    assert read_table(tmp_path / "t.csv", ["group"]).labels("group").nunique() == 1
 
 
 def test_workbook_finds_its_sheet_and_keeps_whole_numbers_whole(tmp_path):

@@ -76,6 +76,9 @@ SAVED = {
     "semicolons": lambda table, path: table.to_csv(path, sep=";", decimal=","),
     "annotated": lambda table, path: table.assign(x=1.5, protein="actin").to_csv(path),
     "from R": lambda table, path: table.to_csv(path, sep="\t", index_label=False),
+    "upper case": lambda table, path: table.rename(columns=str.upper).to_csv(path),
+    "with a total": lambda table, path: pd.concat([table, table.sum().to_frame("Total").T]).to_csv(path),
+    "with units": lambda table, path: path.write_text(table.to_csv().replace("\n", "\n-" + ",-" * 12 + "\n", 1)),
     "titled": lambda table, path: path.write_text("My volumes\n\n" + table.to_csv()),
     "turned and titled": lambda table, path: path.write_text("My volumes\n\n" + table.T.to_csv()),
 }

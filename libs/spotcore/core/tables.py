@@ -104,17 +104,23 @@ class Table:
     def labels(self, column: str, *, required: bool = True) -> pd.Series:
         """A column of names that repeat, in which a slip of the keyboard would make another group."""
         seen: dict[str, str] = {}
-        for row, label in self.cells[column].items():
+        labels = self.cells[column].str.normalize("NFC")
+        for row, label in labels.items():
             if required and not label:
                 raise self.error(row, f"{column} is empty", "Fill it in, or remove the row.")
-            other = seen.setdefault("".join(unicodedata.normalize("NFKC", label).casefold().split()).rstrip("."), label)
+            other = seen.setdefault(folded(label), label)
             if other != label:
                 cause = f"{column} {label!r} differs from {other!r} only in case, spaces or a full stop"
                 raise self.error(row, cause, "Spell them alike, or make them clearly different.")
-        return self.cells[column]
+        return labels
 
     def error(self, row: object, cause: str, remedy: str) -> TableError:
         return self.grid.error(row, cause, remedy)
+
+
+def folded(name: str) -> str:
+    """The same for names that a reader would take for one."""
+    return "".join(unicodedata.normalize("NFKC", name).casefold().split()).rstrip(".")
 
 
 def as_numbers(texts: Sequence[str] | Array) -> Array:
@@ -156,9 +162,11 @@ def read_grids(path: Path) -> Iterator[Grid]:
                     rows = sheet.to_python(skip_empty_area=False)
                     yield Grid(path, [[_text(cell) for cell in row] for row in rows], "")
             return
-        decoded = charset_normalizer.from_path(path, cp_isolation=ENCODINGS, threshold=0.5).best()
-        if decoded is None:
-            raise TableError(path, "not a text table", "Save it as UTF-8 CSV or as xlsx.")
+        readings = charset_normalizer.from_path(path, cp_isolation=ENCODINGS, threshold=np.inf)
+        # Its own ranking would take Chinese in UTF-8 for Western text.
+        decoded = min(readings, key=lambda reading: ENCODINGS.index(reading.encoding), default=None)
+        if decoded is None or (decoded.encoding == "cp1252" and decoded.chaos > 0.5):
+            raise TableError(path, "not a table in UTF-8, UTF-16 or Western text", "Save it as UTF-8 CSV or as xlsx.")
         text = str(decoded)
         for separator in sorted(SEPARATORS, key=lambda separator: -text.count(separator)):
             _check_cells(path, text.count(separator) + max(map(text.count, "\r\n")))

@@ -1,18 +1,22 @@
 """A table of variables and samples, whichever way it was saved."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from spotcore.core.arrays import Array
 from spotcore.core.errors import TableError
-from spotcore.core.tables import MISSING, Grid, as_numbers, read_grids
+from spotcore.core.tables import MISSING, Grid, as_numbers, folded, read_grids
 
 HEADER_ROWS = 50
 ID_TITLES = ("spot", "id", "#", "feature", "variable")
 NUMBERED = "The table's rows have no names of their own, so they are numbered from 1."
+TOTAL = "The last row is the sum of the others, and was left out."
 PLACES = ("x", "y", "pi", "mw")
 
 
@@ -42,7 +46,7 @@ def read_matrix(path: Path, samples: Sequence[str], not_variables: Collection[st
 def locate(path: Path, names: Sequence[str], kind: str) -> tuple[Grid, int, int | None]:
     """The grid and header row of a table that has all the names, and their column unless they are in the header."""
     wanted, nearest = set(names), set[str]()
-    for grid in read_grids(path):
+    for grid in chain(read_grids(path), (_respelled(grid, names) for grid in read_grids(path))):
         across = [wanted.intersection(row) for row in grid.rows[:HEADER_ROWS]]
         width = min(max(map(len, grid.rows), default=0), HEADER_ROWS)
         down = [wanted.intersection(row[place] for row in grid.rows if place < len(row)) for place in range(width)]
@@ -61,6 +65,16 @@ def locate(path: Path, names: Sequence[str], kind: str) -> tuple[Grid, int, int 
     absent = [name for name in names if name not in nearest] or list(names)
     cause = f"it lacks the {kind} {absent[0]!r}" + f" and {len(absent) - 1:,} more" * (len(absent) > 1)
     raise TableError(path, cause, f"The {kind}s must head its columns, or stand in one column under a header.")
+
+
+def _respelled(grid: Grid, names: Sequence[str]) -> Grid:
+    """With the names' own case and spaces, wherever it is clear which is meant."""
+    counts = Counter(map(folded, names))
+    spelling = {folded(name): name for name in names if counts[folded(name)] == 1}
+    for number, row in enumerate(grid.rows):
+        reach = len(row) if number < HEADER_ROWS else 3
+        row[:reach] = [spelling.get(folded(cell), cell) for cell in row[:reach]]
+    return grid
 
 
 def is_header(row: list[str], below: list[str]) -> bool:
@@ -82,7 +96,11 @@ def samples_in_columns(grid: Grid, header: int, places: Sequence[int], unwanted:
     titles, body = titled_body(grid, header)
     shift = len(titles) - len(grid.rows[header])
     places = [place + shift for place in places]
-    cells = body[places].set_axis([titles[place] for place in places], axis=1)
+    values = grid.numbers(body[places].set_axis([titles[place] for place in places], axis=1), gaps=True)
+    kept = np.isfinite(values).any(axis=1) | ~body[0].isin(MISSING).to_numpy() | (0 in places)  # not a row of units
+    if is_total := _is_total(body.iloc[-1], values):
+        kept[-1] = False
+    body, values = body[kept], values[kept]
     others = body[[place for place in body if place not in [*places, *unwanted] and (body[place] != "").any()]]
     unique = [place for place in others.columns.to_numpy() if others[place].is_unique and (others[place] != "").all()]
     named = [place for place in unique if titles[place].lower() in ID_TITLES]
@@ -97,8 +115,13 @@ def samples_in_columns(grid: Grid, header: int, places: Sequence[int], unwanted:
         if str(title).lower() in PLACES and _numeric(others[place]):
             annotation[title] = grid.numbers(others[[place]], gaps=True)[:, 0]
     annotation = annotation.rename(columns=lambda title: title.lower() if annotation[title].dtype == float else title)
-    notes = [] if chosen else [NUMBERED]
-    return Matrix(pd.DataFrame(grid.numbers(cells, gaps=True), ids, cells.columns), annotation, notes)
+    notes = [NUMBERED] * (not chosen) + [TOTAL] * is_total
+    return Matrix(pd.DataFrame(values, ids, [titles[place] for place in places]), annotation, notes)
+
+
+def _is_total(last: pd.Series, values: Array) -> bool:
+    is_named = any(folded(cell).startswith(("total", "sum")) for cell in last)
+    return is_named and len(values) > 2 and np.allclose(values[-1], np.nansum(values[:-1], axis=0), rtol=0.01)
 
 
 def samples_in_rows(
