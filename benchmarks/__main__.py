@@ -5,7 +5,19 @@ from importlib import import_module
 
 import pandas as pd
 
-MODULES = ("detection", "quantities", "matching", "alignment", "studies", "patches")
+MODULES = (
+    "detection",
+    "quantities",
+    "matching",
+    "alignment",
+    "studies",
+    "patches",
+    "arrays",
+    "texture",
+    "tables",
+    "services",
+    "interfaces",
+)
 
 
 def main() -> None:

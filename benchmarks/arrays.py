@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from sklearn.cluster import KMeans
 
+from benchmarks import peers
 from benchmarks.tools import Row, real, run_python, timed
 from spotcore import Layout, measure_slide, read_layout
 from spotcore.arrays.clustering import ProtractedNet
@@ -116,10 +116,9 @@ def speed() -> Iterator[Row]:
     """A whole slide, gridding included, beside scikit-learn's KMeans on spots that are already cut out."""
     for blocks in ((1, 1), (3, 2), (8, 4)):
         slide = make_slide(SlidePlan(2004, blocks, degrees=1.5, displacement=0.3))
-        image, corners = slide.images[0].astype(np.float32), (slide.truth[["y", "x"]] - 11).astype(int).to_numpy()
-        patches = [image[y : y + 22, x : x + 22].reshape(-1, 1).copy() for y, x in corners]
+        image, patches = slide.images[0].astype(np.float32), peers.cut_spots(slide.images[0], slide.truth)
         ours = timed(lambda image=image: measure_slide(image))[1]
-        theirs = timed(lambda patches=patches: [KMeans(2, random_state=0).fit(patch) for patch in patches], 1)[1]
+        theirs = timed(lambda patches=patches: peers.k_means(patches), 1)[1]
         yield {"spots": len(patches), "seconds": ours, "KMeans": theirs, "ratio": theirs / ours}
 
 

@@ -13,6 +13,8 @@ from scipy.optimize import least_squares
 from scipy.spatial import KDTree
 from skimage.feature import peak_local_max
 from skimage.segmentation import watershed
+from sklearn.cluster import KMeans
+from sklearn.cross_decomposition import PLSRegression
 
 from spotcore.core.arrays import Array, robust_sd
 from spotcore.spots.models.fit import MODELS, model_bounds
@@ -107,3 +109,24 @@ def point_cloud_spot(radii: Array) -> Array:
     x, y = cos * np.where(cos < 0, radii[0], radii[1]), sin * np.where(sin < 0, radii[2], radii[3])
     rows, columns = np.indices((56, 56)) - 27.5
     return griddata((x.ravel(), y.ravel()), np.tile(LEVELS, 360), (columns, rows), "cubic", fill_value=0)
+
+
+def pls_permutation(values: Array) -> None:
+    """The fits of one permutation. As in ours, one fit of ten components serves every smaller number, and two folds."""
+    rng = np.random.default_rng(0)
+    labels = rng.permutation(len(values)) % 2
+    for _ in range(5):
+        folds = rng.permutation(len(labels)) % 5
+        for first, second in zip(*np.triu_indices(5), strict=True):
+            held = (folds == first) | (folds == second)
+            PLSRegression(10).fit(values[~held], labels[~held]).transform(values[held])
+
+
+def cut_spots(image: Array, truth: pd.DataFrame) -> list[Array]:
+    corners = (truth[["y", "x"]] - 11).astype(int).to_numpy()
+    return [image[y : y + 22, x : x + 22].reshape(-1, 1).astype(np.float32) for y, x in corners]
+
+
+def k_means(patches: list[Array]) -> None:
+    for patch in patches:
+        KMeans(2, random_state=0).fit(patch)

@@ -3,13 +3,11 @@
 from collections.abc import Iterator
 
 import numpy as np
-from sklearn.cross_decomposition import PLSRegression
 
+from benchmarks import peers
 from benchmarks.tools import Row, timed
 from spotcore.core.arrays import Array
 from spotcore.stats.classification import Cohort, Method, discriminate
-
-PEER_PERMUTATIONS = 4
 
 
 def _noise(seed: int, samples: int, variables: int) -> tuple[Array, Cohort]:
@@ -27,23 +25,11 @@ def noise() -> Iterator[Row]:
     }
 
 
-def _with_pls_regression(values: Array, labels: Array, rng: np.random.Generator) -> None:
-    """The fits of one permutation. As in ours, one fit of ten components serves every smaller number, and two folds."""
-    for _ in range(5):
-        folds = rng.permutation(len(labels)) % 5
-        for first, second in zip(*np.triu_indices(5), strict=True):
-            held = (folds == first) | (folds == second)
-            PLSRegression(10).fit(values[~held], labels[~held]).transform(values[held])
-
-
 def permutations() -> Iterator[Row]:
-    """1,000 permutations of the nested procedure on 40 x 2,000. The loop's time is that of four, scaled up."""
-    (values, cohort), rng = _noise(0, 40, 2000), np.random.default_rng(0)
+    """1,000 permutations of the nested procedure on 40 x 2,000. The loop's time is the best of four, times 1,000."""
+    values, cohort = _noise(0, 40, 2000)
     ours = timed(lambda: discriminate(values, cohort, Method()), 1)[1]
-    some = timed(
-        lambda: [_with_pls_regression(values, rng.permutation(cohort.labels), rng) for _ in range(PEER_PERMUTATIONS)], 1
-    )[1]
-    theirs = some * 1000 / PEER_PERMUTATIONS
+    theirs = 1000 * timed(lambda: peers.pls_permutation(values), 4)[1]
     yield {"seconds": ours, "PLSRegression": theirs, "ratio": theirs / ours}
 
 
