@@ -43,7 +43,6 @@ def commands() -> Iterator[Row]:
                 job = make(folder := Path(name), scale)
                 if scale == SCALES[0]:
                     _here(job, folder / "warming")
-                    spotcore.Client()
                 row = {"feature": make.__name__, "input": job.size, "Python": _here(job, folder / "python")}
                 row["command"], megabytes = run_python("-m", "spotcore", *job.words, "--out", folder / "cli" / job.out)
                 row["gRPC"] = _here(job, folder / "served", "--server", server.address) if job.served else float("nan")

@@ -1,0 +1,46 @@
+"""The manual's examples run as they stand, and its links lead somewhere."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from helpers import ROOT, program
+
+HOW_TO = ["arrays", "coverage", "dige", "picking", "plugins", "review", "tables", "texture"]
+PAGES = [*(f"{name}.md" for name in HOW_TO), *sorted(f"services/{path.name}" for path in ROOT.glob("docs/services/*"))]
+BLOCK = re.compile(r"(?:Save this as\s`(\S+)`:\n\n)?^```(\w+)\n(.*?)^```", re.DOTALL | re.MULTILINE)
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_examples_run(page, request, tmp_path):
+    text, ran = (ROOT / "docs" / page).read_text(), 0
+    if page.startswith("services"):
+        text = text.replace("127.0.0.1:50051", request.getfixturevalue("server").address)
+    for name in re.findall(r"\b(grpcurl|jq) ", text):
+        program(name)
+    env = {**os.environ, "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    for file, language, code in BLOCK.findall(text):
+        if file:
+            (tmp_path / file).write_text(code)
+        elif command := {"sh": ["bash", "-euo", "pipefail"], "python": [sys.executable]}.get(language):
+            done = subprocess.run([*command, "-c", code], cwd=tmp_path, env=env, capture_output=True, text=True)
+            assert done.returncode == 0, code + done.stderr
+            ran += 1
+    assert ran
+
+
+def test_links_lead_somewhere():
+    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]:
+        for name, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / name if name else page
+            assert target.exists(), (page.name, name)
+            if anchor:
+                headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+                assert anchor in [re.sub(r"[^\w -]", "", own).lower().replace(" ", "-") for own in headings], (
+                    page.name,
+                    anchor,
+                )
