@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
+export PATH := $(CURDIR)/.tools/bin:$(PATH)
 PROTOS := $(wildcard protos/spotcore/api/v1/*.proto)
 
-.PHONY: demo test lint stubs benchmark secrets image-test
+.PHONY: demo test lint stubs benchmark image-test
 
 demo: .venv/.product
 	$(BIN)/spotcore demo --out spotcore-demo --overwrite
@@ -21,9 +22,6 @@ stubs: .venv/.dev
 
 benchmark: .venv/.peers
 	$(BIN)/python -m benchmarks
-
-secrets:
-	deploy/make-secrets
 
 image-test:
 	docker/test-image

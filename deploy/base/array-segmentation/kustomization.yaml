@@ -7,4 +7,4 @@ patches:
   - target: {kind: Deployment}
     patch: |
       - {op: replace, path: /spec/template/spec/containers/0/resources/requests/memory, value: 2Gi}
-      - {op: replace, path: /spec/template/spec/containers/0/resources/limits/memory, value: 6Gi}
+      - {op: replace, path: /spec/template/spec/containers/0/resources/limits/memory, value: 8Gi}

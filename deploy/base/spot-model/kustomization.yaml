@@ -6,7 +6,7 @@ labels:
 patches:
   - target: {kind: Deployment}
     patch: |
-      - {op: replace, path: /spec/template/spec/containers/0/resources/requests/memory, value: 1536Mi}
+      - {op: replace, path: /spec/template/spec/containers/0/resources/requests/memory, value: 1Gi}
       - {op: replace, path: /spec/template/spec/containers/0/resources/limits/memory, value: 4Gi}
       - {op: add, path: /spec/template/metadata/labels/spotcore~1client, value: "true"}
       - op: add

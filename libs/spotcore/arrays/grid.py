@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 import pandas as pd
-from scipy.signal import correlate2d
+from numpy.lib.stride_tricks import sliding_window_view
 
 from spotcore.arrays.blobs import PITCH
 from spotcore.arrays.blocks import find_blocks, in_reading_order
@@ -216,11 +216,14 @@ def _shift_scores(
         ):
             closed |= (np.abs(places - middle) < other.size / 2).all(axis=2)
     spots, between = np.where(closed, 0, evidence.at(places)), evidence.at(places + 0.5)
-    scores = correlate2d(spots, block.wanted, "valid") - correlate2d(closed * 0.2, np.abs(block.wanted), "valid")
+    gains, losses = (
+        np.einsum("ijkl,kl", sliding_window_view(values, weights.shape), weights)
+        for values, weights in ((spots, block.wanted), (closed * 0.2, np.abs(block.wanted)))
+    )
     outer = np.r_[
         between[:LEEWAY].ravel(), between[-LEEWAY:].ravel(), between[:, :LEEWAY].ravel(), between[:, -LEEWAY:].ravel()
     ]
-    return scores.ravel(), float(outer.std())
+    return (gains - losses).ravel(), float(outer.std())
 
 
 def _check_fit(

@@ -1,5 +1,7 @@
 """The commands. Each imports the library only when it runs, so that --help is quick."""
 
+import atexit
+import gc
 import logging
 import signal
 import sys
@@ -65,6 +67,9 @@ class _Printed(logging.Handler):
 def main() -> None:
     # As an exception, a kill unwinds through the code that removes unfinished output.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    # Imports make many objects and no garbage; looking for it among them takes a fifth of a short run.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     logging.getLogger("spotcore.core.kernels").addHandler(_Printed())
     try:
         app(prog_name="spotcore")

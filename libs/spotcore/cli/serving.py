@@ -1,5 +1,6 @@
 """The serve, plugins and store commands."""
 
+import gc
 import os
 from pathlib import Path
 from typing import Annotated
@@ -30,6 +31,7 @@ def serve(
     Further settings come from the environment; see docs/operating.md.
     """
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # its own lines would not be JSON
+    gc.set_threshold(2000)  # a long life leaves garbage
     from spotcore.rpc.server import serve, warm
     from spotcore.rpc.settings import ServerSettings
 

@@ -30,7 +30,7 @@ def measure_offsets(fixed: Array, moving: Array, xy: Array, sigma: float) -> Off
     weight = np.outer(bell, bell).ravel() / bell.sum() ** 2
 
     slopes = [cv2.Sobel(image, -1, dx, 1 - dx, ksize=1, scale=0.5) for image in (fixed, moving) for dx in (1, 0)]
-    patches = np.stack([image.ravel()[pixels] for image in (fixed, moving, *slopes)], axis=1)
+    patches = np.stack([image.take(pixels) for image in (fixed, moving, *slopes)], axis=1)
     known = np.isfinite(patches).all(axis=(1, 2))
     patches[~known] = 0
     patches -= (patches @ weight)[..., None]

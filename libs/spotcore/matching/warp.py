@@ -8,7 +8,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.interpolate import RectBivariateSpline
+from scipy.interpolate import RectBivariateSpline, make_interp_spline
 
 from spotcore.core.arrays import Array
 from spotcore.core.deadline import stop_if_abandoned
@@ -56,9 +56,8 @@ class Warp:
         points += (wanted - self(points)) @ np.linalg.inv(self.linear).T
         for _ in range(50):
             stop_if_abandoned()
-            step = np.linalg.solve(self.jacobian(points) + 1e-12 * self.linear, (wanted - self(points))[..., None])[
-                ..., 0
-            ]
+            misses = (wanted - self(points))[..., None]
+            step = np.linalg.solve(self.jacobian(points) + 1e-12 * self.linear, misses)[..., 0]
             points += np.clip(step, -4 * np.ptp(self.x[:2]), 4 * np.ptp(self.x[:2]))
             if not (np.abs(step) > 1e-6).any():
                 break
@@ -86,7 +85,12 @@ class Warp:
 
     def on_grid(self, x: Array, y: Array) -> Array:
         """The target position of every (y, x) of a rising grid within the reference."""
-        return np.stack([spline(y, x).astype(np.float32) for spline in self._splines], axis=2)
+        across, down = (
+            make_interp_spline(nodes, np.eye(len(nodes)))(np.clip(wanted, nodes[0], nodes[-1]))
+            for nodes, wanted in ((self.x, x), (self.y, y))
+        )
+        rows = (across @ self.positions).reshape(len(self.y), -1)
+        return np.asarray(down.astype(np.float32) @ rows.astype(np.float32)).reshape(len(y), len(x), 2)
 
     @cached_property
     def linear(self) -> Array:

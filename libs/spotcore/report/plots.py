@@ -57,11 +57,11 @@ def components(found: Components, names: Sequence[str], styles: Sequence[str]) -
 
 def by_group(values: pd.DataFrame, groups: Sequence[str], title: str) -> Chart:
     """One spot's ``value`` on each ``image``, by ``group``."""
-    values, marks = values.dropna(subset="value"), []
+    rows, marks = values.dropna(subset="value")[["group", "value", "image"]].to_numpy(), []
     for number, (group, style) in enumerate(group_styles(groups).items()):
-        own = values[values["group"] == group]
+        own = rows[rows[:, 0] == group]
         places = number + (np.arange(len(own)) - (len(own) - 1) / 2) * min(0.12, 0.6 / max(len(own), 1))
-        for x, value, image in zip(places, own["value"], own["image"], strict=True):
+        for x, (_, value, image) in zip(places, own, strict=True):
             marks.append(Mark(x, value, style, f"{image}: {value:.4g}"))
     x = Axis("", -0.5, len(groups) - 0.5, [(number, group[: 30 // len(groups)]) for number, group in enumerate(groups)])
     y = Axis.around(title, [mark.y for mark in marks], ticks=3)

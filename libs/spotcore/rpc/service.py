@@ -35,9 +35,10 @@ class Resources:
 
     @cached_property
     def engine(self) -> "LocalEngine":
+        from spotcore.study.kept import Kept
         from spotcore.study.local import LocalEngine
 
-        return LocalEngine(IDLE_SECONDS)
+        return LocalEngine(Kept(IDLE_SECONDS))
 
 
 class Service:

@@ -35,7 +35,7 @@ def read_scan(
     *,
     calibration: str | os.PathLike[str] | None = None,
 ) -> Scan:
-    """Read TIFF, .gel, PNG, JPEG or GIF as linear signal.
+    """Read TIFF, .gel, .1sc, .scn, PNG, JPEG or GIF as linear signal.
 
     ``stain`` is ``fluorescent``, ``absorbing`` or ``inverted``; by default it is chosen from the image.
     ``calibration`` names a table of ``stored`` and ``signal`` values that takes its place.

@@ -1,6 +1,6 @@
 """The mean of aligned gels. It does not look at the groups, and only unusually noisy gels count less."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -16,12 +16,14 @@ class Fusion:
     frame: Frame
     usual_contrast: float
     gels: int = 0
-    sums: Array = field(default_factory=lambda: np.zeros(()))
+    # The first two are finer, as a gel is taken out of them again.
+    sums: tuple[Array, ...] = (*np.zeros((2, 1, 1)), *np.zeros((3, 1, 1), np.int16))
 
     def plus(self, image: Warped, sign: int = 1) -> "Fusion":
         weight = image.weight * min(2 * image.contrast / self.usual_contrast, 1) ** 2
-        terms = np.stack([weight * image.signal, weight, image.weight > 0, image.weight > 0.5, image.saturated])
-        return replace(self, gels=self.gels + sign, sums=self.sums + sign * terms)
+        terms = weight * image.signal, weight, image.weight > 0, image.weight > 0.5, image.saturated
+        combine = np.add if sign > 0 else np.subtract
+        return replace(self, gels=self.gels + sign, sums=tuple(map(combine, self.sums, terms)))
 
     def mean(self) -> Fused:
         total, weight, present, clear, saturated = self.sums

@@ -1,7 +1,5 @@
 """The engine that calls the library in this process."""
 
-import threading
-import time
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -25,19 +23,16 @@ from spotcore.spots.records import DEFAULT_MEASURER, Detection, Measured
 from spotcore.stats.design import Design
 from spotcore.stats.differential import compare
 from spotcore.study.engine import Fused, ScanHandle, Survey, Warped
+from spotcore.study.kept import Kept, Spilling
 from spotcore.texture.machine import Machine
 from spotcore.texture.model import protein_probabilities
 
-KEPT_PIXELS = 30_000_000  # working pixels held between calls, about 600 MB; further gels are read again each time
 SMEAR_WEIGHT = 0.05
 
 
 class LocalEngine:
-    """A prepared gel is kept for its next call, or until it is unused for ``idle_seconds`` and room is needed."""
-
-    def __init__(self, idle_seconds: float = np.inf) -> None:
-        self._kept: dict[ScanHandle, tuple[Pattern, float]] = {}  # the longest unused first
-        self._idle_seconds, self._lock = idle_seconds, threading.Lock()
+    def __init__(self, kept: Kept | None = None) -> None:
+        self._kept = kept or Spilling()
 
     def check_measurer(self, name: str) -> None:
         load_measurer(name)
@@ -109,17 +104,8 @@ class LocalEngine:
         return fused_gel(image) if isinstance(image, Fused) else self._pattern(image).gel
 
     def _pattern(self, scan: ScanHandle, *, keep: bool = False) -> Pattern:
-        known = self._kept.get(scan)
-        pattern = known[0] if known else find_pattern(prepare(scan.read()))
-        with self._lock:
-            self._kept.pop(scan, None)
-            room = KEPT_PIXELS - pattern.detail.size - sum(other.detail.size for other, _ in self._kept.values())
-            for handle, (other, used) in list(self._kept.items()):
-                if room < 0 and (keep or time.monotonic() - used > self._idle_seconds):
-                    room += other.detail.size
-                    del self._kept[handle]
-            if keep or room >= 0:
-                self._kept[scan] = pattern, time.monotonic()
+        pattern = self._kept.get(scan) or find_pattern(prepare(scan.read()))
+        self._kept.put(scan, pattern, needed=keep)
         return pattern
 
 

@@ -172,9 +172,8 @@ def _write(result: ClassifiedTable, folder: Path, path: Path, sheet: Path | None
     design, variables, whole = result.design, result.variables, result.separations[0].found
     by_component = [part.found.conventional.by_component.assign(classes=part.name) for part in result.separations]
     used = result.values.T.rename_axis("variable").reset_index(allow_duplicates=True)
-    write_tables(
-        folder, dict(zip(TABLES, [result.vip, result.predictions, pd.concat(by_component), used], strict=True))
-    )
+    tables = dict(zip(TABLES, [result.vip, result.predictions, pd.concat(by_component), used], strict=True))
+    write_tables(folder, tables, only_csv=("variables",))
     settings = {**asdict(result.method), **asdict(variables.reading)}
     record = {**result.summary, "settings": settings, "inputs": input_hashes([path, sheet])}
     CLASSIFICATION_FORMAT.write_json(folder / "summary.json", record)

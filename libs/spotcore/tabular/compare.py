@@ -91,7 +91,8 @@ def _write(result: ComparedTable, folder: Path, path: Path, sheet: Path | None) 
         comparison.design,
         result.reading.scale != SOME_LOG,
     )
-    write_tables(folder, {"differential": result.differential, "tested": logs.reset_index(allow_duplicates=True)})
+    tables = {"differential": result.differential, "tested": logs.reset_index(allow_duplicates=True)}
+    write_tables(folder, tables, only_csv=("tested",))
     record = {
         "software": {"spotcore": version("spotcore")},
         "inputs": input_hashes([path, sheet]),

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from scipy.stats import skew
 
 from spotcore.core.arrays import Array
 from spotcore.core.errors import InputError, TableError
@@ -67,4 +66,6 @@ def looks_logarithmic(values: Array) -> bool:
     """Logs are small, and either often negative or without the long upper tail that abundances have."""
     if np.abs(values).max() > LARGEST_LOG:
         return False
-    return bool((values < 0).mean() > 0.2 or skew(values) < 1 + np.median(values) / max(values.std(), 1e-300) / 2)
+    spread = max(values.std(), 1e-300)
+    skew = (((values - values.mean()) / spread) ** 3).mean()
+    return bool((values < 0).mean() > 0.2 or skew < 1 + np.median(values) / spread / 2)
