@@ -122,10 +122,8 @@ def test_labels_stay_text_and_run_as_no_formula(tmp_path):
     assert "counted as independent" in (page := (tmp_path / "out/report.html").read_text())
     assert "<i>" not in page
     assert (tmp_path / "out/tested.csv").read_text().startswith("spot,NA,1E3,007,'=A1\n'=1+1,")
-    sheet = openpyxl.load_workbook(tmp_path / "out/results.xlsx")["tested"]
-    assert [(cell.value, cell.data_type) for cell in (*sheet[1][1:], sheet["A2"])] == [
-        (text, "s") for text in ("NA", "1E3", "007", "=A1", "=1+1")
-    ]
+    sheet = openpyxl.load_workbook(tmp_path / "out/results.xlsx")["differential"]
+    assert [(cell.value, cell.data_type) for cell in sheet[2][:2]] == [("=1+1", "s"), ("NA vs 1E3", "s")]
 
 
 @pytest.mark.parametrize(

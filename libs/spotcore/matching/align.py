@@ -23,7 +23,7 @@ from spotcore.spots.gel import Gel, prepare
 
 FEWEST_SPOTS = 6
 SPOTS_TRIED = (500, 200, 1500)  # of the strongest; gels differ most in their faint spots
-REFINEMENTS, MENDINGS = 2, 3
+REFINEMENTS, MENDINGS, FEWEST_MENDED = 2, 3, 5
 GOOD_ENOUGH, ACCEPTABLE = 0.96, 0.4  # shares of the spots at which the warp is trusted
 PIXELS_SIDE_BY_SIDE = 6_000_000  # larger scans are prepared in turn, which halves the memory needed
 
@@ -96,7 +96,10 @@ def _mended(reference: Pattern, target: Pattern, verdict: Verdict) -> Verdict:
         surface, used = Surface(reference, verdict.warp.linear), lost | ~verdict.unlike
         variance = np.outer(lost, np.full(2, (0.4 * surface.sigma) ** 2))[used]
         other = _refined(reference, target, surface, surface.fit(peaks[used], verdict.warp(xy[used]), variance))
-        if other.unlike.sum() > verdict.unlike.sum() - 2:
+        # Spots that one gel lacks are unlike too, and some shift always suits a few. A true mend suits nearly all.
+        shifted = np.hypot(*(other.warp(peaks) - verdict.warp(peaks)).T) > surface.sigma
+        before, after = verdict.unlike[shifted].sum(), other.unlike[shifted].sum()
+        if before < FEWEST_MENDED or after > before / 4 or other.unlike.sum() >= verdict.unlike.sum():
             break
         verdict = other
     return verdict
