@@ -15,6 +15,7 @@ MODULES = (
     "arrays",
     "texture",
     "tables",
+    "facility",
     "services",
     "interfaces",
 )

@@ -70,10 +70,8 @@ def match_scans(folder: Path, scale: float) -> Job:
 
 
 def match_lists(folder: Path, scale: float) -> Job:
-    lists, paths = (
-        make_spot_lists(np.random.default_rng(SEED), round(1000 * scale)),
-        [folder / "a.csv", folder / "b.csv"],
-    )
+    lists = make_spot_lists(np.random.default_rng(SEED), round(1000 * scale))
+    paths = [folder / "a.csv", folder / "b.csv"]
     for path, xy in zip(paths, (lists.reference, lists.target), strict=True):
         pd.DataFrame(xy, columns=["x", "y"]).to_csv(path, index=False)
 

@@ -121,16 +121,12 @@ def endurance() -> Iterator[Row]:
 def memory() -> Iterator[Row]:
     """Megabytes of each service alone: when ready, and at most over large work at its full capacity."""
     with _served(*([name] for name in MODULES)) as (folder, servers), ThreadPoolExecutor(4) as pool:
-        idle, named = (
-            list(map(_megabytes, servers)),
-            [f"{name}={own.address}" for name, own in zip(MODULES, servers, strict=True)],
-        )
+        idle = list(map(_megabytes, servers))
+        named = [f"{name}={own.address}" for name, own in zip(MODULES, servers, strict=True)]
         write_study(folder, StudyPlan(6007, 12, (2000, 2500), 2500, 6))
         write_slide(folder, SlidePlan(6007, (12, 4), (31, 27), pitch=36, diameter=0.45, degrees=0.05, channels=2))
-        patches, plan = (
-            make_patches(6007, range(1000)).inputs,
-            {"width": 2500, "height": 2000, "spots": 2500, "sigma_px": 6},
-        )
+        patches = make_patches(6007, range(1000)).inputs
+        plan = {"width": 2500, "height": 2000, "spots": 2500, "sigma_px": 6}
         with spotcore.Client(*named) as client:
             os.environ["SPOTCORE_THREADS"] = "4"
             spotcore.run_study(folder / "samples.csv", engine=client)

@@ -82,11 +82,9 @@ def test_blanks_read_zero_with_a_true_standard_error():
 
 def test_a_tail_and_saturation_are_flagged():
     slide = make_slide(SlidePlan(2, spots=(10, 10), blank_rows=(5,), blank_share=0, snr_db=25))
-    image, (x, y), above = (
-        slide.images[0],
-        slide.truth.loc[33, ["x", "y"]].astype(int),
-        slide.truth.loc[77, ["x", "y"]].astype(int),
-    )
+    image = slide.images[0]
+    (x, y) = slide.truth.loc[33, ["x", "y"]].astype(int)
+    above = slide.truth.loc[77, ["x", "y"]].astype(int)
     image[y : y + 19, x - 4 : x + 5] += 5000
     image[above["y"] - 3 : above["y"] + 4, above["x"] - 3 : above["x"] + 4] = 65535
     features = measure_slide(image, Layout.unnamed(1, 10, 10)).features

@@ -27,11 +27,9 @@ def example(classes=2, samples=30, variables=40, shift=1.0, seed=0):
 def test_the_conventional_figures_are_those_of_ropls(real_data):
     folder = real_data / "oracles/sacurine"
     table, people = pd.read_csv(folder / "data_matrix.csv", index_col=0), pd.read_csv(folder / "sample_metadata.csv")
-    expected, values, sex = (
-        json.loads((folder / "expected.json").read_text()),
-        table.to_numpy(),
-        (people["gender"] == "F").to_numpy(int),
-    )
+    expected = json.loads((folder / "expected.json").read_text())
+    values = table.to_numpy()
+    sex = (people["gender"] == "F").to_numpy(int)
 
     def agrees(found, published):
         ours = {"components": found.components, "RMSEE": found.rmsee}

@@ -128,10 +128,8 @@ def test_equals_limma_with_two_factors_and_a_named_contrast(tmp_path):
 
 
 def test_equals_limma_with_pairs_and_missing_cells(tmp_path):
-    rng, samples = (
-        np.random.default_rng(6),
-        pd.DataFrame({"group": list("aaaaaabbbbbb"), "subject": list("123456" * 2)}),
-    )
+    rng = np.random.default_rng(6)
+    samples = pd.DataFrame({"group": list("aaaaaabbbbbb"), "subject": list("123456" * 2)})
     values = noisy(rng, 300, 12) + np.tile(rng.normal(size=(300, 6)), 2)
     for row in range(0, 300, 2):
         values.iloc[row, rng.choice(12, 2)] = np.nan

@@ -182,10 +182,8 @@ def test_every_kind_of_edit_reaches_the_tables(simulated, analysed, open_report,
     listed = page.locator("#pending li").all_inner_texts()
 
     succeeds("study", simulated[0] / "samples.csv", "--edits", tmp_path / "edits.json", "--out", tmp_path / "out")
-    after, measured = (
-        pd.read_csv(tmp_path / "out/spots.csv", index_col=0),
-        pd.read_csv(tmp_path / "out/measurements.csv"),
-    )
+    after = pd.read_csv(tmp_path / "out/spots.csv", index_col=0)
+    measured = pd.read_csv(tmp_path / "out/measurements.csv")
     assert set(after.index) == {*spots.index, highest + 1, highest + 2} - {deleted, merged}
     assert np.hypot(after["x"][highest + 1] - 30, after["y"][highest + 1] - 30) < 4
     assert after["mean_volume"][kept] == pytest.approx(spots["mean_volume"][[kept, merged]].sum(), rel=0.15)

@@ -60,10 +60,8 @@ def test_real_tables_work_as_they_are(real_data, tmp_path, table, sheet, group, 
 
 def test_samespots_own_p_values_come_from_the_logs_that_we_test(real_data):
     result = compare_table(real_data / "tables/SameSpots.csv")
-    logs, theirs = (
-        result.comparison.log2_volumes.to_numpy(),
-        result.matrix.annotation["Anova (p)"].str.replace(",", "."),
-    )
+    logs = result.comparison.log2_volumes.to_numpy()
+    theirs = result.matrix.annotation["Anova (p)"].str.replace(",", ".")
     assert (
         result.comparison.design.samples["group"].tolist()
         == ["Health Pool"] * 2 + ["Bladder Cancer Patients (VF3)"] * 2

@@ -17,11 +17,9 @@ MISFIT = 0.08  # the share of a spot's height that counts as noise
 CLEAR, FOUND = 6.0, 2.5  # heights in standard errors
 LEARNT_FROM = 48
 STEPS, TILE = 6, 128
-WIDEST, MOST_SPREAD, LEAST_SPREAD = (
-    0.48,
-    np.array([0.1, 0.1, 0.06, 0.2, 0.2, 0.02]),
-    np.array([0.02, 0.02, 0.008, 0.03, 0.03, 0.003]),
-)
+WIDEST = 0.48
+MOST_SPREAD = np.array([0.1, 0.1, 0.06, 0.2, 0.2, 0.02])
+LEAST_SPREAD = np.array([0.02, 0.02, 0.008, 0.03, 0.03, 0.003])
 IN_PITCHES = np.array([1, 1, 1, 0, 0, 1])
 
 

@@ -124,10 +124,8 @@ def _corners(
             pixel = _peak(left[shape])
             boxes.append(evidence.place(pixel) + np.array([(0, 0), shape[::-1]]) - [[0], [1]])
             for other, own in left.items():
-                (left_x, top), (right, bottom) = (
-                    (pixel - (np.array(other[::-1]) - 0.5) * PITCH).clip(0).astype(int),
-                    (pixel + (np.array(shape[::-1]) - 0.5) * PITCH).astype(int),
-                )
+                (left_x, top) = (pixel - (np.array(other[::-1]) - 0.5) * PITCH).clip(0).astype(int)
+                (right, bottom) = (pixel + (np.array(shape[::-1]) - 0.5) * PITCH).astype(int)
                 own[top:bottom, left_x:right] = -1
         boxes = in_reading_order(boxes)
     return np.array([box[0] for box in boxes])

@@ -49,11 +49,9 @@ def spot_statistics(
 ) -> None:
     """A row of STATISTICS for each spot. It stays NaN for a spot that has no pixels or no background."""
     side = masks.shape[1]
-    inner, outer, spare = (
-        np.empty(side * side, np.float32),
-        np.empty(50 * side * side, np.float32),
-        np.empty(50 * side * side, np.float32),
-    )
+    inner = np.empty(side * side, np.float32)
+    outer = np.empty(50 * side * side, np.float32)
+    spare = np.empty(50 * side * side, np.float32)
     for index, (x, y, radius) in enumerate(circles):
         (left, top), count, out = corners[index], 0, table[index]
         for row in range(max(top, 0), min(top + side, signal.shape[0])):
@@ -76,11 +74,9 @@ def spot_statistics(
         out[13] = _shared_noise(ground, out[10], spread)
         saturated = above = further = 0
         for value in own:
-            saturated, above, further = (
-                saturated + (value >= ceiling),
-                above + (value > out[10] + out[11]),
-                further + (value > out[10] + 2 * out[11]),
-            )
+            saturated = saturated + (value >= ceiling)
+            above = above + (value > out[10] + out[11])
+            further = further + (value > out[10] + 2 * out[11])
         out[4], out[5], out[6], out[12] = saturated / count, above / count, further / count, spread
 
 
@@ -122,10 +118,8 @@ def _shared_noise(values: Array, centre: float, spread: float) -> float:
     squares: Any = np.float32(1e-30)
     steps: Any = np.float32(0)
     for place in range(1, len(values)):
-        before, now = (
-            min(max(values[place - 1] - middle, -limit), limit),
-            min(max(values[place] - middle, -limit), limit),
-        )
+        before = min(max(values[place - 1] - middle, -limit), limit)
+        now = min(max(values[place] - middle, -limit), limit)
         squares, steps = squares + now * now, steps + (now - before) ** 2
     likeness = min(max(1 - steps / (2 * squares), 0.0), 0.999)
     return float(max(1 + 4 * likeness, np.pi / -np.log(likeness) if likeness > 0.5 else 0.0))

@@ -101,10 +101,8 @@ def _segment(image: Array, grid: Grid, rows: slice, segmenter: Segmenter) -> Seg
     pitch, positions = float(grid.pitch.min()), grid.positions.iloc[rows]
     places = np.c_[positions["x"], positions["y"]]
     side = max(round(PATCH_PITCHES * pitch), 5)
-    corners, patches = (
-        np.rint(places - (side - 1) / 2).astype(np.int64),
-        np.empty((len(places), side, side), np.float32),
-    )
+    corners = np.rint(places - (side - 1) / 2).astype(np.int64)
+    patches = np.empty((len(places), side, side), np.float32)
     cut_patches(image, corners, patches)
     spots = Cutouts(patches, fit_ellipses(patches, places - corners, positions["empty"].to_numpy(), pitch))
     masks, shapes = np.array(segmenter.segment(spots), bool), spots.ellipses.shapes

@@ -3,8 +3,8 @@
 import numpy as np
 
 from spotcore.core.arrays import Array
+from spotcore.synth.distortions import SIDE as SIDE
 
-SIDE = 56
 MIDDLE = slice(5, 9)  # of the 14 blocks a side
 HIGHEST = 12.0
 

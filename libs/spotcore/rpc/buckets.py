@@ -77,11 +77,9 @@ class S3Bucket:
         import urllib3
         from minio import Minio
 
-        url, self.name, self.prefix = (
-            urlsplit(str(settings.s3_endpoint)),
-            settings.s3_bucket,
-            PurePosixPath(settings.s3_prefix),
-        )
+        url = urlsplit(str(settings.s3_endpoint))
+        self.name = settings.s3_bucket
+        self.prefix = PurePosixPath(settings.s3_prefix)
         access, secret = (
             file.read_text().strip() if file else None
             for file in (settings.s3_access_key_file, settings.s3_secret_key_file)

@@ -115,10 +115,8 @@ def _warp(fields: dict[str, Any]) -> Warp:
             4 <= len(axis) <= MAX_NODES and (np.diff(axis) > 0.01).all(),
             "its nodes do not rise, or are too few or many",
         )
-    positions, confidences = (
-        fields["positions"].reshape(len(y), len(x), 2),
-        fields["confidences"].reshape(len(y), len(x)),
-    )
+    positions = fields["positions"].reshape(len(y), len(x), 2)
+    confidences = fields["confidences"].reshape(len(y), len(x))
     _require(max(np.abs(own).max() for own in (x, y, positions)) < FARTHEST_PX, "it reaches far beyond any image")
     _require((np.abs(confidences - 0.5) < 0.501).all(), "a confidence is no probability")
     warp = Warp(x, y, positions, confidences, fields["score"])

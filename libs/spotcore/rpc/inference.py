@@ -93,10 +93,8 @@ class TfServingBackend:
             try:
                 return PredictionServiceStub(self._current()).Predict(request, seconds_left(CALL_SECONDS))
             except grpc.RpcError as failure:
-                kind, cause = (
-                    ServiceError if failure.code() in PASSING else InputError,
-                    f"{failure.code().name}: {failure.details()}",
-                )
+                kind = ServiceError if failure.code() in PASSING else InputError
+                cause = f"{failure.code().name}: {failure.details()}"
                 raise kind(
                     "TensorFlow Serving", cause, "Check that it runs, and its model and batch settings."
                 ) from None

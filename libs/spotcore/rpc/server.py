@@ -38,10 +38,8 @@ def serve(names: Sequence[str], settings: ServerSettings) -> None:
         signal.signal(number, lambda *_: stopping.set())
     resources = Resources(ObjectStore(StoreSettings.read()))
     services = _loaded(names, resources)
-    checker, pool = (
-        health.HealthServicer(),
-        ThreadPoolExecutor(settings.capacity + SPARE_THREADS, thread_name_prefix="call"),
-    )
+    checker = health.HealthServicer()
+    pool = ThreadPoolExecutor(settings.capacity + SPARE_THREADS, thread_name_prefix="call")
     checker.set("", Status.NOT_SERVING)
     checker.set(LIVENESS, Status.SERVING)
     probes = grpc.server(ThreadPoolExecutor(2, thread_name_prefix="health"), options=[("grpc.so_reuseport", 0)])

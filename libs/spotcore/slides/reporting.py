@@ -69,10 +69,8 @@ def _grid_picture(slide: Slide, table: pd.DataFrame, flagged: Any, longest: int)
     circles = np.c_[
         (table[["x", "y"]] + 0.5) * scale - 0.5, table["diameter"].fillna(slide.pitch.min() / 2) / 2 * scale + 0.5
     ]
-    alarmed, faint = (
-        flagged | table["flags"].str.contains("grid_doubtful").to_numpy(),
-        table["status"] == Status.BELOW_DETECTION,
-    )
+    alarmed = flagged | table["flags"].str.contains("grid_doubtful").to_numpy()
+    faint = table["status"] == Status.BELOW_DETECTION
     for (x, y, radius), alarm, dim in zip(
         (circles * 2**FRACTION_BITS).astype(int).tolist(), alarmed, faint, strict=True
     ):

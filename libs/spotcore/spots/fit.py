@@ -207,11 +207,9 @@ def _solve(
     variance: Array,
 ) -> float:
     size = len(spots) * COUNT + 1
-    normal, tried, lower = (
-        np.empty((size + 1, size + 1)),
-        np.empty((size + 1, size + 1)),
-        np.empty((size + 1, size + 1)),
-    )
+    normal = np.empty((size + 1, size + 1))
+    tried = np.empty((size + 1, size + 1))
+    lower = np.empty((size + 1, size + 1))
     best_weight = 1e-12
     for tile in range(len(corners)):
         for i in range(TILE):

@@ -82,10 +82,8 @@ def _read_fused(folder: Path) -> Fused:
 
 
 def _read_spots(folder: Path) -> SpotMap:
-    stored, dropped = (
-        SHAPES_FORMAT.read_arrays(path := folder / "state/shapes.npz"),
-        read_table(folder / "dropped.csv", ["reason"]),
-    )
+    stored = SHAPES_FORMAT.read_arrays(path := folder / "state/shapes.npz")
+    dropped = read_table(folder / "dropped.csv", ["reason"])
     artefacts = pd.DataFrame({"x": dropped.numbers("x"), "y": dropped.numbers("y"), "reason": dropped.cells["reason"]})
     with SHAPES_FORMAT.understood(path):
         stored = stored if "highest" in stored else _from_version_1(stored, folder)

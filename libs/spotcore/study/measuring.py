@@ -79,10 +79,8 @@ def by_spot(table: pd.DataFrame, spots: SpotMap, damage: Sequence[Edit]) -> pd.D
     """From one image's shapes to its spots."""
     parts, table = spots.parts, table.copy()
     for edit in damage:
-        corners, margin = (
-            np.array([[edit["x1"], edit["y1"]], [edit["x2"], edit["y2"]]]),
-            mean_sigma(spots.shapes)[:, None],
-        )
+        corners = np.array([[edit["x1"], edit["y1"]], [edit["x2"], edit["y2"]]])
+        margin = mean_sigma(spots.shapes)[:, None]
         places = parts[["x", "y"]].to_numpy()
         inside = ((places > corners.min(axis=0) - margin) & (places < corners.max(axis=0) + margin)).all(axis=1)
         table.loc[inside, NUMBERS], table.loc[inside, "status"] = np.nan, Status.OFF_GEL.value

@@ -76,10 +76,8 @@ class Registrar:
         for gel in self.images.gels:
             if not (own := [edit for edit in landmarks if edit["image"] in [names[index] for index in gel]]):
                 continue
-            lead, pairs = (
-                warps[gel[0]],
-                np.array([[edit[key] for key in ("x", "y", "image_x", "image_y")] for edit in own], float),
-            )
+            lead = warps[gel[0]]
+            pairs = np.array([[edit[key] for key in ("x", "y", "image_x", "image_y")] for edit in own], float)
             for edit, pair in zip(own, pairs, strict=True):
                 pair[2:] = lead(warps[names.index(edit["image"])].inverse(pair[None, 2:]))[0]
             try:

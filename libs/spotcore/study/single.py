@@ -23,10 +23,8 @@ def detect_file(
 ) -> tuple[pd.DataFrame, list[str]]:
     """Write the spots, and a picture of them if asked. Returns them, and what to tell the user."""
     check = engine.check(path)
-    scan, unmoved = (
-        ScanHandle(path, *choose_responses([path], [""], [check], options.response)),
-        Warp.identity(check.shape),
-    )
+    scan = ScanHandle(path, *choose_responses([path], [""], [check], options.response))
+    unmoved = Warp.identity(check.shape)
     found = engine.detect(scan, options.measurer)
     found = found.judged(engine.score(found.regions, options.protein_model), options.least_protein)
     scales = options.markers.scales(found.spots, {path.stem: unmoved}) if options.markers else []

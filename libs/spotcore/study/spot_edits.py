@@ -38,10 +38,8 @@ def edited(engine: Engine, spots: SpotMap, edits: Edits, fused: Fused) -> SpotMa
     new = spots.parts["overlap"].isna().to_numpy()
     if not new.any():
         return spots
-    fitted, parts = (
-        engine.measure(fused, spots.shapes, DEFAULT_MEASURER, np.where(new, LOOSE, FIXED)),
-        spots.parts.copy(),
-    )
+    fitted = engine.measure(fused, spots.shapes, DEFAULT_MEASURER, np.where(new, LOOSE, FIXED))
+    parts = spots.parts.copy()
     columns = ["x", "y", "volume", "overlap"]
     parts.loc[new, columns] = fitted.table.loc[new, columns].fillna(parts.loc[new, columns]).fillna(0)
     return replace(spots, parts=parts, shapes=np.where(new[:, None], fitted.shapes, spots.shapes))

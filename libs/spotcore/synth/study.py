@@ -61,10 +61,8 @@ def write_study(folder: Path, plan: StudyPlan, progress: Progress = silent) -> p
     changed = rng.random(plan.spots) < plan.changed_share
     effect = np.where(changed, np.log2(rng.choice(plan.fold_changes, plan.spots)), 0.0)
     sheet = _sheet(plan)
-    gel_effects, dye_biases = (
-        rng.normal(0, GEL_EFFECT_LOG2, (plan.gels_per_group, plan.spots)),
-        rng.normal(0, DYE_BIAS_LOG2, (3, plan.spots)),
-    )
+    gel_effects = rng.normal(0, GEL_EFFECT_LOG2, (plan.gels_per_group, plan.spots))
+    dye_biases = rng.normal(0, DYE_BIAS_LOG2, (3, plan.spots))
 
     def run(index: int) -> pd.DataFrame:
         own, (file, group) = np.random.default_rng([plan.seed, index + 1]), sheet.loc[index, ["file", "group"]]

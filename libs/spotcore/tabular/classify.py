@@ -129,10 +129,8 @@ def classify_table(
     design = make_design(source.samples, sheet or path, Question(baseline))
     variables = Variables.learnt(source, path, cells, linear_mw, scale, normalize)
     images, units = variables.of(source, path), design.units
-    values, own = (
-        units.means(images if variables.cells else units.ratios(images)).T,
-        design.samples.iloc[units.first_images],
-    )
+    values = units.means(images if variables.cells else units.ratios(images)).T
+    own = design.samples.iloc[units.first_images]
     labels = np.array([design.groups.index(name) for name in own["group"]])
     # Channels of one gel share its faults, so without subjects to go by they are held out together.
     together = own["subject"] if (own["subject"] != "").any() else own["gel"]
@@ -151,10 +149,8 @@ def classify_table(
             scores["chosen"] = np.isin(np.arange(len(scores)), found.model["chosen"])
         separations.append(Separation([design.groups[label] for label in chosen], rows, found, scores))
 
-    names, pca = (
-        source.samples.index[units.first_images],
-        principal_components(values, standardize=scaling == "standard"),
-    )
+    names = source.samples.index[units.first_images]
+    pca = principal_components(values, standardize=scaling == "standard")
     notes = [variables.words, *(source.matrix.notes if source.matrix else []), *design.notes]
     if pca.outliers.any():
         notes.append(f"These samples stand apart in the PCA, and were kept: {', '.join(names[pca.outliers])}.")

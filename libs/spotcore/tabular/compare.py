@@ -86,11 +86,9 @@ def compare_table(
 
 def _write(result: ComparedTable, folder: Path, path: Path, sheet: Path | None) -> None:
     comparison, matrix, names = result.comparison, result.matrix, list(result.matrix.values.columns)
-    logs, design, folds = (
-        comparison.log2_volumes.set_axis(names, axis=1),
-        comparison.design,
-        result.reading.scale != SOME_LOG,
-    )
+    logs = comparison.log2_volumes.set_axis(names, axis=1)
+    design = comparison.design
+    folds = result.reading.scale != SOME_LOG
     tables = {"differential": result.differential, "tested": logs.reset_index(allow_duplicates=True)}
     write_tables(folder, tables, only_csv=("tested",))
     record = {

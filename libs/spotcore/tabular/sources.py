@@ -28,10 +28,8 @@ class Source:
     def reading(self, path: Path, scale: str | None, normalize: str | None) -> Reading:
         if self.matrix is None:
             return Reading(LINEAR, False)
-        scale, normalize = (
-            scale or (LINEAR if self.linear else None),
-            normalize or ("none" if self.normalized else None),
-        )
+        scale = scale or (LINEAR if self.linear else None)
+        normalize = normalize or ("none" if self.normalized else None)
         return Reading.of(path, self.matrix.values.to_numpy(), scale, normalize)
 
     def spot_lists(self, path: Path) -> list[pd.DataFrame]:

@@ -51,20 +51,16 @@ def _fit_patches(
     for pixel in range(count):
         everywhere[0, pixel], everywhere[1, pixel] = pixel % columns, pixel // columns
     rows, r = np.zeros((size + 1, BLOCK)), np.empty(BLOCK)
-    normal, tried, lower = (
-        np.empty((size + 1, size + 1)),
-        np.empty((size + 1, size + 1)),
-        np.empty((size + 1, size + 1)),
-    )
+    normal = np.empty((size + 1, size + 1))
+    tried = np.empty((size + 1, size + 1))
+    lower = np.empty((size + 1, size + 1))
     trial, step = np.empty(size), np.empty(size)
     for patch in range(len(patches)):
         used, best = 0, parameters[patch]
         for pixel in range(count):
-            pixels[0, used], pixels[1, used], pixels[2, used] = (
-                everywhere[0, pixel],
-                everywhere[1, pixel],
-                patches[patch, pixel],
-            )
+            pixels[0, used] = everywhere[0, pixel]
+            pixels[1, used] = everywhere[1, pixel]
+            pixels[2, used] = patches[patch, pixel]
             used += masks[patch, pixel]
         _start(profile, sides, pixels, used, bounds, r, out, trial, best)
 

@@ -83,11 +83,9 @@ def _diffusion(r: Array, source: float, out: Array) -> None:
         height = ((math.erf(plus) if plus < 6 else 1.0) + math.erf(minus)) / 2 + (far - near) / reach
         by_reach = (far - near) * (0.5 - 1 / reach**2) - (plus * far + minus * near) / reach
         by_source = (far + near) / 2 + (minus * near - plus * far) / reach + by_reach * r[i] * 0.7 * source / scale
-        out[0, i], out[1, i], out[2, i] = (
-            height / top,
-            by_reach * scale / top,
-            (by_source - height * top_slope / top) / top,
-        )
+        out[0, i] = height / top
+        out[1, i] = by_reach * scale / top
+        out[2, i] = (by_source - height * top_slope / top) / top
 
 
 FLAT_TOP, BELL, SIGMOID = (0.0, 0.2, 0.9), (0.8, 2.0, 10.0), (1.0, 4.0, 30.0)
