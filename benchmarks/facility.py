@@ -65,7 +65,8 @@ def report() -> Iterator[Row]:
     with _folder() as folder, sync_playwright() as driver:
         write_study(folder, StudyPlan(7010, 12, (2000, 2500), 3600, 5))
         spots, path = len(run_study(folder / "samples.csv", folder / "out").spots), folder / "out/report.html"
-        page = driver.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        quiet = ["--disable-background-networking", "--disable-component-update"]
+        page = driver.chromium.launch(executable_path=shutil.which("chromium"), args=quiet).new_page()
 
         def opened() -> None:
             page.goto(path.as_uri())

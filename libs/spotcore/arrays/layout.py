@@ -51,7 +51,7 @@ class Layout:
 
     @property
     def has_geometry(self) -> bool:
-        return bool(self.blocks["x"].notna().all())
+        return bool(self.blocks[["x", "y", "pitch_x", "pitch_y"]].notna().all(axis=None))
 
     @property
     def positions(self) -> pd.DataFrame:

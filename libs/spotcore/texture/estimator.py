@@ -68,7 +68,8 @@ class GeneticSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         subjects = np.arange(len(labels)) if groups is None else np.unique(np.asarray(groups), return_inverse=True)[1]
         known = np.ma.masked_invalid(values)
         mean, scale = known.mean(axis=0).filled(0), known.std(axis=0).filled(0)
-        candidates = np.flatnonzero(scale > 1e-12 * np.abs(mean)) if scale.any() else np.zeros(1, int)
+        varies = scale > 1e-12 * np.abs(mean)
+        candidates = np.flatnonzero(varies) if varies.any() else np.zeros(1, int)
         mean, scale = mean[candidates], np.maximum(scale[candidates], 1e-300)
         scaled = np.nan_to_num((values[:, candidates] - mean) / scale)
         subjects = subjects if subjects.max() else np.arange(len(labels))
