@@ -1,4 +1,5 @@
 import hashlib
+import time
 
 import pytest
 
@@ -16,13 +17,16 @@ def store(request, tmp_path):
     return ObjectStore(StoreSettings.read(store_folder=tmp_path / "store", max_object_mb=1, **remote))
 
 
-def test_objects_are_named_by_content_and_verified(store, tmp_path):
+@pytest.mark.parametrize("pause", [0, 0.1])
+def test_objects_are_named_by_content_and_verified(store, tmp_path, pause):
     digest = store.put([b"a ", b"gel"])
     assert digest == store.put([b"a gel"]) == hashlib.sha256(b"a gel").hexdigest()
+    time.sleep(pause)  # the hash of a settled file is remembered
     assert store.fetch(digest, "gel").read_bytes() == b"a gel"
     (tmp_path / "other").write_bytes(b"a gem")
     store.bucket.put(f"objects/{digest}", tmp_path / "other")
     (store.local / digest).write_bytes(b"a gem")
+    time.sleep(pause)
     with pytest.raises(MissingError, match="intact"):
         store.fetch(digest, "gel")
     assert not store.has(digest)

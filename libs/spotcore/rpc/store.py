@@ -1,11 +1,13 @@
 """Objects that are named by their content, and checked against that name whenever they are read."""
 
 import hashlib
+import os
 import re
 import tempfile
 import time
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 from spotcore.core.errors import InputError, LimitError, MissingError, ServiceError
@@ -15,6 +17,7 @@ from spotcore.rpc.settings import MEGABYTE, StoreSettings
 
 OBJECTS = "objects"
 COPIED_BYTES, COPY_SECONDS = 2 * 2**30, 120  # local copies of S3's objects go past that size, once unused that long
+SETTLED_SECONDS, TRUSTED_SECONDS = 0.05, 20
 
 
 class ObjectStore:
@@ -52,8 +55,7 @@ class ObjectStore:
         key, path = _key(digest), self.local / digest
         try:
             with suppress(FileNotFoundError):
-                if file_hash(path) == digest:
-                    path.touch()
+                if _current_hash(path) == digest:
                     return path
                 path.unlink()
             if self.is_remote:
@@ -84,6 +86,21 @@ class ObjectStore:
                 total += max(facts.st_size, MEGABYTE)
                 if total > COPIED_BYTES and time.time() - facts.st_mtime > COPY_SECONDS:
                     path.unlink()
+
+
+def _current_hash(path: Path) -> str:
+    """Also marks the file as used. A study names each scan in ten calls, so an unchanged file's hash lasts a while."""
+    if time.time() - path.stat().st_mtime > TRUSTED_SECONDS:
+        os.utime(path)
+    facts = path.stat()
+    if time.time() - facts.st_ctime < SETTLED_SECONDS:  # a change within this tick of the clock would leave no mark
+        return file_hash(path)
+    return _settled_hash(path, (facts.st_ino, facts.st_size, facts.st_ctime_ns))
+
+
+@lru_cache(1024)
+def _settled_hash(path: Path, state: tuple[int, ...]) -> str:
+    return file_hash(path)
 
 
 def _key(digest: str) -> str:

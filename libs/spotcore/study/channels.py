@@ -1,16 +1,20 @@
 """The images of a study, and which of them are channels of one gel."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from spotcore.core.arrays import Array
+from spotcore.matching.warp import Warp
 from spotcore.scans.quality import ScanCheck
+from spotcore.spots.frame import Frame
 from spotcore.stats.units import is_standard, own_where_empty
-from spotcore.study.engine import ScanHandle, Survey
+from spotcore.study.engine import Engine, ScanHandle, Survey, Warped
+
+HELD_PIXELS = 12_000_000  # of warped images, about 110 MB
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +23,7 @@ class Images:
     scans: list[ScanHandle]
     checks: list[ScanCheck]
     surveys: list[Survey]
+    _held: dict[int, tuple[Warp, Frame, Warped]] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.scans)
@@ -35,6 +40,15 @@ class Images:
         for index, gel in enumerate(own_where_empty(dyed)):
             gels.setdefault(gel, []).append(index)
         return [sorted(own, key=lambda at: (not standard[at], -self.surveys[at].clear_spots)) for own in gels.values()]
+
+    def warped(self, engine: Engine, index: int, warp: Warp, frame: Frame) -> Warped:
+        """Each is wanted twice, so the last one of as many images as fit is held."""
+        if (held := self._held.get(index)) and held[0] is warp and held[1] == frame:
+            return held[2]
+        image = engine.warp_image(self.scans[index], warp, frame)
+        if (index + 1) * image.signal.size <= HELD_PIXELS:
+            self._held[index] = warp, frame, image
+        return image
 
     def gel_of(self, name: str) -> list[int]:
         return next((gel for gel in self.gels if name in self.samples["name"].iloc[gel].tolist()), [])

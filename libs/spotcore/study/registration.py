@@ -12,7 +12,7 @@ from spotcore.matching.warp import Warp
 from spotcore.spots.frame import Frame
 from spotcore.study.channels import Images
 from spotcore.study.edits import Edit
-from spotcore.study.engine import Engine, Fused, ScanHandle
+from spotcore.study.engine import Engine, Fused, ScanHandle, Warped
 from spotcore.study.fusion import Fusion
 
 REFERENCES_TRIED = 3
@@ -43,7 +43,7 @@ class Registrar:
     def register(self, wanted: str | None) -> Registration:
         """Align every gel to a reference, then again to the fusion of all the others, which has more of its spots."""
         reference, first = self._to_best_reference(wanted)
-        scans, frame = self.images.scans, self.images.surveys[reference].frame
+        frame = self.images.surveys[reference].frame
         everyone = self._fuse({index: warp for index, warp in first.items() if isinstance(warp, Warp)}, frame)
 
         def again(index: int) -> Warp | AlignmentError:
@@ -52,7 +52,7 @@ class Registrar:
                 return start
             if isinstance(start, Warp):
                 # Without the gel itself, which would agree with any warp of its own.
-                others = everyone.plus(self.engine.warp_image(scans[index], start, frame), sign=-1)
+                others = everyone.plus(self.images.warped(self.engine, index, start, frame), sign=-1)
                 result = self._attempt(others.mean(), index, start)
             else:
                 result = self._attempt(everyone.mean(), index, None)
@@ -108,8 +108,11 @@ class Registrar:
 
     def _fuse(self, warps: Mapping[int, Warp], frame: Frame) -> Fusion:
         fusion = Fusion(frame, float(np.median([survey.contrast for survey in self.images.surveys])))
-        pairs = [(self.images.scans[index], warp) for index, warp in warps.items()]
-        for image in each(self.progress, "Fusing the gels", lambda pair: self.engine.warp_image(*pair, frame), pairs):
+
+        def warped(index: int) -> Warped:
+            return self.images.warped(self.engine, index, warps[index], frame)
+
+        for image in each(self.progress, "Fusing the gels", warped, list(warps)):
             fusion = fusion.plus(image)
         return fusion
 

@@ -95,7 +95,7 @@ def _pictures(engine: Engine, study: Study, images: Images, progress: Progress) 
 
     def aligned(index: int) -> tuple[Array, float]:
         warp = registration.warps[index]
-        warped = engine.warp_image(images.scans[index], warp, frame)
+        warped = images.warped(engine, index, warp, frame)
         unit = warped.unit * abs(np.linalg.det(warp.linear)) / study.comparison.factors[index]
         return warped.on_gel, unit
 
