@@ -8,7 +8,7 @@ from spotcore.core.kernels import kernel
 PERCENTILES = (1, 10, 50, 90, 99)
 DISTANCES, SCALES = 5, 5
 DIRECTIONS = ((1, 0), (0, 1), (1, 1), (1, -1))  # x, y
-RUN_DIRECTIONS = ((1, 0), (0, 1), (1, -1), (1, 1))
+RUN_DIRECTIONS = ((1, 0), (0, 1), (-1, 1), (1, 1))
 GRADIENT_REACH = 2
 
 HISTOGRAM = ["Mean", "Variance", "Skewness", "Kurtosis", *(f"Perc.{share:02}%" for share in PERCENTILES)]
@@ -79,26 +79,26 @@ def gradient(levels: Array, shift: int, out: Array) -> None:
 
 @kernel
 def run_lengths(levels: Array, top: int, dx: int, dy: int, out: Array) -> None:
+    """A run of any length has passed through all shorter ones, so lengths are counted without finding its end."""
     rows, columns = levels.shape
-    by_level, by_length = np.zeros(top + 1), np.zeros(max(rows, columns) + 1)
-    for y in range(rows):
-        for x in range(columns):
-            level = levels[y, x]
-            if not level or (0 <= y - dy < rows and x >= dx and levels[y - dy, x - dx] == level):
-                continue
-            length = 1
-            while 0 <= y + length * dy < rows and x + length * dx < columns:
-                if levels[y + length * dy, x + length * dx] != level:
-                    break
-                length += 1
-            by_level[level] += 1
-            by_length[length] += 1
+    by_level, reached = np.zeros(top + 1, np.int64), np.zeros(max(rows, columns) + 2, np.int64)
+    lengths = np.ones(levels.shape, np.uint32)
+    for y in range(dy, rows):
+        first, last = max(dx, 0), columns + min(dx, 0)
+        here, before = levels[y, first:last], levels[y - dy, first - dx : last - dx]
+        own, earlier = lengths[y, first:last], lengths[y - dy, first - dx : last - dx]
+        for x in range(len(here)):
+            own[x] = 1 + earlier[x] * (here[x] == before[x])
+    flat, grown = levels.ravel(), lengths.ravel()
+    for pixel in range(len(flat)):
+        by_level[flat[pixel]] += grown[pixel] == 1
+        reached[grown[pixel]] += flat[pixel] > 0
     runs = pixels = 0.0
-    for length in range(1, len(by_length)):
-        count = by_length[length]
+    for length in range(1, len(reached) - 1):
+        count = reached[length] - reached[length + 1]
         runs, pixels = runs + count, pixels + count * length
         out[0], out[2], out[3] = out[0] + count**2, out[2] + count * length**2, out[3] + count / length**2
-    for count in by_level:
+    for count in by_level[1:]:
         out[1] += count**2
     for place in range(4):
         out[place] /= runs
@@ -107,27 +107,35 @@ def run_lengths(levels: Array, top: int, dx: int, dy: int, out: Array) -> None:
 
 @kernel
 def cooccurrence(levels: Array, top: int, dx: int, dy: int, cells: Array, visited: Array, out: Array) -> None:
-    """``cells`` is scratch that starts and ends at zero. Only the cells in use are visited, so levels cost nothing."""
-    sums, gaps, pairs = np.zeros(2 * top + 1, np.int64), np.zeros(top, np.int64), 0
+    """``cells`` is scratch that starts and ends at zero. In a small region only those in use are visited."""
+    shift, listed = np.uint32(np.ceil(np.log2(top + 1))), 0
     for y in range(max(-dy, 0), levels.shape[0] - max(dy, 0)):
-        for x in range(levels.shape[1] - dx):
-            first, second = levels[y, x], levels[y + dy, x + dx]
-            if first and second:
-                gap = abs(first - second)
-                cell = gap * top + min(first, second) - 1
-                sums[first + second] += 1
-                gaps[gap] += 1
-                cells[cell] += 1
-                visited[pairs] = cell
-                pairs += 1
+        here, there, row = levels[y], levels[y + dy, dx:], visited[listed:]
+        for x in range(len(there)):
+            row[x] = max(here[x], there[x]) << shift | min(here[x], there[x])
+        listed += len(there)
+    for place in range(listed):
+        cells[visited[place]] += 1
+    if listed > top * top // 2:
+        listed = 0
+        for high in range(top + 1):
+            for low in range(high + 1):
+                visited[listed] = cell = high << shift | low
+                listed += cells[cell] > 0
+    sums, gaps = np.zeros(2 * top + 1, np.int64), np.zeros(top + 1, np.int64)
+    pairs = squares = 0
+    logs = 0.0
+    for place in range(listed):
+        cell = visited[place]
+        high, low = np.uint32(cell >> shift), np.uint32(cell - (cell >> shift << shift))
+        count, cells[cell] = cells[cell] * (low > 0), 0
+        sums[high + low] += count
+        gaps[high - low] += count
+        # The matrix is symmetric: a pair counts twice on its diagonal, and once in each of two cells off it.
+        entry, copies = count * (1 + (high == low)), 2 - (high == low)
+        pairs, squares, logs = pairs + count, squares + copies * entry * entry, logs + copies * _count_log(entry)
     if not pairs:
         return
-    squares = logs = 0.0
-    for cell in visited[:pairs]:
-        # The matrix is symmetric: a pair counts twice on its diagonal, and once in each of two cells off it.
-        on_diagonal = cell < top
-        count, copies = cells[cell] * (1 + on_diagonal), 2 - on_diagonal
-        squares, logs, cells[cell] = squares + copies * count * count, logs + copies * _count_log(count), 0
     sum_mean, sum_variance, sum_entropy = _summary(sums, pairs)
     gap_mean, gap_variance, gap_entropy = _summary(gaps, pairs)
     contrast = gap_variance + gap_mean**2
@@ -153,19 +161,30 @@ def _summary(counts: Array, total: int) -> tuple[float, float, float]:
 @kernel
 def autoregressive(levels: Array, out: Array) -> None:
     """Each pixel from its left, upper-left, upper and upper-right neighbours. Sigma is in units of the region's SD."""
-    pixels = first = second = 0.0
-    for level in levels.ravel():
+    flat, (rows, width) = levels.ravel(), levels.shape
+    if rows < 2 or width < 3:
+        return
+    pixels = first = second = 0
+    for pixel in range(len(flat)):
+        level = np.int64(flat[pixel])
         pixels, first, second = pixels + (level > 0), first + level, second + level * level
-    mean, products, used = first / pixels, np.zeros((5, 5)), 0
-    variance = second / pixels - mean**2
-    for y in range(1, levels.shape[0]):
-        for x in range(1, levels.shape[1] - 1):
-            five = (levels[y, x - 1], levels[y - 1, x - 1], levels[y - 1, x], levels[y - 1, x + 1], levels[y, x])
-            if min(five):
-                used += 1
-                for i in range(5):
-                    for j in range(5):
-                        products[i, j] += (five[i] - mean) * (five[j] - mean)
+    mean, products = first / pixels, np.empty((5, 5))
+    variance, starts = second / pixels - mean**2, (width, 0, 1, 2, width + 1)
+    usable, centred = np.ones(len(flat) - width - 1), np.empty(len(flat))
+    for pixel in range(len(flat)):
+        centred[pixel] = flat[pixel] - mean
+    usable[width - 2 :: width] = usable[width - 1 :: width] = 0  # there the five would reach round the side
+    for start in starts:
+        shifted = flat[start:]
+        for pixel in range(len(usable)):
+            usable[pixel] *= shifted[pixel] > 0
+    for i in range(5):
+        for j in range(i + 1):
+            total, one, other = 0.0, centred[starts[i] :], centred[starts[j] :]
+            for pixel in range(len(usable)):
+                total += usable[pixel] * one[pixel] * other[pixel]
+            products[i, j] = products[j, i] = total
+    used = usable.sum()
     if used < 5 or variance < 1e-9:
         return
     for pivot in range(4):  # Gauss-Jordan, which leaves the weights in the last column and the misfit in the corner

@@ -1,6 +1,7 @@
 """Texture features of many regions at once."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -46,9 +47,13 @@ def texture_features(
     out = np.zeros((len(widths), len(FEATURES)))
 
     def work(first: int, last: int) -> None:
-        _describe(values, inside, starts[first : last + 1], widths[first:last], method, top, shift, out[first:last])
+        part, own = slice(starts[first], starts[last]), starts[first : last + 1] - starts[first]
+        ranked = np.where(inside[part], values[part], np.inf)
+        for start, stop in pairwise(own.tolist()):
+            ranked[start:stop].sort()  # NumPy's sort is ten times as fast as numba's
+        _describe(values[part], inside[part], ranked, own, widths[first:last], method, top, shift, out[first:last])
 
-    in_chunks(work, len(widths), 128)
+    in_chunks(work, len(widths), 64)
     return pd.DataFrame(out, columns=FEATURES)
 
 
@@ -62,7 +67,7 @@ def _packed(regions: Sequence[Array] | Array, masks: Sequence[Array] | Array | N
     starts = np.r_[0, np.cumsum(rows * widths)]
     values = np.concatenate([np.zeros(0), *regions], axis=None, dtype=float)
     inside = np.ones(len(values), bool) if masks is None else np.concatenate([[], *masks], axis=None) != 0
-    if not (np.abs(values[inside]) < 1e30).all():
+    if not (((values < 1e30) & (values > -1e30)) | ~inside).all():
         raise InputError("regions", "one holds NaN or infinity", "Mask those pixels.")
     if len(widths) and len(empty := np.flatnonzero(~np.logical_or.reduceat(inside, starts[:-1]))):
         raise InputError("masks", f"mask {empty[0]} is empty", "Leave that region out.")
@@ -71,18 +76,13 @@ def _packed(regions: Sequence[Array] | Array, masks: Sequence[Array] | Array | N
 
 @kernel
 def _describe(
-    values: Array, inside: Array, starts: Array, widths: Array, method: int, top: int, shift: int, table: Array
+    values: Array, inside: Array, ranked: Array, starts: Array, widths: Array, method: int, top: int, shift: int, table: Array
 ) -> None:
-    cells = np.zeros(top * top, np.int64)
+    cells = np.zeros(2 * (top + 1) ** 2, np.int32)
     for region, width in enumerate(widths):
-        out, first, count = table[region], starts[region], 0
-        size = starts[region + 1] - first
-        ordered, levels = np.empty(size), np.zeros((size // width, width), np.int64)
-        for pixel in range(first, first + size):
-            ordered[count] = values[pixel]
-            count += inside[pixel]
-        ordered = ordered[:count]
-        ordered.sort()
+        out, first, last = table[region], starts[region], starts[region + 1]
+        own, counted, size = values[first:last], inside[first:last], last - first
+        ordered, levels = ranked[first : first + counted.sum()], np.empty((size // width, width), np.uint32)
         families.histogram(ordered, out)
         low, high = ordered[0], ordered[-1]
         if method == THREE_SD:
@@ -93,12 +93,11 @@ def _describe(
             low, high = 0.5, top + 0.5
         step, flat = top / (high - low) if high > low else 0.0, levels.ravel()
         for pixel in range(size):
-            if inside[first + pixel]:
-                flat[pixel] = 1 + int(min(max((values[first + pixel] - low) * step, 0.0), top - 1.0))
+            flat[pixel] = 1 + int(min(max((own[pixel] - low) * step, 0.0), top - 1.0)) if counted[pixel] else 0
         families.gradient(levels, shift, out[GRADIENT:])
         for number, (dx, dy) in enumerate(RUN_DIRECTIONS):
             families.run_lengths(levels, top, dx, dy, out[RUNS + 5 * number :])
-        visited, place = np.empty(size, np.int64), PAIRS
+        visited, place = np.empty(size + 1, np.uint32), PAIRS
         for distance in range(1, DISTANCES + 1):
             for dx, dy in DIRECTIONS:
                 families.cooccurrence(levels, top, distance * dx, distance * dy, cells, visited, out[place:])
