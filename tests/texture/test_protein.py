@@ -8,10 +8,12 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from helpers import assert_refused, simulated_gel, spotcore_command, succeeds
 from spotcore import GeneticSVC, detect_spots, run_study
+from spotcore.core.progress import silent
 from spotcore.synth.gel import Conditions
 from spotcore.synth.score import pair_with_truth
 from spotcore.texture.fitness import Problem
 from spotcore.texture.model import load_protein_model
+from spotcore.training import protein
 from spotcore.training.examples import simulated_examples
 
 
@@ -53,6 +55,15 @@ def test_the_shipped_model_tells_unseen_spots_from_what_else_the_detector_propos
     called = load_protein_model().probabilities(examples.features)[:, 1] > 0.5
     assert examples.is_protein.mean() == 0.5
     assert (called == examples.is_protein).mean() > 0.9
+
+
+def test_training_on_simulation_learns_from_the_hardest_of_further_gels(monkeypatch):
+    monkeypatch.setattr(protein, "SIMULATED_GELS", 2)
+    monkeypatch.setattr(protein, "FURTHER_GELS", 6)
+    monkeypatch.setattr(protein, "MAX_SAMPLES", 400)
+    trained = protein.train_on_simulation(5, 1, silent)
+    assert 200 < len(trained.model.vectors) <= 400
+    assert trained.trials["accuracy"][0] > 0.83
 
 
 def test_a_facility_trains_its_own_model_and_a_study_uses_it(tmp_path, simulated):

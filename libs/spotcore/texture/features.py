@@ -76,7 +76,15 @@ def _packed(regions: Sequence[Array] | Array, masks: Sequence[Array] | Array | N
 
 @kernel
 def _describe(
-    values: Array, inside: Array, ranked: Array, starts: Array, widths: Array, method: int, top: int, shift: int, table: Array
+    values: Array,
+    inside: Array,
+    ranked: Array,
+    starts: Array,
+    widths: Array,
+    method: int,
+    top: int,
+    shift: int,
+    table: Array,
 ) -> None:
     cells = np.zeros(2 * (top + 1) ** 2, np.int32)
     for region, width in enumerate(widths):

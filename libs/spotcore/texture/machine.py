@@ -8,17 +8,20 @@ import numpy as np
 from scipy.special import expit
 
 from spotcore.core.arrays import Array
+from spotcore.core.threads import in_chunks
 
 KERNELS = ("rbf", "linear", "quadratic", "polynomial")
-ROWS_AT_A_TIME = 256
+FARTHEST = 1e4  # standard deviations
+ROWS_AT_A_TIME = 512
 
 
 def similarities(first: Array, second: Array, kernel: str, sigma: float, degree: int) -> Array:
     """The kernel between each row of ``first`` and each row of ``second``."""
     if kernel == "rbf":
         # Two more columns make one product of -|a - b|^2 / (2 sigma^2).
-        a, b = first / sigma, second / sigma
-        a, b = np.c_[a, -(a * a).sum(axis=1) / 2, np.ones(len(a))], np.c_[b, np.ones(len(b)), -(b * b).sum(axis=1) / 2]
+        a, b = first / float(sigma), second / float(sigma)
+        halves = [np.einsum("ij,ij->i", own, own) / -2 for own in (a, b)]
+        a, b = np.c_[a, halves[0], np.ones_like(halves[0])], np.c_[b, np.ones_like(halves[1]), halves[1]]
         exponents: Array = a @ b.T
         return np.asarray(np.exp(exponents, out=exponents))
     products: Array = first @ second.T
@@ -49,9 +52,14 @@ class Machine:
     def probabilities(self, values: Array) -> Array:
         """Rows x classes. A missing value counts as the training mean."""
         scaled = np.nan_to_num((values[:, self.chosen] - self.mean) / self.scale)
-        vectors, decisions = self.vectors.astype(float), np.empty((len(values), len(self.intercepts)))
-        for first in range(0, len(values), ROWS_AT_A_TIME):
-            part = slice(first, first + ROWS_AT_A_TIME)
-            decisions[part] = similarities(scaled[part], vectors, self.kernel, self.sigma, self.degree) @ self.weights
+        weights, decisions = self.weights, np.empty((len(values), len(self.intercepts)))
+        if self.vectors.dtype == np.float32:  # as a protein model is stored; twice as fast
+            scaled, weights = scaled.clip(-FARTHEST, FARTHEST).astype(np.float32), weights.astype(np.float32)
+
+        def work(first: int, last: int) -> None:
+            alike = similarities(scaled[first:last], self.vectors, self.kernel, self.sigma, self.degree)
+            decisions[first:last] = alike @ weights
+
+        in_chunks(work, len(values), ROWS_AT_A_TIME)
         chances = expit(self.sigmoid[0] * (decisions + self.intercepts) + self.sigmoid[1]).clip(1e-12, 1 - 1e-12)
         return np.asarray(np.c_[1 - chances, chances] if chances.shape[1] == 1 else chances / chances.sum(1)[:, None])

@@ -36,7 +36,7 @@ def protein_probabilities(regions: Array, model: Machine) -> Array:
 
 
 def save_protein_model(path: Path, model: Machine) -> None:
-    MODEL_FORMAT.write_arrays(path, {**asdict(model), "vectors": model.vectors.astype(np.float32)})
+    MODEL_FORMAT.write_arrays(path, {**asdict(model), "vectors": model.vectors.astype(np.float32)}, compress=False)
 
 
 def load_protein_model(path: str | os.PathLike[str] | None = None) -> Machine:

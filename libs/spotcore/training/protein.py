@@ -1,24 +1,27 @@
 """Fitting the model that tells protein from artefact."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 from sklearn.base import clone
+from sklearn.svm import SVC
 
 from spotcore.core.errors import InputError
 from spotcore.core.progress import Progress, each
 from spotcore.core.threads import serial_blas
 from spotcore.core.writing import write_table
-from spotcore.texture.estimator import GeneticSVC
+from spotcore.texture.estimator import MAX_SAMPLES, GeneticSVC
 from spotcore.texture.machine import Machine
 from spotcore.texture.model import MODEL_FILE, VIEW_FEATURES, save_protein_model
 from spotcore.texture.trials import WHOLE_GELS, figures, run_trial, splits, summarise
 from spotcore.training.examples import Examples, simulated_examples
 
-SIMULATED_GELS, FEWEST_EXAMPLES = 100, 10
-# A wider kernel than the paper's, so that more features can be used; all within the ranges that it searched.
-RECIPE = GeneticSVC(sigma=7, C=10, first_features=50, feature_cost=0.02)
+SIMULATED_GELS, FURTHER_GELS, FEWEST_EXAMPLES = 100, 400, 10
+# A wider kernel than the paper's, so that more features can be used.
+RECIPE = GeneticSVC(sigma=15, C=20, first_features=220, feature_cost=0.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,17 +38,26 @@ class Trained:
 
 @serial_blas
 def train_on_simulation(seed: int, generations: int, progress: Progress) -> Trained:
-    """It is tested on as many other gels."""
-    taught, unseen = each(
-        progress, "Simulating gels", lambda own: simulated_examples(own, SIMULATED_GELS), [[seed, 0], [seed, 1]]
+    """Features are chosen on some gels, the machine learns from further ones, and yet others test it."""
+    counts = SIMULATED_GELS, SIMULATED_GELS, FURTHER_GELS
+    taught, unseen, further = (
+        next(each(progress, "Simulating gels", partial(simulated_examples, [seed, part]), [gels]))
+        for part, gels in enumerate(counts)
     )
     fitted = _fit(taught, generations, progress)
-    trial = {
-        "split": WHOLE_GELS,
-        **figures(unseen.is_protein, fitted.predict(unseen.features)),
-        "chosen": fitted.support_,
-    }
-    return Trained(fitted.machine_, pd.DataFrame([trial]))
+    model = _refitted_to_hardest(fitted.machine_, [taught, further])
+    called = model.probabilities(unseen.features)[:, 1] > 0.5
+    trial = {"split": WHOLE_GELS, **figures(unseen.is_protein, called), "chosen": fitted.support_}
+    return Trained(model, pd.DataFrame([trial]))
+
+
+def _refitted_to_hardest(model: Machine, sets: list[Examples]) -> Machine:
+    """Only regions near the boundary or beyond it shape an SVM, so these stand for more than its memory could hold."""
+    features, labels = np.concatenate([own.features for own in sets]), np.concatenate([own.is_protein for own in sets])
+    hardest = np.argsort(model.probabilities(features)[np.arange(len(labels)), labels.astype(int)])[:MAX_SAMPLES]
+    scaled = (features[hardest][:, model.chosen] - model.mean) / model.scale
+    machine = SVC(C=RECIPE.C, gamma=0.5 / model.sigma**2).fit(scaled, labels[hardest])
+    return replace(model, vectors=machine.support_vectors_, weights=machine.dual_coef_.T, intercepts=machine.intercept_)
 
 
 @serial_blas
