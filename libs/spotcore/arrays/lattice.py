@@ -8,6 +8,7 @@ from scipy.spatial import KDTree
 
 from spotcore.arrays.blobs import PITCH, find_blobs, shrunk
 from spotcore.core.arrays import Array
+from spotcore.core.kernels import kernel
 from spotcore.core.threads import in_parallel
 from spotcore.spots.filters import shrink
 
@@ -16,6 +17,7 @@ OTHER_DEGREES = np.arange(20, 71, 10.0)  # what these score is chance
 PITCHES = PITCH * np.geomspace(0.72, 2.1, 72)
 OWN_PITCHES = PITCHES < 1.35 * PITCH  # beyond these the next scale sees better, unless only one axis is that wide
 REACH, BIN = 3.2 * PITCH, 0.125
+WAVES = np.cos(2 * np.pi * BIN * (np.arange(int(REACH / BIN) + 1)[:, None] + 0.5) / PITCHES)
 MOST_PAIRS = 6000
 SAMPLED_PIXELS, BAND = 150_000, 64
 LEAST_EVIDENCE = 4.0
@@ -72,8 +74,8 @@ def near_pairs(points: Array, weights: Array, reach: float, most: int) -> tuple[
     density = len(points) / max(np.ptp(points, axis=0).prod(), reach**2)
     stride = max(round(len(points) * density * np.pi * reach**2 / most), 1)
     pairs = KDTree(points[::stride]).sparse_distance_matrix(tree, reach, output_type="ndarray")
-    pairs = pairs[pairs["v"] > 0]
-    first, second = pairs["i"] * stride, pairs["j"]
+    apart = pairs["v"] > 0
+    first, second = pairs["i"][apart] * stride, pairs["j"][apart]
     return first, second, weights[first] * weights[second], 1 / stride
 
 
@@ -88,20 +90,31 @@ def _best_at(image: Array, step: float, aspect: float | None) -> tuple[float, Ar
     if len(xy) < 4:
         return 0.0, np.eye(2)
     first, second, weight, share = near_pairs(xy, weights, REACH, MOST_PAIRS)
-    gaps = xy[second] - xy[first]
+    gaps = xy.take(second, axis=0) - xy.take(first, axis=0)
     weight = weight * np.cos(np.pi / 2 * np.hypot(*gaps.T) / REACH)
-    turned = (gaps @ [1, 1j]) * np.exp(-1j * np.radians(np.r_[DEGREES, OTHER_DEGREES]))[:, None]
-    bins = (np.abs([turned.real, turned.imag]) / BIN).astype(int).reshape(2 * len(turned), -1)
-    waves = np.cos(2 * np.pi * BIN * (np.arange(int(REACH / BIN) + 1)[:, None] + 0.5) / PITCHES)
-    sums = (np.array([np.bincount(own, weight, len(waves)) for own in bins]) @ waves).reshape(2, len(turned), -1)
+    sums = _turned_histograms(gaps, weight, np.radians(np.r_[DEGREES, OTHER_DEGREES]), len(WAVES)) @ WAVES
     across, down = np.maximum(sums[:, : len(DEGREES)] - sums[:, len(DEGREES) :].mean(axis=1, keepdims=True), 0)
     ratios = np.log(PITCHES / PITCHES[:, None] / (aspect or 1))
     favour = np.abs(ratios) < 0.06 if aspect else 1 - 0.3 * np.minimum(np.abs(ratios) / 0.2, 1)
-    scores = np.sqrt(across[:, :, None] * down[:, None]) * favour * (OWN_PITCHES | OWN_PITCHES[:, None])
+    scores = np.sqrt(across)[:, :, None] * np.sqrt(down)[:, None]
+    scores *= favour * (OWN_PITCHES | OWN_PITCHES[:, None])
     turn, column, row = np.unravel_index(scores.argmax(), scores.shape)
     steps = pixel[:, None] * cv2.getRotationMatrix2D((0, 0), -float(DEGREES[turn]), 1)[:, :2] * PITCHES[[column, row]]
     # Each pair was met from both ends.
-    return float(scores.max() / np.sqrt(max((weight**2).sum(), 1.0)) * np.sqrt(every / share)), steps
+    return float(scores[turn, column, row] / np.sqrt(max((weight**2).sum(), 1.0)) * np.sqrt(every / share)), steps
+
+
+@kernel
+def _turned_histograms(gaps: Array, weights: Array, angles: Array, bins: int) -> Array:
+    """Axis x angle x bin: how long the gaps, all within REACH, are along each axis once turned by each angle."""
+    counts = np.zeros((2, len(angles), bins))
+    for turn, angle in enumerate(angles):
+        cos, sin = np.cos(angle) / BIN, np.sin(angle) / BIN
+        for pair, weight in enumerate(weights):
+            x, y = gaps[pair, 0], gaps[pair, 1]
+            counts[0, turn, int(abs(x * cos + y * sin))] += weight
+            counts[1, turn, int(abs(y * cos - x * sin))] += weight
+    return counts
 
 
 def _refined(steps: Array, xy: Array, weights: Array, reach: float) -> Array:
@@ -109,10 +122,10 @@ def _refined(steps: Array, xy: Array, weights: Array, reach: float) -> Array:
     if not len(xy):
         return steps
     first, second, weight, _ = near_pairs(points, weights, reach, 4 * MOST_PAIRS)
-    gaps = xy[second] - xy[first]
+    gaps = xy.take(second, axis=0) - xy.take(first, axis=0)
     for _ in range(3):
-        counts = gaps @ np.linalg.inv(steps).T
+        counts = np.linalg.inv(steps) @ gaps.T
         whole = counts.round()
-        weighted = whole.T * weight * np.exp(-((counts - whole) ** 2).sum(axis=1) / (2 * 0.12**2))
-        steps = np.linalg.solve(weighted @ whole + 0.1 * np.eye(2), weighted @ gaps + 0.1 * steps.T).T
+        weighted = whole * (weight * np.exp(-((counts - whole) ** 2).sum(axis=0) / (2 * 0.12**2)))
+        steps = np.linalg.solve(weighted @ whole.T + 0.1 * np.eye(2), weighted @ gaps + 0.1 * steps.T).T
     return steps

@@ -51,7 +51,7 @@ class Layout:
 
     @property
     def has_geometry(self) -> bool:
-        return bool(self.blocks[["x", "y", "pitch_x", "pitch_y"]].notna().all(axis=None))
+        return not any(self.blocks[name].hasnans for name in ("x", "y", "pitch_x", "pitch_y"))
 
     @property
     def positions(self) -> pd.DataFrame:
