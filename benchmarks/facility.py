@@ -33,7 +33,7 @@ def dige() -> Iterator[Row]:
 
 def picks() -> Iterator[Row]:
     """Every spot of a study, picked from a gel with three times the load and spots that stray by 0.3 sigma."""
-    for seed in (7004, 7005, 7006):
+    for seed in (7004, 7005, 7006, *range(7011, 7018)):
         with _folder() as folder:
             truth = write_study(folder, plan := StudyPlan(seed, 3))
             study, there = run_study(folder / "samples.csv", folder / "out"), write_preparative(folder, plan)

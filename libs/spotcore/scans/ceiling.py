@@ -4,7 +4,9 @@ import cv2
 import numpy as np
 
 from spotcore.core.arrays import Array, thinned
+from spotcore.core.threads import in_parallel
 
+BAND_ROWS = 128
 PLATEAU_BAND = 0.06  # of the range from ground to plateau
 
 
@@ -25,13 +27,28 @@ def _hard_clip(signal: Array, ground: float, top: float) -> float:
     return top if counts[-1] >= max(8, 5 * counts[-12:-1].mean()) else np.inf
 
 
+def _without_dust(signal: Array, ground: float) -> tuple[Array, float]:
+    """The median-filtered height, and the highest level that 3 x 3 pixels all reach. Bands stay in the cache."""
+    smooth = np.empty_like(signal)
+
+    def highest(first: int) -> float:
+        start = max(first - 2, 0)
+        band = cv2.medianBlur(signal[start : first + BAND_ROWS + 2], 3) - np.float32(ground)
+        own = slice(first - start, first - start + BAND_ROWS)
+        smooth[first : first + BAND_ROWS] = band[own]
+        return float(cv2.erode(band, np.ones((3, 3), np.uint8))[own].max())
+
+    return smooth, max(in_parallel(highest, range(0, len(signal), BAND_ROWS)))
+
+
 def _plateau(signal: Array, ground: float, clip: float) -> float:
     """Abundances differ widely, so several spots that pile up at one height have met a limit."""
-    smooth = cv2.medianBlur(signal, 3) - np.float32(ground)
-    top = float(cv2.erode(smooth, np.ones((3, 3), np.uint8)).max())  # dust is too small to count
+    smooth, top = _without_dust(signal, ground)
     high = smooth > 0.75 * top
-    count, regions = cv2.connectedComponents(high.view(np.uint8))
-    heights, owners = smooth[high], regions[high].astype(int)
+    occupied = high.any(axis=1)
+    rows = np.flatnonzero(occupied | np.r_[True, occupied[:-1]])  # one empty row is enough to keep spots apart
+    count, regions = cv2.connectedComponents(high[rows].view(np.uint8))
+    heights, owners = smooth[high], regions[high[rows]].astype(int)
     peaks = np.zeros(count)
     np.maximum.at(peaks, owners, heights)
     peaks = np.sort(peaks[np.bincount(owners, minlength=count) >= 6])[::-1]
