@@ -37,10 +37,10 @@ def huge_png(path):
     path.write_bytes(b"\x89PNG\r\n\x1a\n" + b"".join(framed))
 
 
-def huge_workbook(path):
+def huge_workbook(path, column=16_000):
     with xlsxwriter.Workbook(path) as book:
         (sheet := book.add_worksheet()).write_row(0, 0, ["file", "group"])
-        sheet.write(1_000_000, 16_000, "stray")
+        sheet.write(1_000_000, column, "stray")
 
 
 def text(content):
@@ -53,6 +53,7 @@ def text(content):
         ("detect", "scan.tif", huge_tiff),
         ("array", "scan.png", huge_png),
         ("study", "sheet.xlsx", huge_workbook),
+        ("study", "tall.xlsx", lambda path: huge_workbook(path, 90)),
         ("study", "wide.csv", text("file,group" + "," * 100_000 + "\na,b" * 100_000)),
         ("study", "long.csv", text("file,group" + "\n" * 21_000_000)),
     ],

@@ -1,12 +1,16 @@
 """The one table reader."""
 
 import csv
+import fnmatch
 import io
 import math
 import re
 import unicodedata
+import zipfile
+import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -26,6 +30,7 @@ ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # what spreadsheets save text as
 SEPARATORS = ",;\t"
 MISSING = {"", "-", "NA", "na", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null"}
 GUARD = re.compile(f"^'(?={FORMULA})")
+FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,7})"[^>/]*><[vfi]')
 END = "\uffff"
 
 
@@ -155,6 +160,7 @@ def read_grids(path: Path) -> Iterator[Grid]:
         if path.stat().st_size > MAX_BYTES:
             raise TableError(path, f"larger than the limit of {MAX_BYTES // 10**6} MB", "Name a smaller table.")
         if path.suffix.lower() in WORKBOOKS:
+            _check_extent(path)
             with CalamineWorkbook.from_path(path) as book:
                 for name in book.sheet_names:
                     sheet = book.get_sheet_by_name(name, load_merged_cells=False)
@@ -180,6 +186,23 @@ def read_grids(path: Path) -> Iterator[Grid]:
 def _check_cells(path: Path, count: int) -> None:
     if count > MAX_CELLS:
         raise TableError(path, f"it has more cells than the limit of {MAX_CELLS:,}", "Give a part of it.")
+
+
+def _check_extent(path: Path) -> None:
+    """One stray cell far out in an xlsx would make the reader take gigabytes for the empty ones before it."""
+    with suppress(zipfile.BadZipFile, zlib.error, RuntimeError, EOFError), zipfile.ZipFile(path) as archive:
+        for name in fnmatch.filter(archive.namelist(), "xl/worksheets/*.xml"):
+            rows = columns = 0
+            with archive.open(name) as sheet:
+                while piece := sheet.read(2**22):
+                    if places := FILLED_CELL.findall(piece):
+                        rows = max(rows, int(places[-1][1]))
+                        columns = max(columns, *map(_column_number, {letters for letters, _ in places}))
+                        _check_cells(path, rows * columns)
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters)))
 
 
 def _split(text: str, separator: str) -> list[list[str]]:
