@@ -11,6 +11,7 @@ from keras import ops
 from spotcore.training.batches import round_batches
 from spotcore.training.checkpoint import Checkpoint
 from spotcore.training.network import build_network
+from spotcore.training.optimizer import Muon
 from spotcore.training.plan import TrainingPlan
 
 ROUNDS_PER_CHECKPOINT = 10
@@ -20,7 +21,7 @@ def train_network(plan: TrainingPlan, checkpoint: Checkpoint, on_round: Callable
     """Train, from the checkpoint if there is one. ``on_round`` gets the rounds done and the loss."""
     keras.utils.set_random_seed(plan.seed)
     network = build_network(skips=plan.skips, width=plan.width)
-    optimizer = keras.optimizers.Adam(beta_2=0.99, global_clipnorm=1.0)
+    optimizer = Muon(beta_2=0.99, global_clipnorm=1.0)
     optimizer.build(network.trainable_variables)
     state = [*network.variables, *optimizer.variables]
 
