@@ -45,7 +45,7 @@ def _plateau(signal: Array, ground: float, clip: float) -> float:
     """Abundances differ widely, so several spots that pile up at one height have met a limit."""
     smooth, top = _without_dust(signal, ground)
     high = smooth > 0.75 * top
-    occupied = high.any(axis=1)
+    occupied = np.asarray(high.any(axis=1))
     rows = np.flatnonzero(occupied | np.r_[True, occupied[:-1]])  # one empty row is enough to keep spots apart
     count, regions = cv2.connectedComponents(high[rows].view(np.uint8))
     heights, owners = smooth[high], regions[high[rows]].astype(int)

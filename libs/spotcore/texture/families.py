@@ -127,12 +127,12 @@ def cooccurrence(levels: Array, top: int, dx: int, dy: int, cells: Array, visite
     logs = 0.0
     for place in range(listed):
         cell = visited[place]
-        high, low = np.uint32(cell >> shift), np.uint32(cell - (cell >> shift << shift))
-        count, cells[cell] = cells[cell] * (low > 0), 0
-        sums[high + low] += count
-        gaps[high - low] += count
+        upper, lower = np.uint32(cell >> shift), np.uint32(cell - (cell >> shift << shift))
+        count, cells[cell] = cells[cell] * (lower > 0), 0
+        sums[upper + lower] += count
+        gaps[upper - lower] += count
         # The matrix is symmetric: a pair counts twice on its diagonal, and once in each of two cells off it.
-        entry, copies = count * (1 + (high == low)), 2 - (high == low)
+        entry, copies = count * (1 + (upper == lower)), 2 - (upper == lower)
         pairs, squares, logs = pairs + count, squares + copies * entry * entry, logs + copies * _count_log(entry)
     if not pairs:
         return
@@ -164,9 +164,9 @@ def autoregressive(levels: Array, out: Array) -> None:
     flat, (rows, width) = levels.ravel(), levels.shape
     if rows < 2 or width < 3:
         return
-    pixels = first = second = 0
+    pixels = first = second = 0.0
     for pixel in range(len(flat)):
-        level = np.int64(flat[pixel])
+        level = float(flat[pixel])
         pixels, first, second = pixels + (level > 0), first + level, second + level * level
     mean, products = first / pixels, np.empty((5, 5))
     variance, starts = second / pixels - mean**2, (width, 0, 1, 2, width + 1)
