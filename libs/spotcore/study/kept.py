@@ -18,16 +18,16 @@ SPILLED_BYTES = 4 * 2**30
 
 
 class Kept:
-    """For a server: a gel gives way once it is unused for ``idle_seconds``, or to one that is ``needed`` again."""
+    """In memory, a gel gives way once it is unused for ``idle_seconds``, or to one that is ``needed`` again."""
 
-    def __init__(self, idle_seconds: float) -> None:
+    def __init__(self, idle_seconds: float = float("inf")) -> None:
         self._held: dict[ScanHandle, tuple[Pattern, float]] = {}  # the longest unused first
-        self._idle_seconds, self._lock = idle_seconds, threading.Lock()
+        self._idle_seconds, self._lock, self._spill = idle_seconds, threading.Lock(), _Spill(idle_seconds)
 
     def get(self, scan: ScanHandle) -> Pattern | None:
-        return self._held.get(scan, (None,))[0]
+        return self._held.get(scan, (None,))[0] or self._spill.get(scan)
 
-    def put(self, scan: ScanHandle, pattern: Pattern, *, needed: bool) -> bool:
+    def put(self, scan: ScanHandle, pattern: Pattern, *, needed: bool) -> None:
         with self._lock:
             self._held.pop(scan, None)
             room = KEPT_PIXELS - pattern.detail.size - sum(other.detail.size for other, _ in self._held.values())
@@ -37,31 +37,37 @@ class Kept:
                     del self._held[handle]
             if needed or room >= 0:
                 self._held[scan] = pattern, time.monotonic()
-        return needed or room >= 0
+                return
+        self._spill.put(scan, pattern)
 
 
-class Spilling(Kept):
-    """For one run: what memory cannot hold goes to a file that has no name, and so is this process's alone."""
+class _Spill:
+    """What memory cannot hold, in a file that has no name and so is this process's alone. Once idle, it starts over."""
 
-    def __init__(self) -> None:
-        super().__init__(float("inf"))
+    def __init__(self, idle_seconds: float) -> None:
         self._places: dict[ScanHandle, int] = {}
+        self._idle_seconds, self._used, self._lock = idle_seconds, time.monotonic(), threading.Lock()
 
     def get(self, scan: ScanHandle) -> Pattern | None:
-        if (pattern := super().get(scan)) is None and scan in self._places:
-            with self._lock:
-                self._file.seek(self._places[scan])
-                pattern = pickle.load(self._file)
+        with self._lock:
+            if scan not in self._places:
+                return None
+            self._used = time.monotonic()
+            self._file.seek(self._places[scan])
+            pattern: Pattern = pickle.load(self._file)
         return pattern
 
-    def put(self, scan: ScanHandle, pattern: Pattern, *, needed: bool) -> bool:
-        if not (held := super().put(scan, pattern, needed=needed)) and scan not in self._places:
-            with self._lock, suppress(OSError):  # without room there, it is prepared again
-                content, place = pickle.dumps(pattern, 5), self._file.seek(0, 2)
-                free = shutil.disk_usage(tempfile.gettempdir()).free
-                if place + len(content) < min(SPILLED_BYTES, free) and self._file.write(content) == len(content):
-                    self._places[scan] = place
-        return held
+    def put(self, scan: ScanHandle, pattern: Pattern) -> None:
+        with self._lock, suppress(OSError):  # without room there, it is prepared again
+            if scan in self._places:
+                return
+            if time.monotonic() - self._used > self._idle_seconds:
+                self._places.clear()
+                self._file.truncate(0)
+            content, place = pickle.dumps(pattern, 5), self._file.seek(0, 2)
+            free = shutil.disk_usage(tempfile.gettempdir()).free
+            if place + len(content) < min(SPILLED_BYTES, free) and self._file.write(content) == len(content):
+                self._places[scan], self._used = place, time.monotonic()
 
     @cached_property
     def _file(self) -> BinaryIO:

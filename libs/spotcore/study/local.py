@@ -23,7 +23,7 @@ from spotcore.spots.records import DEFAULT_MEASURER, Detection, Measured
 from spotcore.stats.design import Design
 from spotcore.stats.differential import compare
 from spotcore.study.engine import Fused, ScanHandle, Survey, Warped
-from spotcore.study.kept import Kept, Spilling
+from spotcore.study.kept import Kept
 from spotcore.texture.machine import Machine
 from spotcore.texture.model import protein_probabilities
 
@@ -32,7 +32,7 @@ SMEAR_WEIGHT = 0.05
 
 class LocalEngine:
     def __init__(self, kept: Kept | None = None) -> None:
-        self._kept = kept or Spilling()
+        self._kept = kept or Kept()
 
     def check_measurer(self, name: str) -> None:
         load_measurer(name)
