@@ -80,11 +80,11 @@ class GeneticSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         part = stratified_folds(labels, np.arange(len(labels)), -(-len(labels) // SEARCH_SAMPLES), rng) == 0
         smaller = replace(problem, scaled=scaled[part], labels=labels[part], folds=folds[part])
         mask = select_features(lambda masks: self._scores(smaller, masks), len(candidates), how, rng)
-        weights, intercepts = problem.train(problem.matrix(mask), np.ones(len(labels), bool))
-        vectors, sigmoid = weights.any(axis=1), _sigmoid(problem.held_out_decisions(mask).T, problem.targets)
+        vectors, weights, intercepts = problem.train_on_all(mask)
+        sigmoid = _sigmoid(problem.held_out_decisions(mask).T, problem.targets)
         self.support_ = np.isin(np.arange(values.shape[1]), candidates[mask])
         self.machine_ = Machine(
-            *(candidates[mask], mean[mask], scale[mask], scaled[vectors][:, mask], weights[vectors], intercepts),
+            *(candidates[mask], mean[mask], scale[mask], vectors, weights, intercepts),
             *(sigmoid, self.kernel, self.sigma, self.degree),
         )
         return self

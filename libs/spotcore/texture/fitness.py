@@ -56,6 +56,12 @@ class Problem:
             weights[rows[support], number], intercepts[number] = -dual[0], -offset[0]
         return weights, intercepts
 
+    def train_on_all(self, mask: Array) -> tuple[Array, Array, Array]:
+        """The support vectors, their weights, and the intercepts."""
+        weights, intercepts = self.train(self.matrix(mask), np.ones(len(self.labels), bool))
+        support = weights.any(axis=1)
+        return self.scaled[support][:, mask], weights[support], intercepts
+
     def held_out_decisions(self, mask: Array, tolerance: float = TOLERANCE) -> Array:
         """Each fold's, from the other folds. The kernel is computed once for all."""
         matrix, decisions = self.matrix(mask), np.zeros(self.targets.shape[::-1])

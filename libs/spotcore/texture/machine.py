@@ -49,9 +49,13 @@ class Machine:
     def from_arrays(cls, arrays: Mapping[str, Any]) -> "Machine":
         return cls(**{field.name: arrays[field.name] for field in fields(cls)})
 
+    def scaled(self, values: Array) -> Array:
+        """The chosen columns, in the units of ``vectors``. A missing value counts as the training mean."""
+        return np.asarray(np.nan_to_num((values[:, self.chosen] - self.mean) / self.scale))
+
     def probabilities(self, values: Array) -> Array:
-        """Rows x classes. A missing value counts as the training mean."""
-        scaled = np.nan_to_num((values[:, self.chosen] - self.mean) / self.scale)
+        """Rows x classes."""
+        scaled = self.scaled(values)
         weights, decisions = self.weights, np.empty((len(values), len(self.intercepts)))
         if self.vectors.dtype == np.float32:  # as a protein model is stored; twice as fast
             scaled, weights = scaled.clip(-FARTHEST, FARTHEST).astype(np.float32), weights.astype(np.float32)

@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
-from sklearn.svm import SVC
 
 from spotcore.core.errors import InputError
 from spotcore.core.progress import Progress, each
 from spotcore.core.threads import serial_blas
 from spotcore.core.writing import write_table
 from spotcore.texture.estimator import MAX_SAMPLES, GeneticSVC
+from spotcore.texture.fitness import Problem
 from spotcore.texture.machine import Machine
 from spotcore.texture.model import MODEL_FILE, VIEW_FEATURES, save_protein_model
 from spotcore.texture.trials import WHOLE_GELS, figures, run_trial, splits, summarise
@@ -53,11 +53,13 @@ def train_on_simulation(seed: int, generations: int, progress: Progress) -> Trai
 
 def _refitted_to_hardest(model: Machine, sets: list[Examples]) -> Machine:
     """Only regions near the boundary or beyond it shape an SVM, so these stand for more than its memory could hold."""
-    features, labels = np.concatenate([own.features for own in sets]), np.concatenate([own.is_protein for own in sets])
-    hardest = np.argsort(model.probabilities(features)[np.arange(len(labels)), labels.astype(int)])[:MAX_SAMPLES]
-    scaled = (features[hardest][:, model.chosen] - model.mean) / model.scale
-    machine = SVC(C=RECIPE.C, gamma=0.5 / model.sigma**2).fit(scaled, labels[hardest])
-    return replace(model, vectors=machine.support_vectors_, weights=machine.dual_coef_.T, intercepts=machine.intercept_)
+    features = np.concatenate([own.features for own in sets])
+    labels = np.concatenate([own.is_protein for own in sets]).astype(int)
+    hardest = np.argsort(model.probabilities(features)[np.arange(len(labels)), labels])[:MAX_SAMPLES]
+    scaled, one_fold = model.scaled(features[hardest]), np.zeros(len(hardest), int)
+    problem = Problem(scaled, labels[hardest], one_fold, model.kernel, model.sigma, model.degree, RECIPE.C)
+    vectors, weights, intercepts = problem.train_on_all(np.ones(len(model.chosen), bool))
+    return replace(model, vectors=vectors, weights=weights, intercepts=intercepts)
 
 
 @serial_blas
