@@ -35,10 +35,9 @@ class Resources:
 
     @cached_property
     def engine(self) -> "LocalEngine":
-        from spotcore.study.kept import Kept
         from spotcore.study.local import LocalEngine
 
-        return LocalEngine(Kept(IDLE_SECONDS))
+        return LocalEngine(IDLE_SECONDS)
 
 
 class Service:

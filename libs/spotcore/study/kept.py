@@ -20,7 +20,7 @@ SPILLED_BYTES = 4 * 2**30
 class Kept:
     """In memory, a gel gives way once it is unused for ``idle_seconds``, or to one that is ``needed`` again."""
 
-    def __init__(self, idle_seconds: float = float("inf")) -> None:
+    def __init__(self, idle_seconds: float) -> None:
         self._held: dict[ScanHandle, tuple[Pattern, float]] = {}  # the longest unused first
         self._idle_seconds, self._lock, self._spill = idle_seconds, threading.Lock(), _Spill(idle_seconds)
 

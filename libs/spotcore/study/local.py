@@ -31,8 +31,8 @@ SMEAR_WEIGHT = 0.05
 
 
 class LocalEngine:
-    def __init__(self, kept: Kept | None = None) -> None:
-        self._kept = kept or Kept()
+    def __init__(self, idle_seconds: float = np.inf) -> None:
+        self._kept = Kept(idle_seconds)
 
     def check_measurer(self, name: str) -> None:
         load_measurer(name)
