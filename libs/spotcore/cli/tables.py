@@ -24,8 +24,12 @@ ScaleOption = Annotated[
     typer.Option(help="What the table's values are. By default linear, unless they look logarithmic."),
 ]
 NormalizeOption = Annotated[
-    Literal["robust", "none"] | None,
-    typer.Option(help="By default robust for linear values, and none for logs and for a SameSpots export."),
+    Literal["robust", "none", "total"] | None,
+    typer.Option(help="Scale the samples by their unchanged majority (the default), not at all, or by total volume."),
+]
+ReferenceSpotsOption = Annotated[
+    str | None,
+    typer.Option(metavar="12,40|FILE", help="Normalise on these spots, or on those in a table's spot column."),
 ]
 
 

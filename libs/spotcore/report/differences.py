@@ -3,6 +3,7 @@
 from collections.abc import Collection, Hashable, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from spotcore.report import plots
@@ -17,28 +18,48 @@ MOST_CHARTS = 12
 
 
 def listed(comparison: Comparison, solid: pd.Series | None = None) -> pd.DataFrame:
-    """The hits; failing those, the nearest to significance; without tests, the largest changes among the ``solid``."""
-    if comparison.differential.empty:
-        return pd.DataFrame(columns=["p_value", "q_value", "changes"])
-    tests = overall(comparison.differential)
-    changes = comparison.differential.pivot(index="spot", columns="contrast", values="log2_fold_change")
-    changes = changes[comparison.design.contrast_names]
-    if len(comparison.hits):
-        chosen = list(comparison.hits["spot"])
+    """The hits of every contrast; failing those, the nearest to significance; without tests, the largest changes.
+
+    Parameters
+    ----------
+    comparison : Comparison
+    solid : Series of bool, optional
+        By spot, those that may be listed for an untested change.
+
+    Returns
+    -------
+    DataFrame
+        By spot, the surest first: the ``contrast``, ``p_value`` and ``q_value`` of its surest test, its ``direction``,
+        and its ``changes`` and their 95% ``intervals`` (log2) in each of the design's ``contrast_names``.
+    """
+    differential = comparison.differential
+    if differential.empty:
+        return pd.DataFrame(columns=["contrast", "p_value", "q_value", "direction", "changes", "intervals"])
+    changes, lows, highs = (
+        differential.pivot(index="spot", columns="contrast", values=column)[comparison.design.contrast_names]
+        for column in ("log2_fold_change", "ci_low", "ci_high")
+    )
+    if len(comparison.all_hits):
+        tests = comparison.all_hits.drop_duplicates("spot").set_index("spot")
     elif comparison.tested:
-        chosen = list(tests["p_value"].dropna().nsmallest(TOP_LEADS).index)
+        nearest = differential.dropna(subset="p_value").sort_values("p_value", kind="stable")
+        tests = nearest.drop_duplicates("spot").set_index("spot")[:TOP_LEADS]
     else:
-        chosen = list(
-            (changes if solid is None else changes[solid]).abs().max(axis=1).dropna().nlargest(TOP_LEADS).index
-        )
-    return tests.loc[chosen, ["p_value", "q_value"]].assign(changes=changes.loc[chosen].to_numpy().tolist())
+        sizes = (changes if solid is None else changes[solid]).abs().max(axis=1)
+        tests = overall(differential).loc[sizes.dropna().nlargest(TOP_LEADS).index]
+    spots = tests.index
+    return tests[["contrast", "p_value", "q_value"]].assign(
+        direction=comparison.directions.loc[spots].to_numpy(),
+        changes=changes.loc[spots].to_numpy().tolist(),
+        intervals=np.dstack([lows.loc[spots], highs.loc[spots]]).tolist(),
+    )
 
 
 def summary(
     comparison: Comparison, names: Sequence[str], shown: Collection[Hashable], things: str, *, folds: bool = True
 ) -> dict[str, Any]:
     """The content for ``differences.html``. Without ``folds``, the base of the logs is unknown."""
-    design, logs, hits = comparison.design, comparison.log2_volumes, len(comparison.hits)
+    design, logs, hits = comparison.design, comparison.log2_volumes, len(comparison.hit_spots)
     styles = plots.group_styles([*design.groups, *design.samples["group"]])
     by_contrast = dict(list(comparison.differential.set_index("spot").groupby("contrast", sort=False)))
     unit = "log₂ fold change" if folds else "difference of logs"
