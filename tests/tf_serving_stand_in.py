@@ -34,7 +34,7 @@ class StandIn(prediction_service_pb2_grpc.PredictionServiceServicer, model_servi
         inputs = {name: tf.constant(tf.make_ndarray(tensor)) for name, tensor in request.inputs.items()}
         if any(len(tensor) > self.most for tensor in inputs.values()):
             context.abort(grpc.StatusCode.INVALID_ARGUMENT, "larger than the maximum input batch size")
-        reply = predict_pb2.PredictResponse()
+        reply = predict_pb2.PredictResponse(model_spec={"name": self.name, "version": {"value": self.version}})
         for name, tensor in self.model.signatures[request.model_spec.signature_name](**inputs).items():
             reply.outputs[name].CopyFrom(tf.make_tensor_proto(tensor))
             reply.outputs[name].ClearField("tensor_content")  # the real one answers in float_val

@@ -1,9 +1,12 @@
 """Matches spot lists, aligns gels, and maps points and images through a warp."""
 
+import json
+
 import tifffile
 
 from spotcore.api.v1 import matcher_pb2
 from spotcore.core.arrays import Array
+from spotcore.core.errors import InputError, misshapen
 from spotcore.matching.align import align_gels
 from spotcore.matching.match import DEFAULT_METHOD, MATCHERS, match_spots
 from spotcore.matching.warp import NO_LANDMARKS, Warp
@@ -22,10 +25,20 @@ class Matcher(Service):
             match_spots(small_points(), small_points() + 1, method)
 
     def match_spots(
-        self, call: Call, reference: Array, target: Array, method: str = DEFAULT_METHOD, **settings: object
+        self,
+        call: Call,
+        reference: Array,
+        target: Array,
+        method: str = DEFAULT_METHOD,
+        options_json: str = "{}",
+        **settings: object,
     ) -> Reply:
         call.count(reference)
-        return {"pairs": match_spots(reference, target, method, **settings)}
+        with misshapen("options_json", "Give a JSON object.", cause="it cannot be read"):
+            options = json.loads(options_json) | settings
+        if taken := {"reference_xy", "target_xy", "method"} & set(options):
+            raise InputError(method, f"it has no option {min(taken)!r}", "Leave the option out.")
+        return {"pairs": match_spots(reference, target, method, **options)}
 
     def align_gels(
         self,

@@ -123,5 +123,6 @@ def test_what_cannot_start_or_be_reached_says_why(server, simulated, tmp_path):
     assert_refused(spotcore_command("serve", "synthesis", env=env), "matcher")
     assert_refused(spotcore_command("serve", env={**env, **environment(capacity="many")}), "SPOTCORE_CAPACITY")
     words = "detect", simulated[0] / "control-1.tif", "--out", tmp_path / "s.csv"
-    assert_refused(spotcore_command(*words, "--server", f"127.0.0.1:{free_port()}"), "UNAVAILABLE")
+    dead = spotcore_command(*words, "--server", f"127.0.0.1:{free_port()}", env=environment(retry_seconds=0))
+    assert dead.returncode == 75 and "UNAVAILABLE" in dead.stderr
     assert_refused(spotcore_command(*words, "--server", f"matcher={server.address}"), "spot-model=")

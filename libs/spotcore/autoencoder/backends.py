@@ -7,12 +7,14 @@ from typing import Protocol
 
 import onnxruntime
 
+from spotcore.autoencoder.provenance import NETWORK_FILE as NETWORK_FILE
+from spotcore.autoencoder.provenance import SHIPPED as SHIPPED
 from spotcore.core.arrays import Array
 from spotcore.core.plugins import Registry
 from spotcore.core.versioned import Format
 
-SHIPPED = Path(__file__).parent / "shipped"
-NETWORK_FILE, ENCODER_FILE, WEIGHTS_FILE = "autoencoder.onnx", "encoder.onnx", "weights.npz"
+ENCODER_FILE = "encoder.onnx"
+WEIGHTS_FILE = "weights.npz"
 NETWORK_FORMAT = Format("spotcore-autoencoder", 1)
 
 

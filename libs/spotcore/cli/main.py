@@ -13,6 +13,10 @@ import typer
 from spotcore.cli import array, bench_work, detect, making, match, serving, studies, tables
 from spotcore.core.errors import SpotcoreError
 
+OUR_FAULT = 1  # as Python exits after a traceback
+BAD_INPUT = 2
+PASSING_FAULT = 75  # EX_TEMPFAIL of sysexits.h
+
 app = typer.Typer(
     help="Analyse 2-D gels and spotted arrays, unattended. Start with 'spotcore demo'.",
     no_args_is_help=True,
@@ -70,9 +74,16 @@ def main() -> None:
     # Imports make many objects and no garbage; looking for it among them takes a fifth of a short run.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
-    logging.getLogger("spotcore.core.kernels").addHandler(_Printed())
+    for source in ("spotcore.core.kernels", "spotcore.rpc.retries"):
+        logging.getLogger(source).addHandler(_Printed())
     try:
         app(prog_name="spotcore")
     except SpotcoreError as error:
         print(f"spotcore: {error}", file=sys.stderr)
-        sys.exit(2)
+        sys.exit(_exit_status(error))
+
+
+def _exit_status(error: SpotcoreError) -> int:
+    if error.is_passing:
+        return PASSING_FAULT
+    return OUR_FAULT if type(error) is SpotcoreError else BAD_INPUT

@@ -6,6 +6,7 @@ from typing import Protocol
 
 class Caller(Protocol):
     request_id: str
+    models: set[str]  # the autoencoders that have run for it
 
     def is_waiting(self) -> bool: ...
 

@@ -7,6 +7,8 @@ from contextlib import contextmanager
 class SpotcoreError(Exception):
     """Names what is at fault, why, and what to do, on one line."""
 
+    is_passing = False  # whether the same request may well succeed later
+
     def __init__(self, subject: object, cause: str, remedy: str) -> None:
         super().__init__(str(subject), cause, remedy)
         self.subject, self.cause, self.remedy = str(subject), cause, remedy
@@ -51,6 +53,12 @@ class LimitError(SpotcoreError):
     """A message or an object that is larger than a service takes."""
 
 
+class DeadlineError(LimitError):
+    """A call that got no answer in time."""
+
+    is_passing = True
+
+
 class MissingError(SpotcoreError):
     """An object that the store does not have, or not intact."""
 
@@ -60,11 +68,15 @@ class AccessError(SpotcoreError):
 
 
 class BusyError(SpotcoreError):
-    """A service that has no room for another call."""
+    """A service that has no room for another call, or results that another run is replacing."""
+
+    is_passing = True
 
 
 class ServiceError(SpotcoreError):
     """A service, an object store or TensorFlow Serving that does not answer."""
+
+    is_passing = True
 
 
 class PluginError(SpotcoreError):

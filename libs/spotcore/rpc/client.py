@@ -1,5 +1,6 @@
 """The six services, in the library's own types. A client is also an engine for studies, tables and slides."""
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -20,11 +21,12 @@ from spotcore.api.v1 import (
 from spotcore.arrays.layout import Layout
 from spotcore.arrays.records import DEFAULT_SEGMENTER, Slide, SlideFile
 from spotcore.core.arrays import Array
-from spotcore.core.errors import InputError, PluginError
+from spotcore.core.errors import InputError, PluginError, misshapen
 from spotcore.core.output import Location, whole_file, whole_folder
 from spotcore.core.progress import Progress, silent
 from spotcore.matching.warp import NO_LANDMARKS, Warp
 from spotcore.rpc.connection import Connection
+from spotcore.rpc.provenance import Provenance
 from spotcore.rpc.settings import ClientSettings
 from spotcore.scans.quality import ScanCheck
 from spotcore.scans.stain import Response, Stain
@@ -62,12 +64,14 @@ class Client:
     """
 
     def __init__(self, *servers: str, **settings: Any) -> None:
-        own, self._connections = ClientSettings.read(**settings), dict[str, Connection]()
+        own = ClientSettings.read(**settings)
+        self._connections: dict[str, Connection] = {}
+        self._provenance = Provenance()
         for server in servers:
             name, _, addresses = server.rpartition("=")
             if (name and name not in MODULES) or name in self._connections:
                 raise InputError(server, "it names no service, or one twice", f"Choose from: {', '.join(MODULES)}.")
-            self._connections[name] = Connection(addresses.split(","), own)
+            self._connections[name] = Connection(addresses.split(","), own, self._provenance)
 
     def __enter__(self) -> Self:
         return self
@@ -101,7 +105,30 @@ class Client:
                 self.download("synth", file, folder / Path(file.name).name)
         return pd.DataFrame(reply["truth"])
 
+    def versions(self, measurer: str = "") -> dict[str, Any]:
+        """What ``run.json`` records of the software. Ask when the work is done.
+
+        Parameters
+        ----------
+        measurer
+            The name of the run's measurer.
+
+        Returns
+        -------
+        dict
+            The version of each library here. ``services`` lists the same for each build of each service that has
+            answered this client, and ``autoencoder`` names the model, if that is the measurer.
+
+        Raises
+        ------
+        ServiceError
+            If the run's gels were measured by different models.
+        """
+        names = {method.containing_service.name: name for name, method in METHODS.values()}
+        return self._provenance.versions(names, measurer)
+
     def check_measurer(self, name: str) -> None:
+        self._provenance.forget_models()
         if name != DEFAULT_MEASURER:
             known = [own["name"] for own in self.plugins("spot-model") if own["kind"] in ("measurers", "spot_models")]
             if name not in known:
@@ -146,9 +173,11 @@ class Client:
     def match(
         self, reference: Array, target: Array, method: str = "", settings: Mapping[str, object] | None = None
     ) -> pd.DataFrame:
-        return self._one(
-            "MatchSpots", pd.DataFrame, reference=reference, target=target, method=method, **(settings or {})
-        )
+        options = dict(settings or {})
+        fields = {name: options.pop(name) for name in ("graph", "k") if name in options}
+        with misshapen("settings", "Give numbers, text and lists.", cause="they cannot be sent"):
+            fields["options_json"] = json.dumps(options) if options else None
+        return self._one("MatchSpots", pd.DataFrame, reference=reference, target=target, method=method, **fields)
 
     def align(
         self,

@@ -1,5 +1,6 @@
 """Between protobuf messages and the library's own types. Fields, attributes and columns are matched by name."""
 
+import dataclasses
 import math
 from collections.abc import Mapping
 from pathlib import Path
@@ -8,10 +9,11 @@ from typing import Any, Protocol
 import numpy as np
 import pandas as pd
 from google.protobuf.descriptor import FieldDescriptor
+from google.protobuf.unknown_fields import UnknownFieldSet
 
 from spotcore.api.v1 import common_pb2
 from spotcore.core.arrays import Array
-from spotcore.core.errors import LimitError, misshapen
+from spotcore.core.errors import InputError, LimitError, misshapen
 from spotcore.rpc.forms import FORMS, TABLES
 
 INLINE_BYTES = 16 * 2**20
@@ -40,19 +42,22 @@ class Objects(Protocol):
 
 
 def encode(message: Any, value: Any, objects: Objects) -> Any:
-    """Fill in the message, and return it."""
+    """Fill in the message, and return it. What it has no field for is refused."""
     kind, fields = message.DESCRIPTOR.name, message.DESCRIPTOR.fields_by_name
     message.SetInParent()
     if kind == "ObjectRef":
         message.CopyFrom(objects.put(value) if isinstance(value, Path) else value)
         return message
+    given = value
     if kind == "Tensor":
         value = _tensor_fields(np.asarray(value), objects)
     elif kind in FORMS:
         value = FORMS[kind].apart(value)
     if isinstance(value, pd.DataFrame):
-        others = [{"name": name, "values": value[name]} for name in value if name not in fields]
-        value = {**{name: value[name] for name in value if name in fields}, OTHERS: others}
+        given = value = _columns(value, fields)
+    # The dictionary that a form writes is its own choice of what to send.
+    if value is given and (unknown := [name for name in _names_given(value) if name not in fields]):
+        raise InputError(kind, f"it has no field {unknown[0]!r}", f"Choose from: {', '.join(fields)}.")
     for name, field in fields.items():
         own = value.get(name) if isinstance(value, Mapping) else getattr(value, name, None)
         if own is None:
@@ -91,6 +96,38 @@ def decode(message: Any, objects: Objects) -> Any:
                 for field in unset
             }
         return FORMS[kind].together(value)
+
+
+def unknown_field(message: Any) -> str | None:
+    """Words for the first field, at any depth, that the sender's protos have and ours do not."""
+    if unknown := UnknownFieldSet(message):
+        return f"field {unknown[0].field_number} of {message.DESCRIPTOR.name}"
+    for field, value in message.ListFields():
+        if field.message_type is None:
+            continue
+        if field.message_type.GetOptions().map_entry:
+            parts = [part for part in value.values() if hasattr(part, "ListFields")]
+        else:
+            parts = value if field.is_repeated else [value]
+        if found := next(filter(None, map(unknown_field, parts)), None):
+            return found
+    return None
+
+
+def _columns(table: pd.DataFrame, fields: Mapping[str, Any]) -> dict[Any, Any]:
+    """Columns without a field of their own travel as text, in the tables that allow it."""
+    if OTHERS not in fields:
+        return dict(table.items())
+    others = [{"name": name, "values": table[name]} for name in table if name not in fields]
+    return {**{name: table[name] for name in table if name in fields}, OTHERS: others}
+
+
+def _names_given(value: Any) -> list[str]:
+    if isinstance(value, Mapping):
+        return [name for name, given in value.items() if given is not None]
+    if dataclasses.is_dataclass(value):
+        return [field.name for field in dataclasses.fields(value) if getattr(value, field.name) is not None]
+    return []
 
 
 def _value(field: FieldDescriptor, own: Any, objects: Objects) -> Any:

@@ -3,11 +3,11 @@
 import hashlib
 import itertools
 import json
-import random
+import logging
 import re
-import time
 import uuid
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -17,17 +17,19 @@ from google.protobuf.message_factory import GetMessageClass
 
 from spotcore.api.v1 import common_pb2
 from spotcore.api.v1.common_pb2 import ObjectRef
-from spotcore.core.deadline import CALLER, seconds_left, stop_if_abandoned
-from spotcore.core.errors import BusyError, InputError, MissingError, ScanError, ServiceError
+from spotcore.core.deadline import CALLER, seconds_left
+from spotcore.core.errors import InputError, MissingError, ScanError, ServiceError
 from spotcore.core.files import PIECE_BYTES, file_hash, pieces_of
 from spotcore.core.progress import Progress, silent
-from spotcore.rpc.codec import decode, encode
+from spotcore.rpc.codec import decode, encode, unknown_field
+from spotcore.rpc.provenance import Provenance
+from spotcore.rpc.retries import retried
 from spotcore.rpc.settings import ClientSettings, is_loopback
 from spotcore.rpc.status import from_status
 
 Result = TypeVar("Result")
 OBJECTS = common_pb2.DESCRIPTOR.services_by_name["ObjectService"].methods_by_name
-FIRST_CONTACT_SECONDS = 3  # a wrong address should not take a minute to show
+logger = logging.getLogger(__name__)
 OPTIONS = {
     "grpc.service_config": json.dumps({"loadBalancingConfig": [{"round_robin": {}}]}),
     "grpc.max_receive_message_length": 2**30,
@@ -39,28 +41,14 @@ OPTIONS = {
 }
 
 
-def retried(attempt: Callable[[], Result], patience: Callable[[], float]) -> Result:
-    """Again after a refusal or an outage, with growing, jittered pauses. A busy server is waited for the longest."""
-    failing_since = None
-    for number in itertools.count():
-        try:
-            return attempt()
-        except (ServiceError, BusyError) as error:
-            failing_since = failing_since or time.monotonic()
-            if time.monotonic() - failing_since >= seconds_left(
-                patience() * (10 if isinstance(error, BusyError) else 1)
-            ):
-                raise
-        stop_if_abandoned()
-        time.sleep(random.uniform(0.5, 1) * min(0.02 * 2 ** min(number, 10), 1))
-    raise AssertionError
-
-
 class Connection:
     """Calls go round the listed addresses, and round all that each name resolves to."""
 
-    def __init__(self, addresses: Sequence[str], settings: ClientSettings) -> None:
-        self.settings, self.answered = settings, False
+    def __init__(
+        self, addresses: Sequence[str], settings: ClientSettings, provenance: Provenance | None = None
+    ) -> None:
+        self.settings = settings
+        self.provenance = provenance or Provenance()
         self.channels = [(address, _channel(address, settings)) for address in addresses]
         self._turns, self._token = itertools.count(), settings.tokens[:1]
         self._stored: dict[tuple[Path, int, int], str] = {}
@@ -75,6 +63,8 @@ class Connection:
         def attempt() -> dict[str, Any]:
             request = encode(GetMessageClass(method.input_type)(), fields, self)
             reply = self._retried(lambda: _last(self._replies(method, [request]), progress))
+            if unknown := unknown_field(reply):
+                _say_outdated(unknown)
             decoded: dict[str, Any] = decode(reply, self)
             return decoded
 
@@ -98,10 +88,14 @@ class Connection:
 
     def read(self, reference: ObjectRef) -> bytes:
         request = common_pb2.DownloadRequest(object=reference)
-        content = self._retried(lambda: b"".join(reply.data for reply in self._replies(OBJECTS["Download"], [request])))
-        if hashlib.sha256(content).hexdigest() != reference.sha256:
-            raise MissingError(reference.name or reference.sha256, "it did not arrive intact", "Try again.")
-        return content
+
+        def download() -> bytes:
+            content = b"".join(reply.data for reply in self._replies(OBJECTS["Download"], [request]))
+            if hashlib.sha256(content).hexdigest() != reference.sha256:
+                raise ServiceError(reference.name or reference.sha256, "it did not arrive intact", "Try again.")
+            return content
+
+        return self._retried(download)
 
     def resolve(self, reference: ObjectRef) -> ObjectRef:
         return reference
@@ -114,8 +108,7 @@ class Connection:
         return digest if self.call(OBJECTS["HasObject"], sha256=digest).get("present") else self._retried(send)
 
     def _retried(self, attempt: Callable[[], Result]) -> Result:
-        most = self.settings.retry_seconds
-        return retried(attempt, lambda: most if self.answered else min(most, FIRST_CONTACT_SECONDS))
+        return retried(attempt, self.settings.retry_seconds)
 
     def _replies(self, method: MethodDescriptor, requests: Any) -> Iterator[Any]:
         (address, channel), caller = self.channels[next(self._turns) % len(self.channels)], CALLER.get()
@@ -131,13 +124,17 @@ class Connection:
         )
         try:
             yield from replies
-            self.answered = True
+            self.provenance.hear(method.containing_service.name, replies.trailing_metadata())
         except grpc.RpcError as failure:
-            error = from_status(failure, address)
-            self.answered |= error.subject != address
-            raise error from None
+            raise from_status(failure, address) from None
         finally:
             replies.cancel()
+
+
+@cache
+def _say_outdated(unknown: str) -> None:
+    """Not an error, so that servers can be upgraded first: a new field never changes what the others mean."""
+    logger.warning("A server sent %s, which this release does not know. Upgrade spotcore to get it.", unknown)
 
 
 def _last(replies: Iterator[Any], progress: Progress = silent) -> Any:

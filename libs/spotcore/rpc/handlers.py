@@ -20,8 +20,9 @@ from google.protobuf.message_factory import GetMessageClass
 
 from spotcore.core.deadline import CALLER, Abandoned, stop_if_abandoned
 from spotcore.core.errors import AccessError, BusyError, InputError, LimitError, SpotcoreError
-from spotcore.rpc.codec import decode, encode
+from spotcore.rpc.codec import decode, encode, unknown_field
 from spotcore.rpc.observe import Metrics, log, logger
+from spotcore.rpc.provenance import trailers_of
 from spotcore.rpc.service import Call, Reply, Service, method_name
 from spotcore.rpc.settings import ServerSettings
 from spotcore.rpc.status import to_status
@@ -72,6 +73,7 @@ class Handlers:
                     else:
                         yield reply
             code = "OK"
+            context.set_trailing_metadata(((REQUEST_ID, request_id), *trailers_of(call)))
             self.metrics.items.labels(*labels).inc(call.items)
         except (Abandoned, grpc.RpcError):
             context.cancel()
@@ -141,11 +143,14 @@ class Handlers:
 
 def _parsed(method: MethodDescriptor, piece: bytes) -> Any:
     try:
-        return GetMessageClass(method.input_type).FromString(piece)
+        request = GetMessageClass(method.input_type).FromString(piece)
     except DecodeError:
         raise InputError(
             method.name, f"its request is not a {method.input_type.name}", "Check the protos in use."
         ) from None
+    if unknown := unknown_field(request):
+        raise InputError(method.name, f"this server does not know {unknown}", "Upgrade it, or leave the field out.")
+    return request
 
 
 def _arguments(work: Callable[..., Any], request: Any, call: Call) -> dict[str, Any]:

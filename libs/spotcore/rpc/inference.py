@@ -6,24 +6,38 @@ from typing import Any
 import grpc
 import numpy as np
 
-from spotcore.autoencoder.backends import BACKENDS, Backend
+from spotcore.autoencoder.backends import BACKENDS, Backend, OnnxBackend
+from spotcore.autoencoder.provenance import SHIPPED, onnx_model_name
 from spotcore.core.arrays import Array
 from spotcore.core.deadline import seconds_left
 from spotcore.core.errors import InputError, ServiceError
 from spotcore.rpc.client import Client
-from spotcore.rpc.connection import OPTIONS, retried
-from spotcore.rpc.settings import InferenceSettings
+from spotcore.rpc.connection import OPTIONS
+from spotcore.rpc.provenance import note_model
+from spotcore.rpc.retries import brief_in_a_server, retried
+from spotcore.rpc.settings import InferenceSettings, RetrySettings
 
-CALL_SECONDS, RETRY_SECONDS, STATUS_SECONDS = 60, 3, 1.5
+CALL_SECONDS = 60
+STATUS_SECONDS = 1.5
 RECONNECT_SECONDS = 120
-PASSING = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.NOT_FOUND, grpc.StatusCode.DEADLINE_EXCEEDED)
+# These blame the request. The rest, such as INTERNAL and RESOURCE_EXHAUSTED from a full GPU, may pass.
+REFUSALS = (grpc.StatusCode.INVALID_ARGUMENT, grpc.StatusCode.FAILED_PRECONDITION, grpc.StatusCode.UNIMPLEMENTED)
 
 
 def configured_backend(settings: InferenceSettings) -> Backend:
     if settings.tf_serving:
         options = {"model": settings.tf_model, "version": settings.tf_model_version, "batch": settings.tf_batch}
         return BACKENDS.load("tf-serving", address=settings.tf_serving, **options)
-    return BACKENDS.load("onnx", **({"model": settings.onnx_model} if settings.onnx_model else {}))
+    return ServedOnnxBackend(settings.onnx_model or SHIPPED)
+
+
+class ServedOnnxBackend(OnnxBackend):
+    """ONNX Runtime in a server, whose replies name the model."""
+
+    def reconstruct(self, inputs: Array) -> tuple[Array, Array]:
+        outputs = super().reconstruct(inputs)
+        note_model(onnx_model_name(self.folder))
+        return outputs
 
 
 class ServiceBackend:
@@ -53,6 +67,7 @@ class TfServingBackend:
         self.address, self.batch, self.spec = address, batch, model_pb2.ModelSpec(name=model)
         if version:
             self.spec.version.value = version
+        self.retry_seconds = RetrySettings.read().retry_seconds
         self._channel, self._opened = self._open(), time.monotonic()
 
     def reconstruct(self, inputs: Array) -> tuple[Array, Array]:
@@ -93,13 +108,15 @@ class TfServingBackend:
             try:
                 return PredictionServiceStub(self._current()).Predict(request, seconds_left(CALL_SECONDS))
             except grpc.RpcError as failure:
-                kind = ServiceError if failure.code() in PASSING else InputError
+                kind = InputError if failure.code() in REFUSALS else ServiceError
                 cause = f"{failure.code().name}: {failure.details()}"
                 raise kind(
                     "TensorFlow Serving", cause, "Check that it runs, and its model and batch settings."
                 ) from None
 
-        return retried(attempt, lambda: RETRY_SECONDS)
+        reply = retried(attempt, brief_in_a_server(self.retry_seconds))
+        note_model(f"tf-serving {self.spec.name} version {reply.model_spec.version.value}")
+        return reply
 
     def _current(self) -> grpc.Channel:
         """It never closes a connection itself, so new replicas are found only by opening another."""

@@ -78,6 +78,7 @@ class Call:
     items: int = 1  # for the metrics: the spots, patches or samples that it dealt with
     cleanup: ExitStack = field(default_factory=ExitStack)
     names: dict[str, str] = field(default_factory=dict)
+    models: set[str] = field(default_factory=set)
 
     def is_waiting(self) -> bool:
         return self.is_active() and self.seconds_left() > 0

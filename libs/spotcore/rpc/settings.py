@@ -28,7 +28,11 @@ class _Environment(BaseSettings):
             raise InputError(f"SPOTCORE_{str(first['loc'][0]).upper()}", first["msg"], "Correct the setting.") from None
 
 
-class StoreSettings(_Environment):
+class RetrySettings(_Environment):
+    retry_seconds: float = Field(60, ge=0)
+
+
+class StoreSettings(RetrySettings):
     store_folder: Path = Field(default_factory=lambda: user_cache_path("spotcore") / "store")
     s3_endpoint: str | None = Field(None, pattern=r"^https?://[^/@\s]+/?$")
     s3_bucket: str = "spotcore"
@@ -55,12 +59,11 @@ class _Security(_Environment):
         return tokens
 
 
-class ClientSettings(_Security):
+class ClientSettings(_Security, RetrySettings):
     ca_file: FilePath | None = None
     client_cert_file: FilePath | None = None
     client_key_file: FilePath | None = None
     deadline_seconds: float = Field(600, gt=0)
-    retry_seconds: float = Field(60, ge=0)
 
 
 class ServerSettings(_Security):

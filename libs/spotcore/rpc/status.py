@@ -23,6 +23,7 @@ CODES: dict[type[SpotcoreError], grpc.StatusCode] = {
     errors.AlignmentError: Code.FAILED_PRECONDITION,
     errors.MissingError: Code.NOT_FOUND,
     errors.LimitError: Code.RESOURCE_EXHAUSTED,
+    errors.DeadlineError: Code.DEADLINE_EXCEEDED,
     errors.BusyError: Code.RESOURCE_EXHAUSTED,
     errors.AccessError: Code.UNAUTHENTICATED,
     errors.ServiceError: Code.UNAVAILABLE,
@@ -32,7 +33,8 @@ CODES: dict[type[SpotcoreError], grpc.StatusCode] = {
 BARE: dict[grpc.StatusCode, tuple[type[SpotcoreError], str]] = {
     Code.UNAVAILABLE: (errors.ServiceError, "Check the address, the TLS settings, and that it runs."),
     Code.CANCELLED: (errors.ServiceError, "Try again."),
-    Code.DEADLINE_EXCEEDED: (errors.LimitError, "Raise SPOTCORE_DEADLINE_SECONDS."),
+    Code.INTERNAL: (errors.ServiceError, "Try again."),  # a stream that broke
+    Code.DEADLINE_EXCEEDED: (errors.DeadlineError, "Try again, or raise SPOTCORE_DEADLINE_SECONDS."),
     Code.RESOURCE_EXHAUSTED: (errors.LimitError, "Send less at once."),
     Code.UNIMPLEMENTED: (errors.InputError, "Start that service there, or give its own address as NAME=HOST:PORT."),
 }

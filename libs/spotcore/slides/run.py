@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -21,6 +20,7 @@ from spotcore.core.errors import ScanError
 from spotcore.core.files import file_hash
 from spotcore.core.output import Location, check_results, whole_folder
 from spotcore.core.progress import Progress, silent
+from spotcore.core.software import library_versions
 from spotcore.core.versioned import Format
 from spotcore.core.writing import write_tables
 from spotcore.report.page import write_report
@@ -43,6 +43,8 @@ class SlideEngine(Protocol):
         self, files: Sequence[SlideFile], response: Response | None, layout: Layout | None, segmenter: str
     ) -> Slide: ...
 
+    def versions(self) -> dict[str, Any]: ...
+
 
 class LocalSlides:
     def slide_stain(self, files: Sequence[SlideFile]) -> Stain | None:
@@ -52,6 +54,9 @@ class LocalSlides:
         self, files: Sequence[SlideFile], response: Response | None, layout: Layout | None, segmenter: str
     ) -> Slide:
         return measure_slide(read_slide(files, response, str(files[0].path)), layout, segmenter=segmenter)
+
+    def versions(self) -> dict[str, Any]:
+        return library_versions()
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,7 +112,8 @@ def run_arrays(
             raise next(iter(failures.values()))
         result = Arrays(pd.concat(tables, ignore_index=True), by_id(values), slide.stain, notes, failures)
         if folder:
-            _write(folder, result, sections, records, {"layout": layout and Path(layout).name, "segmenter": segmenter})
+            settings = {"layout": layout and Path(layout).name, "segmenter": segmenter}
+            _write(folder, result, sections, records, settings, engine.versions())
     return result
 
 
@@ -149,14 +155,21 @@ def _write_slide(
     return {"slide": name, "gpr": f"{stem}.gpr", "inputs": inputs, "channels": slide.channels, "notes": slide.notes}
 
 
-def _write(folder: Path, result: Arrays, sections: list[Any], records: list[Any], settings: dict[str, Any]) -> None:
+def _write(
+    folder: Path,
+    result: Arrays,
+    sections: list[Any],
+    records: list[Any],
+    settings: dict[str, Any],
+    software: dict[str, Any],
+) -> None:
     write_tables(folder, {"summary": result.summary, "features": result.features}, only_csv=("features",))
     failures = {
         name: f"{Path(error.subject).name}: {error.cause}. {error.remedy}" for name, error in result.failures.items()
     }
     settings = {**settings, "stain": result.stain}
     record = {
-        "software": {"spotcore": version("spotcore")},
+        "software": software,
         "settings": settings,
         "slides": records,
         "failures": failures,

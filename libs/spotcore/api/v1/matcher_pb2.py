@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from spotcore.api.v1 import common_pb2 as spotcore_dot_api_dot_v1_dot_common__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dspotcore/api/v1/matcher.proto\x12\x0fspotcore.api.v1\x1a\x1cspotcore/api/v1/common.proto\"\xac\x01\n\x11MatchSpotsRequest\x12*\n\treference\x18\x01 \x01(\x0b\x32\x17.spotcore.api.v1.Points\x12\'\n\x06target\x18\x02 \x01(\x0b\x32\x17.spotcore.api.v1.Points\x12\x0e\n\x06method\x18\x03 \x01(\t\x12\x12\n\x05graph\x18\x04 \x01(\tH\x00\x88\x01\x01\x12\x0e\n\x01k\x18\x05 \x01(\x05H\x01\x88\x01\x01\x42\x08\n\x06_graphB\x04\n\x02_k\"?\n\x05Pairs\x12\x11\n\treference\x18\x01 \x03(\x03\x12\x0e\n\x06target\x18\x02 \x03(\x03\x12\x13\n\x0bprobability\x18\x03 \x03(\x01\";\n\x12MatchSpotsResponse\x12%\n\x05pairs\x18\x01 \x01(\x0b\x32\x16.spotcore.api.v1.Pairs\"l\n\x04Warp\x12\t\n\x01x\x18\x01 \x03(\x01\x12\t\n\x01y\x18\x02 \x03(\x01\x12*\n\tpositions\x18\x03 \x01(\x0b\x32\x17.spotcore.api.v1.Points\x12\x13\n\x0b\x63onfidences\x18\x04 \x03(\x01\x12\r\n\x05score\x18\x05 \x01(\x01\"E\n\tLandmarks\x12\t\n\x01x\x18\x01 \x03(\x01\x12\t\n\x01y\x18\x02 \x03(\x01\x12\x10\n\x08target_x\x18\x03 \x03(\x01\x12\x10\n\x08target_y\x18\x04 \x03(\x01\"\xb9\x01\n\x10\x41lignGelsRequest\x12)\n\treference\x18\x01 \x01(\x0b\x32\x16.spotcore.api.v1.Image\x12%\n\x06target\x18\x02 \x01(\x0b\x32\x15.spotcore.api.v1.Scan\x12$\n\x05start\x18\x03 \x01(\x0b\x32\x15.spotcore.api.v1.Warp\x12-\n\tlandmarks\x18\x04 \x01(\x0b\x32\x1a.spotcore.api.v1.Landmarks\"8\n\x11\x41lignGelsResponse\x12#\n\x04warp\x18\x01 \x01(\x0b\x32\x15.spotcore.api.v1.Warp\"q\n\x10MapPointsRequest\x12#\n\x04warp\x18\x01 \x01(\x0b\x32\x15.spotcore.api.v1.Warp\x12\'\n\x06points\x18\x02 \x01(\x0b\x32\x17.spotcore.api.v1.Points\x12\x0f\n\x07inverse\x18\x03 \x01(\x08\"Q\n\x11MapPointsResponse\x12\'\n\x06points\x18\x01 \x01(\x0b\x32\x17.spotcore.api.v1.Points\x12\x13\n\x0b\x63onfidences\x18\x02 \x03(\x01\"[\n\x0fWarpScanRequest\x12#\n\x04scan\x18\x01 \x01(\x0b\x32\x15.spotcore.api.v1.Scan\x12#\n\x04warp\x18\x02 \x01(\x0b\x32\x15.spotcore.api.v1.Warp\"<\n\x10WarpScanResponse\x12(\n\x04\x66ile\x18\x01 \x01(\x0b\x32\x1a.spotcore.api.v1.ObjectRef\"\x83\x01\n\x10WarpImageRequest\x12#\n\x04scan\x18\x01 \x01(\x0b\x32\x15.spotcore.api.v1.Scan\x12#\n\x04warp\x18\x02 \x01(\x0b\x32\x15.spotcore.api.v1.Warp\x12%\n\x05\x66rame\x18\x03 \x01(\x0b\x32\x16.spotcore.api.v1.Frame\"\xa6\x01\n\x06Warped\x12\'\n\x06signal\x18\x01 \x01(\x0b\x32\x17.spotcore.api.v1.Tensor\x12\x0c\n\x04unit\x18\x02 \x01(\x01\x12\x10\n\x08\x63ontrast\x18\x03 \x01(\x01\x12\'\n\x06weight\x18\x04 \x01(\x0b\x32\x17.spotcore.api.v1.Tensor\x12*\n\tsaturated\x18\x05 \x01(\x0b\x32\x17.spotcore.api.v1.Tensor\"<\n\x11WarpImageResponse\x12\'\n\x06warped\x18\x01 \x01(\x0b\x32\x17.spotcore.api.v1.Warped2\xb4\x03\n\x0eMatcherService\x12U\n\nMatchSpots\x12\".spotcore.api.v1.MatchSpotsRequest\x1a#.spotcore.api.v1.MatchSpotsResponse\x12R\n\tAlignGels\x12!.spotcore.api.v1.AlignGelsRequest\x1a\".spotcore.api.v1.AlignGelsResponse\x12R\n\tMapPoints\x12!.spotcore.api.v1.MapPointsRequest\x1a\".spotcore.api.v1.MapPointsResponse\x12O\n\x08WarpScan\x12 .spotcore.api.v1.WarpScanRequest\x1a!.spotcore.api.v1.WarpScanResponse\x12R\n\tWarpImage\x12!.spotcore.api.v1.WarpImageRequest\x1a\".spotcore.api.v1.WarpImageResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dspotcore/api/v1/matcher.proto\x12\x0fspotcore.api.v1\x1a\x1cspotcore/api/v1/common.proto\"\xc2\x01\n\x11MatchSpotsRequest\x12*\n\treference\x18\x01 \x01(\x0b\x32\x17.spotcore.api.v1.Points\x12\'\n\x06target\x18\x02 \x01(\x0b\x32\x17.spotcore.api.v1.Points\x12\x0e\n\x06method\x18\x03 \x01(\t\x12\x12\n\x05graph\x18\x04 \x01(\tH\x00\x88\x01\x01\x12\x0e\n\x01k\x18\x05 \x01(\x05H\x01\x88\x01\x01\x12\x14\n\x0coptions_json\x18\x06 \x01(\tB\x08\n\x06_graphB\x04\n\x02_k\"?\n\x05Pairs\x12\x11\n\treference\x18\x01 \x03(\x03\x12\x0e\n\x06target\x18\x02 \x03(\x03\x12\x13\n\x0bprobability\x18\x03 \x03(\x01\";\n\x12MatchSpotsResponse\x12%\n\x05pairs\x18\x01 \x01(\x0b\x32\x16.spotcore.api.v1.Pairs\"l\n\x04Warp\x12\t\n\x01x\x18\x01 \x03(\x01\x12\t\n\x01y\x18\x02 \x03(\x01\x12*\n\tpositions\x18\x03 \x01(\x0b\x32\x17.spotcore.api.v1.Points\x12\x13\n\x0b\x63onfidences\x18\x04 \x03(\x01\x12\r\n\x05score\x18\x05 \x01(\x01\"E\n\tLandmarks\x12\t\n\x01x\x18\x01 \x03(\x01\x12\t\n\x01y\x18\x02 \x03(\x01\x12\x10\n\x08target_x\x18\x03 \x03(\x01\x12\x10\n\x08target_y\x18\x04 \x03(\x01\"\xb9\x01\n\x10\x41lignGelsRequest\x12)\n\treference\x18\x01 \x01(\x0b\x32\x16.spotcore.api.v1.Image\x12%\n\x06target\x18\x02 \x01(\x0b\x32\x15.spotcore.api.v1.Scan\x12$\n\x05start\x18\x03 \x01(\x0b\x32\x15.spotcore.api.v1.Warp\x12-\n\tlandmarks\x18\x04 \x01(\x0b\x32\x1a.spotcore.api.v1.Landmarks\"8\n\x11\x41lignGelsResponse\x12#\n\x04warp\x18\x01 \x01(\x0b\x32\x15.spotcore.api.v1.Warp\"q\n\x10MapPointsRequest\x12#\n\x04warp\x18\x01 \x01(\x0b\x32\x15.spotcore.api.v1.Warp\x12\'\n\x06points\x18\x02 \x01(\x0b\x32\x17.spotcore.api.v1.Points\x12\x0f\n\x07inverse\x18\x03 \x01(\x08\"Q\n\x11MapPointsResponse\x12\'\n\x06points\x18\x01 \x01(\x0b\x32\x17.spotcore.api.v1.Points\x12\x13\n\x0b\x63onfidences\x18\x02 \x03(\x01\"[\n\x0fWarpScanRequest\x12#\n\x04scan\x18\x01 \x01(\x0b\x32\x15.spotcore.api.v1.Scan\x12#\n\x04warp\x18\x02 \x01(\x0b\x32\x15.spotcore.api.v1.Warp\"<\n\x10WarpScanResponse\x12(\n\x04\x66ile\x18\x01 \x01(\x0b\x32\x1a.spotcore.api.v1.ObjectRef\"\x83\x01\n\x10WarpImageRequest\x12#\n\x04scan\x18\x01 \x01(\x0b\x32\x15.spotcore.api.v1.Scan\x12#\n\x04warp\x18\x02 \x01(\x0b\x32\x15.spotcore.api.v1.Warp\x12%\n\x05\x66rame\x18\x03 \x01(\x0b\x32\x16.spotcore.api.v1.Frame\"\xa6\x01\n\x06Warped\x12\'\n\x06signal\x18\x01 \x01(\x0b\x32\x17.spotcore.api.v1.Tensor\x12\x0c\n\x04unit\x18\x02 \x01(\x01\x12\x10\n\x08\x63ontrast\x18\x03 \x01(\x01\x12\'\n\x06weight\x18\x04 \x01(\x0b\x32\x17.spotcore.api.v1.Tensor\x12*\n\tsaturated\x18\x05 \x01(\x0b\x32\x17.spotcore.api.v1.Tensor\"<\n\x11WarpImageResponse\x12\'\n\x06warped\x18\x01 \x01(\x0b\x32\x17.spotcore.api.v1.Warped2\xb4\x03\n\x0eMatcherService\x12U\n\nMatchSpots\x12\".spotcore.api.v1.MatchSpotsRequest\x1a#.spotcore.api.v1.MatchSpotsResponse\x12R\n\tAlignGels\x12!.spotcore.api.v1.AlignGelsRequest\x1a\".spotcore.api.v1.AlignGelsResponse\x12R\n\tMapPoints\x12!.spotcore.api.v1.MapPointsRequest\x1a\".spotcore.api.v1.MapPointsResponse\x12O\n\x08WarpScan\x12 .spotcore.api.v1.WarpScanRequest\x1a!.spotcore.api.v1.WarpScanResponse\x12R\n\tWarpImage\x12!.spotcore.api.v1.WarpImageRequest\x1a\".spotcore.api.v1.WarpImageResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,33 +33,33 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'spotcore.api.v1.matcher_pb2
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_MATCHSPOTSREQUEST']._serialized_start=81
-  _globals['_MATCHSPOTSREQUEST']._serialized_end=253
-  _globals['_PAIRS']._serialized_start=255
-  _globals['_PAIRS']._serialized_end=318
-  _globals['_MATCHSPOTSRESPONSE']._serialized_start=320
-  _globals['_MATCHSPOTSRESPONSE']._serialized_end=379
-  _globals['_WARP']._serialized_start=381
-  _globals['_WARP']._serialized_end=489
-  _globals['_LANDMARKS']._serialized_start=491
-  _globals['_LANDMARKS']._serialized_end=560
-  _globals['_ALIGNGELSREQUEST']._serialized_start=563
-  _globals['_ALIGNGELSREQUEST']._serialized_end=748
-  _globals['_ALIGNGELSRESPONSE']._serialized_start=750
-  _globals['_ALIGNGELSRESPONSE']._serialized_end=806
-  _globals['_MAPPOINTSREQUEST']._serialized_start=808
-  _globals['_MAPPOINTSREQUEST']._serialized_end=921
-  _globals['_MAPPOINTSRESPONSE']._serialized_start=923
-  _globals['_MAPPOINTSRESPONSE']._serialized_end=1004
-  _globals['_WARPSCANREQUEST']._serialized_start=1006
-  _globals['_WARPSCANREQUEST']._serialized_end=1097
-  _globals['_WARPSCANRESPONSE']._serialized_start=1099
-  _globals['_WARPSCANRESPONSE']._serialized_end=1159
-  _globals['_WARPIMAGEREQUEST']._serialized_start=1162
-  _globals['_WARPIMAGEREQUEST']._serialized_end=1293
-  _globals['_WARPED']._serialized_start=1296
-  _globals['_WARPED']._serialized_end=1462
-  _globals['_WARPIMAGERESPONSE']._serialized_start=1464
-  _globals['_WARPIMAGERESPONSE']._serialized_end=1524
-  _globals['_MATCHERSERVICE']._serialized_start=1527
-  _globals['_MATCHERSERVICE']._serialized_end=1963
+  _globals['_MATCHSPOTSREQUEST']._serialized_end=275
+  _globals['_PAIRS']._serialized_start=277
+  _globals['_PAIRS']._serialized_end=340
+  _globals['_MATCHSPOTSRESPONSE']._serialized_start=342
+  _globals['_MATCHSPOTSRESPONSE']._serialized_end=401
+  _globals['_WARP']._serialized_start=403
+  _globals['_WARP']._serialized_end=511
+  _globals['_LANDMARKS']._serialized_start=513
+  _globals['_LANDMARKS']._serialized_end=582
+  _globals['_ALIGNGELSREQUEST']._serialized_start=585
+  _globals['_ALIGNGELSREQUEST']._serialized_end=770
+  _globals['_ALIGNGELSRESPONSE']._serialized_start=772
+  _globals['_ALIGNGELSRESPONSE']._serialized_end=828
+  _globals['_MAPPOINTSREQUEST']._serialized_start=830
+  _globals['_MAPPOINTSREQUEST']._serialized_end=943
+  _globals['_MAPPOINTSRESPONSE']._serialized_start=945
+  _globals['_MAPPOINTSRESPONSE']._serialized_end=1026
+  _globals['_WARPSCANREQUEST']._serialized_start=1028
+  _globals['_WARPSCANREQUEST']._serialized_end=1119
+  _globals['_WARPSCANRESPONSE']._serialized_start=1121
+  _globals['_WARPSCANRESPONSE']._serialized_end=1181
+  _globals['_WARPIMAGEREQUEST']._serialized_start=1184
+  _globals['_WARPIMAGEREQUEST']._serialized_end=1315
+  _globals['_WARPED']._serialized_start=1318
+  _globals['_WARPED']._serialized_end=1484
+  _globals['_WARPIMAGERESPONSE']._serialized_start=1486
+  _globals['_WARPIMAGERESPONSE']._serialized_end=1546
+  _globals['_MATCHERSERVICE']._serialized_start=1549
+  _globals['_MATCHERSERVICE']._serialized_end=1985
 # @@protoc_insertion_point(module_scope)

@@ -8,18 +8,20 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class MatchSpotsRequest(_message.Message):
-    __slots__ = ("reference", "target", "method", "graph", "k")
+    __slots__ = ("reference", "target", "method", "graph", "k", "options_json")
     REFERENCE_FIELD_NUMBER: _ClassVar[int]
     TARGET_FIELD_NUMBER: _ClassVar[int]
     METHOD_FIELD_NUMBER: _ClassVar[int]
     GRAPH_FIELD_NUMBER: _ClassVar[int]
     K_FIELD_NUMBER: _ClassVar[int]
+    OPTIONS_JSON_FIELD_NUMBER: _ClassVar[int]
     reference: _common_pb2.Points
     target: _common_pb2.Points
     method: str
     graph: str
     k: int
-    def __init__(self, reference: _Optional[_Union[_common_pb2.Points, _Mapping]] = ..., target: _Optional[_Union[_common_pb2.Points, _Mapping]] = ..., method: _Optional[str] = ..., graph: _Optional[str] = ..., k: _Optional[int] = ...) -> None: ...
+    options_json: str
+    def __init__(self, reference: _Optional[_Union[_common_pb2.Points, _Mapping]] = ..., target: _Optional[_Union[_common_pb2.Points, _Mapping]] = ..., method: _Optional[str] = ..., graph: _Optional[str] = ..., k: _Optional[int] = ..., options_json: _Optional[str] = ...) -> None: ...
 
 class Pairs(_message.Message):
     __slots__ = ("reference", "target", "probability")
