@@ -9,11 +9,15 @@ patches:
       kind: Job
       metadata: {name: spotcore}
       spec:
-        backoffLimit: 2
+        backoffLimit: 6
         podFailurePolicy:
           rules:
             - action: FailJob # bad input stays bad
               onExitCodes: {operator: In, values: [2]}
+            - action: Ignore # an evicted pod is replaced, and does not count
+              onPodConditions: [{type: DisruptionTarget, status: "True"}]
+            - action: Count # a service or the store was away: try again, after a growing pause
+              onExitCodes: {operator: In, values: [75]}
         template:
           spec:
             containers:

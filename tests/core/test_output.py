@@ -31,7 +31,7 @@ def test_replaces_only_when_asked_and_keeps_other_files(tmp_path):
     assert content(tmp_path) == {"a": "3", "b": "3", "notes": "mine"}
 
 
-@pytest.mark.parametrize("failing_move", range(4))
+@pytest.mark.parametrize("failing_move", range(5))
 def test_an_interruption_at_any_move_restores_the_earlier_result(tmp_path, monkeypatch, failing_move):
     write(tmp_path, "1")
     rename, calls = Path.rename, iter(range(99))

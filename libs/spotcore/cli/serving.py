@@ -87,14 +87,14 @@ def put(
     """Copy a folder into the bucket."""
     from spotcore.core.errors import OutputError
     from spotcore.rpc.buckets import open_bucket
+    from spotcore.rpc.publishing import BucketFolder, files_below
     from spotcore.rpc.settings import StoreSettings
 
-    bucket = open_bucket(StoreSettings.read())
-    if not overwrite and next(bucket.ages(key), None):
+    target = BucketFolder(open_bucket(StoreSettings.read()), key)
+    target.check_free(overwrite=overwrite)
+    if not overwrite and target.names():
         raise OutputError(key, "the bucket has files there", "Name another key, or pass --overwrite.")
-    for path in sorted(folder.rglob("*")):
-        if path.is_file():
-            bucket.put(f"{key}/{path.relative_to(folder).as_posix()}", path)
+    target.publish(files_below(folder), overwrite=overwrite)
 
 
 @store.command()
@@ -106,12 +106,16 @@ def get(
     """Copy a folder out of the bucket."""
     import shutil
 
-    from spotcore.core.output import whole_folder
+    from spotcore.core.output import check_folder, listed_tables, whole_folder
+    from spotcore.core.staging import RECORD
     from spotcore.rpc.buckets import open_bucket
     from spotcore.rpc.mirror import mirrored
     from spotcore.rpc.settings import StoreSettings
 
-    with mirrored(open_bucket(StoreSettings.read())) as mirror, whole_folder(out, overwrite=overwrite) as folder:
+    check_folder(out, overwrite=overwrite)
+    with mirrored(open_bucket(StoreSettings.read())) as mirror:
         fetched = mirror.fetch(key)
-        for path in list(fetched.iterdir()) if fetched.is_dir() else [fetched]:
-            shutil.move(path, folder)
+        outdated = listed_tables(out) if (fetched / RECORD).exists() else []
+        with whole_folder(out, overwrite=overwrite, outdated=outdated) as folder:
+            for path in list(fetched.iterdir()) if fetched.is_dir() else [fetched]:
+                shutil.move(path, folder)

@@ -1,16 +1,13 @@
 """Results appear whole or not at all, and replace nothing unasked."""
 
+import json
 import os
-import secrets
-import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from spotcore.core.errors import OutputError
-
-STAGING = ".spotcore-partial-"
-LOCK = ".spotcore-lock"
+from spotcore.core.staging import RECORD, locked, move_in, recover, staging_folder
 
 Location = str | os.PathLike[str]
 
@@ -22,6 +19,7 @@ def located(location: Location | None) -> Path | None:
 def check_folder(folder: Path, *, overwrite: bool) -> None:
     """Fail now, before any long work, if results could not go into this folder."""
     with _explained(folder):
+        recover(folder)
         if folder.exists() and not folder.is_dir():
             raise OutputError(folder, "this is a file, not a folder", "Name a folder.")
         if not overwrite and folder.exists() and any(not entry.name.startswith(".") for entry in folder.iterdir()):
@@ -68,69 +66,39 @@ def whole_folder(folder: Path, *, overwrite: bool = False, outdated: Iterable[st
     """
     check_folder(folder, overwrite=overwrite)
     # A folder that exists may be a mount point or someone's working directory, so it is filled, not replaced.
-    with _explained(folder), _staging(folder if folder.exists() else folder.parent) as staging:
-        new = staging / "new"
-        new.mkdir()
+    with _explained(folder), staging_folder(folder if folder.exists() else folder.parent) as new:
         yield new
         if not folder.exists():
-            new.rename(folder)
-            return
-        with _locked(folder):
+            with suppress(OSError):  # another run got there first
+                new.rename(folder)
+                return
+        with locked(folder, new):
             check_folder(folder, overwrite=overwrite)
-            _swap_in(new, folder, staging / "old", outdated)
+            move_in(new, folder, outdated)
 
 
 @contextmanager
 def whole_file(path: Path, *, overwrite: bool = False) -> Iterator[Path]:
     """Yield a path whose content becomes that of ``path`` on success."""
     check_file(path, overwrite=overwrite)
-    with _explained(path), _staging(path.parent) as staging:
-        yield staging / path.name
+    with _explained(path), staging_folder(path.parent) as new:
+        yield new / path.name
         check_file(path, overwrite=overwrite)
-        (staging / path.name).replace(path)
+        (new / path.name).replace(path)
 
 
-def _swap_in(new: Path, folder: Path, old: Path, outdated: Iterable[str]) -> None:
-    old.mkdir()
-    names = sorted(entry.name for entry in new.iterdir())
-    moves = [(folder / name, old / name) for name in sorted({*names, *outdated}) if os.path.lexists(folder / name)]
-    moves += [(new / name, folder / name) for name in names]
+def listed_tables(folder: Path) -> list[str]:
+    """The tables that a result folder's record lists. Left beside newer results, they would pass for theirs."""
     try:
-        for source, target in moves:
-            source.rename(target)
-    except BaseException:
-        for source, target in reversed(moves):
-            if not os.path.lexists(source):
-                target.rename(source)
-        raise
+        return [f"{Path(name).name}.csv" for name in json.loads((folder / RECORD).read_bytes())["tables"]]
+    except (OSError, ValueError, LookupError, TypeError):
+        return []
 
 
 def _check_writable(folder: Path) -> None:
     nearest = next(place for place in (folder, *folder.absolute().parents) if place.exists())
     if not nearest.is_dir() or not os.access(nearest, os.W_OK):
         raise OutputError(nearest, "not a folder that can be written to", "Name another place for the results.")
-
-
-@contextmanager
-def _staging(parent: Path) -> Iterator[Path]:
-    staging = parent / f"{STAGING}{secrets.token_hex(6)}"
-    try:
-        staging.mkdir(parents=True)
-        yield staging
-    finally:
-        shutil.rmtree(staging, ignore_errors=True)
-
-
-@contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    try:
-        (folder / LOCK).mkdir()
-    except FileExistsError:
-        raise OutputError(folder, "another run is writing here", f"If none is, remove {LOCK} from it.") from None
-    try:
-        yield
-    finally:
-        (folder / LOCK).rmdir()
 
 
 @contextmanager

@@ -3,21 +3,34 @@
 import os
 import shutil
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
-from typing import Protocol
+from typing import Protocol, TypeVar
 from urllib.parse import urlsplit
+from xml.etree.ElementTree import ParseError
 
-from spotcore.core.errors import InputError, MissingError, ServiceError
+from spotcore.core.deadline import CALLER
+from spotcore.core.errors import InputError, MissingError, ServiceError, SpotcoreError
 from spotcore.core.output import whole_file
+from spotcore.core.staging import STAGING
+from spotcore.rpc.retries import brief_in_a_server, retried
 from spotcore.rpc.settings import StoreSettings
+
+Result = TypeVar("Result")
+STORE = "the object store"
+PART_BYTES = 64 * 2**20
+PASSING_STATUSES = (408, 429, 500, 502, 503, 504)
+# S3 gives these with other statuses. NoSuchUpload follows a completion whose first answer was lost.
+PASSING_CODES = ("RequestTimeout", "OperationAborted", "NoSuchUpload", "IncompleteBody", "BadDigest")
 
 
 class Bucket(Protocol):
     def put(self, key: str, source: Path) -> None: ...
 
     def get(self, key: str, target: Path) -> None: ...
+
+    def copy(self, key: str, new_key: str) -> None: ...
 
     def has(self, key: str) -> bool: ...
 
@@ -59,13 +72,18 @@ class FolderBucket:
             raise _missing(key)
         shutil.copyfile(self.path(key), target)
 
+    def copy(self, key: str, new_key: str) -> None:
+        self.put(new_key, self.path(key))
+
     def has(self, key: str) -> bool:
         return self.path(key).is_file()
 
     def ages(self, folder: str) -> Iterator[tuple[str, float]]:
-        for path in sorted(self.path(folder).rglob("*")):
-            if path.is_file():
-                yield path.relative_to(self.root).as_posix(), time.time() - path.stat().st_mtime
+        for place, subfolders, names in os.walk(self.path(folder)):  # unlike rglob, it outlives a removed subfolder
+            subfolders[:] = sorted(name for name in subfolders if not name.startswith(STAGING))
+            for path in sorted(Path(place, name) for name in names):
+                with suppress(FileNotFoundError):
+                    yield path.relative_to(self.root).as_posix(), time.time() - path.stat().st_mtime
 
     def remove(self, key: str) -> None:
         self.path(key).unlink(missing_ok=True)
@@ -79,6 +97,7 @@ class S3Bucket:
 
         url = urlsplit(str(settings.s3_endpoint))
         self.name = settings.s3_bucket
+        self.retry_seconds = settings.retry_seconds
         self.prefix = PurePosixPath(settings.s3_prefix)
         access, secret = (
             file.read_text().strip() if file else None
@@ -87,7 +106,14 @@ class S3Bucket:
         pool = urllib3.PoolManager(
             maxsize=16,
             timeout=urllib3.Timeout(connect=5, read=60),
-            retries=urllib3.Retry(total=5, backoff_factor=0.2, status_forcelist=[500, 502, 503, 504]),
+            # Quick repeats of one request, POST too, so that a hiccup does not restart an upload of many parts.
+            retries=urllib3.Retry(
+                total=2,
+                backoff_factor=0.2,
+                status_forcelist=PASSING_STATUSES,
+                allowed_methods=None,
+                respect_retry_after_header=False,
+            ),
             ca_certs=str(settings.s3_ca_file or certifi.where()),
         )
         secure = url.scheme == "https"
@@ -101,67 +127,95 @@ class S3Bucket:
         )
 
     def create(self) -> None:
-        with self._explained(self.name):
+        def attempt() -> None:
             if not self.client.bucket_exists(bucket_name=self.name):
                 self.client.make_bucket(bucket_name=self.name)
 
+        self._retried(self.name, attempt)
+
     def put(self, key: str, source: Path) -> None:
-        with self._explained(key):
-            self.client.fput_object(
-                bucket_name=self.name, object_name=self._full(key), file_path=str(source), part_size=64 * 2**20
+        def attempt() -> None:
+            written = self.client.fput_object(
+                bucket_name=self.name, object_name=self._full(key), file_path=str(source), part_size=PART_BYTES
             )
+            # S3 answers a multipart upload's completion with 200 at once, and may then send an error as the body.
+            if not written.etag:
+                raise ServiceError(STORE, f"it did not complete the upload of {key}", "Try again.")
+
+        self._retried(key, attempt)
 
     def get(self, key: str, target: Path) -> None:
-        with self._explained(key), target.open("wb") as file:
+        def attempt() -> None:
             reply = self.client.get_object(bucket_name=self.name, object_name=self._full(key))
             try:
-                file.writelines(reply.stream(2**20))
+                with target.open("wb") as file:
+                    file.writelines(reply.stream(2**20))
             finally:
                 reply.close()
                 reply.release_conn()
 
+        self._retried(key, attempt)
+
+    def copy(self, key: str, new_key: str) -> None:
+        from minio.commonconfig import CopySource
+
+        def attempt() -> None:
+            source = CopySource(bucket_name=self.name, object_name=self._full(key))
+            if not self.client.copy_object(bucket_name=self.name, object_name=self._full(new_key), source=source).etag:
+                raise ServiceError(STORE, f"it did not complete the copy of {key}", "Try again.")
+
+        self._retried(key, attempt)
+
     def has(self, key: str) -> bool:
         try:
-            with self._explained(key):
-                self.client.stat_object(bucket_name=self.name, object_name=self._full(key))
+            self._retried(key, lambda: self.client.stat_object(bucket_name=self.name, object_name=self._full(key)))
         except MissingError:
             return False
         return True
 
     def ages(self, folder: str) -> Iterator[tuple[str, float]]:
-        with self._explained(folder):
-            for found in self.client.list_objects(
-                bucket_name=self.name, prefix=f"{self._full(folder)}/", recursive=True
-            ):
-                if found.object_name and found.last_modified and not found.is_dir:
-                    yield (
-                        str(PurePosixPath(found.object_name).relative_to(self.prefix)),
-                        time.time() - found.last_modified.timestamp(),
-                    )
+        prefix = f"{self._full(folder)}/"
+        listing = self._retried(
+            folder, lambda: list(self.client.list_objects(bucket_name=self.name, prefix=prefix, recursive=True))
+        )
+        for found in listing:
+            if found.object_name and found.last_modified and not found.is_dir:
+                key = PurePosixPath(found.object_name).relative_to(self.prefix)
+                yield str(key), time.time() - found.last_modified.timestamp()
 
     def remove(self, key: str) -> None:
-        with self._explained(key):
-            self.client.remove_object(bucket_name=self.name, object_name=self._full(key))
+        self._retried(key, lambda: self.client.remove_object(bucket_name=self.name, object_name=self._full(key)))
 
     def _full(self, key: str) -> str:
         return str(self.prefix / checked_key(key))
 
-    @contextmanager
-    def _explained(self, key: str) -> Iterator[None]:
-        from minio.error import MinioException, S3Error
+    def _retried(self, key: str, request: Callable[[], Result]) -> Result:
+        from minio.error import MinioException
         from urllib3.exceptions import HTTPError
 
-        try:
-            yield
-        except (MinioException, HTTPError, ValueError) as error:
-            if isinstance(error, InputError):
+        def attempt() -> Result:
+            try:
+                return request()
+            except InputError:
                 raise
-            code = error.code if isinstance(error, S3Error) else type(error).__name__
-            if code == "NoSuchKey":
-                raise _missing(key) from None
-            raise ServiceError(
-                "the object store", f"it cannot be used ({code})", "Check that it runs, and its settings."
-            ) from error
+            except (MinioException, HTTPError, ValueError, ParseError) as error:
+                raise _explained(error, key) from error
+
+        return retried(attempt, brief_in_a_server(self.retry_seconds))
+
+
+def _explained(error: Exception, key: str) -> SpotcoreError:
+    """A refusal is the fault of the settings. All else may pass: no answer, a garbled one, or "try again"."""
+    from minio.error import S3Error
+
+    if not isinstance(error, S3Error):
+        reason = getattr(error, "reason", None) or error
+        return ServiceError(STORE, f"it cannot be used ({repr(reason)[:200]})", "Check that it runs, and its settings.")
+    if error.code == "NoSuchKey":
+        return _missing(key)
+    # A server's settings are not its caller's input.
+    kind = ServiceError if error.code in PASSING_CODES or CALLER.get() else InputError
+    return kind(STORE, f"it cannot be used ({error.code})", "Check its settings and keys.")
 
 
 def _missing(key: str) -> MissingError:

@@ -4,15 +4,14 @@ import posixpath
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import gettempdir
 
-from spotcore.core.errors import MissingError, OutputError, SpotcoreError
+from spotcore.core.errors import BusyError, MissingError, SpotcoreError
+from spotcore.core.staging import RECORD, staging_folder
 from spotcore.core.tables import read_table
 from spotcore.core.threads import in_parallel
 from spotcore.rpc.buckets import Bucket, checked_key
-from spotcore.rpc.store import OBJECTS
-
-LAST = "run.json"  # its presence says that the results are whole
+from spotcore.rpc.publishing import JOURNAL, BucketFolder, files_below
 
 
 class Mirror:
@@ -24,10 +23,10 @@ class Mirror:
     def fetch(self, key: Path) -> Path:
         """A file, or else all files of a folder."""
         name = checked_key(key.as_posix())
-        keys = [name] if self.bucket.has(name) else [own for own, _ in self.bucket.ages(name)]
-        if not keys:
-            raise MissingError(name, "the bucket has no such key", "Check it, and SPOTCORE_S3_PREFIX.")
-        list(in_parallel(self._get, keys))
+        if self.bucket.has(name):
+            self._get(name)
+        else:
+            self._get_folder(BucketFolder(self.bucket, name))
         return self.root / name
 
     def fetch_sheet(self, key: Path) -> Path:
@@ -40,21 +39,34 @@ class Mirror:
     @contextmanager
     def results(self, key: Path, *, overwrite: bool) -> Iterator[Path]:
         """Yield a folder whose files are then put under the key."""
-        name = checked_key(key.as_posix())
-        if name.split("/")[0] == OBJECTS:
-            raise OutputError(name, "the object store keeps its objects there", "Name another key.")
-        if not overwrite and self.bucket.has(f"{name}/{LAST}"):
-            raise OutputError(name, "the bucket has results there", "Name another key, or pass --overwrite.")
-        with TemporaryDirectory(prefix="spotcore-results-") as folder:
-            yield Path(folder)
-            files = {path.relative_to(folder).as_posix(): path for path in Path(folder).rglob("*") if path.is_file()}
-            for own in files:
-                is_input = (self.root / name / own).exists() and not (self.root / name / LAST).exists()
-                if is_input or (own == LAST and not overwrite and self.bucket.has(f"{name}/{LAST}")):
-                    raise OutputError(f"{name}/{own}", "the results would replace it", "Name another key for them.")
-            self.bucket.remove(f"{name}/{LAST}")
-            list(in_parallel(lambda own: self.bucket.put(f"{name}/{own}", files[own]), set(files) - {LAST}))
-            self.bucket.put(f"{name}/{LAST}", files[LAST])
+        target = BucketFolder(self.bucket, key.as_posix())
+        target.check_free(overwrite=overwrite)
+        with staging_folder(Path(gettempdir())) as folder:
+            yield folder
+            fetched = files_below(self.root / target.key)
+            is_earlier_study = RECORD in fetched
+            target.publish(files_below(folder), overwrite=overwrite, inputs=() if is_earlier_study else fetched)
+
+    def _get_folder(self, folder: BucketFolder) -> None:
+        """All of one run's files, and never some of the next run's."""
+        folder.settle()
+        record = self._record(folder)
+        names = folder.names()
+        if not names:
+            raise MissingError(folder.key, "the bucket has no such key", "Check it, and SPOTCORE_S3_PREFIX.")
+        try:
+            list(in_parallel(self._get, [f"{folder.key}/{name}" for name in names]))
+            is_unchanged = not folder.has(JOURNAL) and self._record(folder) == record
+        except MissingError:
+            is_unchanged = False
+        if not is_unchanged:
+            raise BusyError(folder.key, "another run replaced its files while they were read", "Try again.")
+
+    def _record(self, folder: BucketFolder) -> bytes | None:
+        if not folder.has(RECORD):
+            return None
+        self._get(f"{folder.key}/{RECORD}")
+        return (self.root / folder.key / RECORD).read_bytes()
 
     def _get(self, key: str) -> None:
         (target := self.root / checked_key(key)).parent.mkdir(parents=True, exist_ok=True)
@@ -64,9 +76,9 @@ class Mirror:
 @contextmanager
 def mirrored(bucket: Bucket) -> Iterator[Mirror]:
     """Errors name keys, and not their local copies."""
-    with TemporaryDirectory(prefix="spotcore-bucket-") as root:
+    with staging_folder(Path(gettempdir())) as root:
         try:
-            yield Mirror(bucket, Path(root))
+            yield Mirror(bucket, root)
         except SpotcoreError as error:
             raise type(error)(
                 *(part.replace(f"{root}/", "") for part in (error.subject, error.cause, error.remedy))
