@@ -33,8 +33,9 @@ def paper() -> Iterator[Row]:
     """The paper's settings and splits on 1,000 regions of ten simulated gels; then the most often chosen features."""
     examples = simulated_examples([3002], 10)
     parts = examples.features, examples.is_protein, examples.gels
-    trials = [{"split": name, **run_trial(GeneticSVC(), *parts, held)} for name, held in splits(*parts[1:], 10)]
-    scores, chosen = summarise(pd.DataFrame(trials), VIEW_FEATURES)
+    names, held_out = zip(*splits(*parts[1:], 10), strict=True)
+    trials, features = zip(*(run_trial(GeneticSVC(), *parts, held) for held in held_out), strict=True)
+    scores, chosen = summarise(pd.DataFrame(list(trials)).assign(split=names), features, VIEW_FEATURES)
     yield from scores.to_dict("records")
     yield from ({"split": f"{name}: {share:.0%}"} for name, share in chosen[:5].to_numpy())
 

@@ -38,14 +38,17 @@ def splits(labels: Array, gels: Array, trials: int) -> Iterator[tuple[str, Array
             yield f"{100 - 100 * share:.0f}/{100 * share:.0f}", tenths < round(10 * share)
 
 
-def run_trial(estimator: GeneticSVC, features: Array, labels: Array, gels: Array, held: Array) -> dict[str, object]:
+def run_trial(
+    estimator: GeneticSVC, features: Array, labels: Array, gels: Array, held: Array
+) -> tuple[dict[str, float], Array]:
+    """The figures on the ``held`` rows, and the features that were chosen without them."""
     fitted = clone(estimator).fit(features[~held], labels[~held], gels[~held])
-    return {**figures(labels[held], fitted.predict(features[held])), "chosen": fitted.support_}
+    return figures(labels[held], fitted.predict(features[held])), fitted.support_
 
 
-def summarise(trials: pd.DataFrame, names: Sequence[str]) -> tuple[pd.DataFrame, pd.DataFrame]:
+def summarise(trials: pd.DataFrame, chosen: Sequence[Array], names: Sequence[str]) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The mean and SD of each figure by ``split``, and the share of all trials that chose each feature."""
-    by_split = trials.drop(columns="chosen").groupby("split", sort=False)
+    by_split = trials.groupby("split", sort=False)
     scores = by_split.mean().join(by_split.std().add_suffix("_sd")).assign(trials=by_split.size()).reset_index()
-    shares = pd.DataFrame({"feature": names, "chosen_share": np.mean(list(trials["chosen"]), axis=0)})
+    shares = pd.DataFrame({"feature": names, "chosen_share": np.mean(chosen, axis=0)})
     return scores, shares.sort_values("chosen_share", ascending=False, kind="stable")

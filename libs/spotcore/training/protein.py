@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
+from spotcore.core.arrays import Array
 from spotcore.core.errors import InputError
 from spotcore.core.progress import Progress, each
 from spotcore.core.threads import serial_blas
@@ -27,12 +28,15 @@ RECIPE = GeneticSVC(sigma=15, C=20, first_features=220, feature_cost=0.0)
 @dataclass(frozen=True, eq=False)
 class Trained:
     model: Machine
-    trials: pd.DataFrame  # the split, the figures and the chosen features of each
+    trials: pd.DataFrame  # the split and the figures of each
+    chosen: list[Array]  # the features that each trial chose
 
     def write(self, folder: Path) -> None:
         save_protein_model(folder / MODEL_FILE, self.model)
         if len(self.trials):
-            for name, table in zip(("validation", "features"), summarise(self.trials, VIEW_FEATURES), strict=True):
+            for name, table in zip(
+                ("validation", "features"), summarise(self.trials, self.chosen, VIEW_FEATURES), strict=True
+            ):
                 write_table(folder / f"{name}.csv", table)
 
 
@@ -47,8 +51,8 @@ def train_on_simulation(seed: int, generations: int, progress: Progress) -> Trai
     fitted = _fit(taught, generations, progress)
     model = _refitted_to_hardest(fitted.machine_, [taught, further])
     called = model.probabilities(unseen.features)[:, 1] > 0.5
-    trial = {"split": WHOLE_GELS, **figures(unseen.is_protein, called), "chosen": fitted.support_}
-    return Trained(model, pd.DataFrame([trial]))
+    trial = {"split": WHOLE_GELS, **figures(unseen.is_protein, called)}
+    return Trained(model, pd.DataFrame([trial]), [fitted.support_])
 
 
 def _refitted_to_hardest(model: Machine, sets: list[Examples]) -> Machine:
@@ -72,8 +76,10 @@ def train_on_examples(examples: Examples, generations: int, trials: int, progres
     search = clone(RECIPE).set_params(generations=generations)
     parts = examples.features, examples.is_protein, examples.gels
     tried = list(splits(*parts[1:], trials))
-    rows = each(progress, "Validating", lambda split: {"split": split[0], **run_trial(search, *parts, split[1])}, tried)
-    return Trained(_fit(examples, generations, progress).machine_, pd.DataFrame(list(rows)))
+    results = list(each(progress, "Validating", lambda split: run_trial(search, *parts, split[1]), tried))
+    rows = [{"split": name, **scores} for (name, _), (scores, _) in zip(tried, results, strict=True)]
+    chosen = [features for _, features in results]
+    return Trained(_fit(examples, generations, progress).machine_, pd.DataFrame(rows), chosen)
 
 
 def _fit(examples: Examples, generations: int, progress: Progress) -> GeneticSVC:
