@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.svm import _libsvm
 
 from spotcore.core.arrays import Array
 from spotcore.core.deadline import stop_if_abandoned
 from spotcore.texture.machine import similarities
+from spotcore.texture.margin import widest_margin
 
 TOLERANCE = 1e-3
 SEARCH_TOLERANCE = 0.1  # ranks subsets as well, in fewer steps
@@ -41,19 +41,8 @@ class Problem:
             if target[rows].all() or not target[rows].any():
                 intercepts[number] = 1 if target[rows].all() else -1
                 continue
-            # SVC's checks and copies cost more than this fit. Samples of weight 0 are left out by libsvm itself.
-            _libsvm.set_verbosity_wrap(0)
-            support, _, _, dual, offset, *_ = _libsvm.fit(
-                matrix,
-                target.astype(float),
-                kernel="precomputed",
-                C=self.cost,
-                tol=tolerance,
-                sample_weight=used.astype(float),
-                class_weight=np.ones(2),
-                shrinking=False,
-            )
-            weights[rows[support], number], intercepts[number] = -dual[0], -offset[0]
+            signs = np.where(target, 1.0, -1.0) * used
+            weights[:, number], intercepts[number] = widest_margin(matrix, signs, float(self.cost), tolerance)
         return weights, intercepts
 
     def train_on_all(self, mask: Array) -> tuple[Array, Array, Array]:

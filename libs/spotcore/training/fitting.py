@@ -21,8 +21,7 @@ def train_network(plan: TrainingPlan, checkpoint: Checkpoint, on_round: Callable
     """Train, from the checkpoint if there is one. ``on_round`` gets the rounds done and the loss."""
     keras.utils.set_random_seed(plan.seed)
     network = build_network(skips=plan.skips, width=plan.width)
-    optimizer = Muon(beta_2=0.99, global_clipnorm=1.0)
-    optimizer.build(network.trainable_variables)
+    optimizer = Muon(network.trainable_variables)
     state = [*network.variables, *optimizer.variables]
 
     def step(inputs: Any, spots: Any, ground: Any) -> Any:
@@ -35,7 +34,7 @@ def train_network(plan: TrainingPlan, checkpoint: Checkpoint, on_round: Callable
     for variable, value in zip(state, checkpoint.values or state, strict=True):
         variable.assign(value)
     for number in range(checkpoint.done, plan.rounds):
-        optimizer.learning_rate = plan.learning_rate(number)
+        optimizer.learning_rate.assign(plan.learning_rate(number))
         loss = float(np.mean([compiled(*batch) for batch in round_batches(plan, number)]))
         if (number + 1) % min(ROUNDS_PER_CHECKPOINT, max(plan.rounds // 10, 1)) == 0 or number + 1 == plan.rounds:
             checkpoint.save(number + 1, [variable.numpy() for variable in state])
