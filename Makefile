@@ -3,13 +3,19 @@ BIN := .venv/bin
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
 PROTOS := $(wildcard protos/spotcore/api/v1/*.proto)
 
-.PHONY: demo test lint stubs benchmark image-test
+.PHONY: demo test lowest lint stubs benchmark image-test
 
 demo: .venv/.product
 	$(BIN)/spotcore demo --out spotcore-demo --overwrite
 
 test: .venv/.dev
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+# The demo, on the lowest version of each dependency that pyproject.toml allows.
+lowest: .venv/.dev
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/lowest
+	$(BIN)/uv pip install --quiet --python .venv/lowest --resolution lowest-direct --requirement pyproject.toml --editable .
+	.venv/lowest/bin/spotcore demo --out .venv/lowest/demo
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

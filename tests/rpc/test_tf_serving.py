@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from contextlib import ExitStack
 
 import numpy as np
@@ -48,6 +50,8 @@ def test_inference_through_tf_serving(command, exported, simulated, tmp_path):
             for engine in (client, None)
         )
         pd.testing.assert_frame_equal(served.measurements, local.measurements, rtol=1e-3)
+        versions = client.versions("autoencoder")
+        assert versions["autoencoder"] == "tf-serving autoencoder version 7"
         passed_on = {call["request_id"] for call in inference.events("call", method="RunNetwork")}
         assert passed_on == {call["request_id"] for call in others.events("call", method="MeasureSpots")}
 
@@ -55,3 +59,31 @@ def test_inference_through_tf_serving(command, exported, simulated, tmp_path):
         with pytest.raises(ServiceError, match="TensorFlow Serving"):
             client.reconstruct_spots(patches[:1])
         wait_for(lambda: inference.health() == "NOT_SERVING")
+
+
+FAILING = """
+from concurrent.futures import ThreadPoolExecutor
+import grpc, numpy as np
+from spotcore.core.errors import SpotcoreError
+from spotcore.rpc.inference import TfServingBackend
+
+def refuse(request, context):
+    context.abort(grpc.StatusCode[code], "no")
+
+methods = {"Predict": grpc.unary_unary_rpc_method_handler(refuse)}
+handler = grpc.method_handlers_generic_handler("tensorflow.serving.PredictionService", methods)
+server = grpc.server(ThreadPoolExecutor(1), [handler])
+backend = TfServingBackend(f"127.0.0.1:{server.add_insecure_port('127.0.0.1:0')}")
+server.start()
+for code in ("INTERNAL", "RESOURCE_EXHAUSTED", "INVALID_ARGUMENT"):
+    try:
+        backend.predict(np.zeros((1, 56, 56, 1)))
+    except SpotcoreError as error:
+        print(type(error).__name__, code in str(error))
+"""
+
+
+def test_only_a_refused_request_is_bad_input(monkeypatch):
+    monkeypatch.setenv("SPOTCORE_RETRY_SECONDS", "0.5")
+    done = subprocess.run([sys.executable, "-c", FAILING], capture_output=True, text=True, check=True)
+    assert done.stdout.splitlines() == ["ServiceError True", "ServiceError True", "InputError True"]

@@ -7,6 +7,7 @@ from typing import Protocol
 class Caller(Protocol):
     request_id: str
     models: set[str]  # the autoencoders that have run for it
+    services: set[tuple[str, str]]  # those that were called for it, each with its software as JSON
 
     def is_waiting(self) -> bool: ...
 

@@ -174,7 +174,7 @@ class Client:
         self, reference: Array, target: Array, method: str = "", settings: Mapping[str, object] | None = None
     ) -> pd.DataFrame:
         options = dict(settings or {})
-        fields = {name: options.pop(name) for name in ("graph", "k") if name in options}
+        fields: dict[str, object] = {name: options.pop(name) for name in ("graph", "k") if name in options}
         with misshapen("settings", "Give numbers, text and lists.", cause="they cannot be sent"):
             fields["options_json"] = json.dumps(options) if options else None
         return self._one("MatchSpots", pd.DataFrame, reference=reference, target=target, method=method, **fields)

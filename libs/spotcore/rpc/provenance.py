@@ -2,7 +2,6 @@
 
 import json
 import threading
-from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
@@ -12,6 +11,7 @@ from spotcore.core.errors import ServiceError
 from spotcore.core.software import library_versions
 
 SOFTWARE = "x-spotcore-software"
+CALLED = "x-spotcore-called"
 MODELS = "x-spotcore-autoencoder"
 
 
@@ -24,6 +24,8 @@ def note_model(name: str) -> None:
 def trailers_of(call: Caller) -> list[tuple[str, str]]:
     """The trailing metadata of a successful call."""
     trailers = [(SOFTWARE, json.dumps(library_versions()))]
+    if call.services:
+        trailers.append((CALLED, json.dumps(sorted(call.services))))
     if call.models:
         trailers.append((MODELS, json.dumps(sorted(call.models))))
     return trailers
@@ -34,18 +36,20 @@ class Provenance:
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._software: defaultdict[str, set[str]] = defaultdict(set)  # as JSON, by gRPC service
+        self._services: set[tuple[str, str]] = set()  # each gRPC service's name, with its software as JSON
         self._models: set[str] = set()
 
     def hear(self, service: str, trailers: Iterable[tuple[str, Any]]) -> None:
         """Take in a reply's trailers. A server that does not name its software is recorded with no versions."""
         said = dict(trailers)
         models = json.loads(said.get(MODELS, "[]"))
+        services = {(service, said.get(SOFTWARE, "{}")), *map(tuple, json.loads(said.get(CALLED, "[]")))}
         with self._lock:
-            self._software[service].add(said.get(SOFTWARE, "{}"))
+            self._services.update(services)
             self._models.update(models)
-        for name in models:
-            note_model(name)
+        if call := CALLER.get():
+            call.services.update(services)
+            call.models.update(models)
 
     def forget_models(self) -> None:
         """A run begins, and may have another model than the last."""
@@ -55,12 +59,12 @@ class Provenance:
     def versions(self, names: dict[str, str], measurer: str) -> dict[str, Any]:
         """The record for ``run.json``. ``names`` has the user's name for each gRPC service that belongs in it."""
         with self._lock:
-            services = {
-                name: [json.loads(software) for software in sorted(self._software[service])]
-                for service, name in names.items()
-                if service in self._software
-            }
+            heard = sorted(self._services)
             models = sorted(self._models)
+        services: dict[str, list[dict[str, str]]] = {}
+        for service, software in heard:
+            if service in names:
+                services.setdefault(names[service], []).append(json.loads(software))
         record = {**library_versions(), "services": services}
         if measurer != MEASURER:
             return record

@@ -79,6 +79,7 @@ class Call:
     cleanup: ExitStack = field(default_factory=ExitStack)
     names: dict[str, str] = field(default_factory=dict)
     models: set[str] = field(default_factory=set)
+    services: set[tuple[str, str]] = field(default_factory=set)
 
     def is_waiting(self) -> bool:
         return self.is_active() and self.seconds_left() > 0
