@@ -16,6 +16,7 @@ from spotcore.stats.classification import CLASSIFIERS, MAX_SAMPLES, Cohort, Meth
 from spotcore.stats.design import Question, make_design
 from spotcore.stats.differential import compare
 from spotcore.stats.pca import principal_components
+from spotcore.tabular.scales import LARGEST_LOG, plainly_linear
 from spotcore.texture.estimator import MAX_SAMPLES as MAX_EXAMPLES
 from spotcore.texture.features import texture_features
 from spotcore.texture.machine import Machine
@@ -91,6 +92,7 @@ class Classifier(Service):
         self, call: Call, log2_volumes: Array, samples: pd.DataFrame, contrasts: Sequence[str] = (), **question: str
     ) -> Reply:
         call.count(logs := _table("log2_volumes", log2_volumes))
+        _check_logarithmic(logs)
         check_range("samples", len(_for_each("samples", samples, logs.T)), 1, MAX_SAMPLES)
         check_rows("contrasts", len(contrasts), MAX_CONTRASTS)
         design = make_design(samples, "samples", Question(contrasts=tuple(contrasts), **question))
@@ -117,6 +119,14 @@ def _table(name: str, values: Array) -> Array:
     if not table.size or (np.abs(table) > 1e100).any():
         raise InputError(name, "there are none, or one is infinite", "Use NaN for a missing value.")
     return table
+
+
+def _check_logarithmic(logs: Array) -> None:
+    """Linear volumes would give log2 changes in the thousands."""
+    known = logs[np.isfinite(logs)]
+    if len(known) and (np.abs(known).max() > LARGEST_LOG or plainly_linear(logs)):
+        cause = f"they look like linear volumes (the largest is {np.abs(known).max():,.4g})"
+        raise InputError("log2_volumes", cause, "Give their base-2 logarithms, and NaN for a missing value.")
 
 
 def _for_each(name: str, given: Any, rows: Array) -> Any:

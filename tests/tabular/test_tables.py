@@ -49,6 +49,8 @@ def test_real_tables_work_as_they_are(real_data, tmp_path, table, sheet, group, 
     written = pd.read_csv(tmp_path / "compared/differential.csv")
     assert (len(written), written["p_value"].count(), compared.reading.scale) == (rows, rows, scale)
     assert written["log2_fold_change"].count() == (rows if scale == "linear" else 0)
+    assert compared.comparison.normalization.method == ("robust" if rows == 766 else "none")
+    assert not compared.comparison.findings or group
     assert ("no fold changes" in (tmp_path / "compared/report.html").read_text()) == (scale == "log")
     classify_table(*paths, tmp_path / "classified", group=group, permutations=99)
     summary = json.loads((tmp_path / "classified/summary.json").read_text())
@@ -91,12 +93,12 @@ def test_a_table_gives_the_same_however_it_was_saved(files, save):
 
 
 @pytest.mark.parametrize(("scale", "base"), [("log2", 2), ("log10", 10), ("ln", np.e)])
-def test_nothing_is_logged_or_normalised_twice(files, scale, base):
+def test_nothing_is_logged_twice_and_offset_logs_are_normalised(files, scale, base):
     linear, unnormalised = (compare_table(*files, normalize=how).differential for how in (None, "none"))
     (np.log(volumes()[0]) / np.log(base)).to_csv(files[0])
-    pd.testing.assert_frame_equal(compare_table(*files, scale=scale, normalize="robust").differential, linear)
-    pd.testing.assert_frame_equal(compare_table(*files, scale=scale).differential, unnormalised)
-    guessed = compare_table(*files).differential
+    pd.testing.assert_frame_equal(compare_table(*files, scale=scale).differential, linear)
+    pd.testing.assert_frame_equal(compare_table(*files, scale=scale, normalize="none").differential, unnormalised)
+    guessed = compare_table(*files, normalize="none").differential
     np.testing.assert_allclose(guessed["p_value"], unnormalised["p_value"], rtol=1e-6)
     assert guessed["log2_fold_change"].isna().all()
 
@@ -188,7 +190,7 @@ def test_unmatched_spot_lists_are_classified_by_their_cells(tmp_path):
     (tmp_path / "lists.csv").write_text("file,group\n" + "".join(rows[:12]))
     succeeds("classify", tmp_path / "lists.csv", "--cells", "3x3", "--linear-mw", "--out", tmp_path / "fit")
     best = pd.read_csv(tmp_path / "fit/vip.csv").iloc[0]
-    assert (best["variable"], best["log_ratio"] > 1) == ("pI 3, MW 3", True)
+    assert (best["variable"], best["log_ratio"] > 1) == ("pI 6 to 7, MW 70 to 100", True)
     assert "What differs, b vs a" in (tmp_path / "fit/report.html").read_text()
     (tmp_path / "new.csv").write_text("file\n12.csv\n13.csv\n")
     assert predict_table(tmp_path / "new.csv", tmp_path / "fit")["predicted"].tolist() == ["a", "b"]

@@ -24,8 +24,11 @@ ScaleOption = Annotated[
     typer.Option(help="What the table's values are. By default linear, unless they look logarithmic."),
 ]
 NormalizeOption = Annotated[
-    Literal["robust", "none", "total"] | None,
-    typer.Option(help="Scale the samples by their unchanged majority (the default), not at all, or by total volume."),
+    Literal["robust", "majority", "none", "total"] | None,
+    typer.Option(
+        help="Scale the samples by their unchanged spots (the default; it stops if in doubt), "
+        "by the largest set of spots even so, not at all, or by total volume."
+    ),
 ]
 ReferenceSpotsOption = Annotated[
     str | None,
@@ -43,6 +46,7 @@ def compare(
     contrast: options.Contrast = None,
     scale: ScaleOption = None,
     normalize: NormalizeOption = None,
+    reference_spots: ReferenceSpotsOption = None,
     server: options.Server = None,
     overwrite: options.Overwrite = False,
 ) -> None:
@@ -65,6 +69,7 @@ def compare(
             contrasts=contrast or (),
             scale=scale,
             normalize=normalize,
+            reference_spots=reference_spots,
             overwrite=overwrite,
             engine=client,
         )
@@ -90,6 +95,7 @@ def classify(
     ] = False,
     scale: ScaleOption = None,
     normalize: NormalizeOption = None,
+    reference_spots: ReferenceSpotsOption = None,
     classifier: Annotated[str, typer.Option(metavar="NAME", help="pls-da, ga-svm, or a plugin.")] = "pls-da",
     scaling: Annotated[Literal["standard", "pareto", "center"], typer.Option(help="Of each variable.")] = "standard",
     permutations: Annotated[
@@ -125,6 +131,7 @@ def classify(
             linear_mw=linear_mw,
             scale=scale,
             normalize=normalize,
+            reference_spots=reference_spots,
             classifier=classifier,
             scaling=scaling,
             permutations=permutations,

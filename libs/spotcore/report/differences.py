@@ -8,6 +8,7 @@ import pandas as pd
 
 from spotcore.report import plots
 from spotcore.report.charts import Chart
+from spotcore.report.normalization import normalization_content
 from spotcore.report.wording import explanation, headline
 from spotcore.stats.comparison import FALSE_DISCOVERY_RATE, Comparison
 from spotcore.stats.differential import overall
@@ -73,6 +74,7 @@ def summary(
     return {
         "headline": headline(comparison, things),
         "explanation": explanation(comparison),
+        "normalization": normalization_content(comparison, names),
         "things": things,
         "folds": folds,
         "design": design,

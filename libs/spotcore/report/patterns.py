@@ -54,10 +54,11 @@ def null_distribution(found: Discrimination) -> Chart:
 
 def heat_map(variables: pd.DataFrame, title: str) -> Chart | None:
     """``vip`` and ``log_ratio`` on the pI/MW plane: of cells, of spots, or failing that at the spots' x and y."""
-    reach = float(variables["log_ratio"][variables["vip"] > IMPORTANT].abs().quantile(0.95))
+    counts = variables["chosen"] if "chosen" in variables else variables["vip"] > IMPORTANT
+    reach = float(variables["log_ratio"][counts].abs().quantile(0.95)) or 1.0
     colours = [
-        _colour(ratio / reach) if vip > IMPORTANT else MINOR
-        for vip, ratio in variables[["vip", "log_ratio"]].to_numpy()
+        _colour(ratio / reach) if is_counted else MINOR
+        for is_counted, ratio in zip(counts, variables["log_ratio"], strict=True)
     ]
     titles = [f"{name}: VIP {row.vip:.2f}, log ratio {row.log_ratio:.2f}" for name, row in variables.iterrows()]
     if "pi_low" in variables:

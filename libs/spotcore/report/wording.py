@@ -11,6 +11,14 @@ def headline(comparison: Comparison, things: str = "spots") -> str:
     between = f"between {groups[1]} and {groups[0]}" if len(groups) == 2 else f"among the {len(groups)} groups"
     if not comparison.tested:
         return f"Fold changes of {count} {between}, without p-values"
+    anywhere = len(comparison.hit_spots)
+    question = comparison.design.question
+    if not question.factor and not question.contrasts:  # every contrast is then one between groups
+        hits = anywhere
+    if anywhere > hits:
+        counts = comparison.all_hits["contrast"].value_counts()
+        where = f"in {counts.index[0]}" if len(counts) == 1 else "in at least one contrast"
+        return f"{anywhere:,} of {count} {'differs' if anywhere == 1 else 'differ'} {where}"
     if not hits:
         return f"None of {count} differs significantly {between}"
     return f"{hits:,} of {count} {'differs' if hits == 1 else 'differ'} {between}"
@@ -28,7 +36,12 @@ def explanation(comparison: Comparison) -> str:
     if len(hits) and len(design.groups) == 2:
         higher = int((hits["statistic"] > 0).sum())
         sentences.append(f"In {design.groups[1]}: {higher:,} higher, {len(hits) - higher:,} lower.")
-    if len(hits):
+    if len(comparison.all_hits) and len(design.contrasts) > 1:
+        counts = comparison.all_hits["contrast"].value_counts()
+        parts = [f"{counts[test.name]:,} in {test.name}" for test in design.contrasts if test.name in counts]
+        sentences.append(f"Hits: {'; '.join(parts)}.")
+        sentences.append(f"Up to about {FALSE_DISCOVERY_RATE:.0%} of each contrast's hits are expected to be chance.")
+    elif len(hits):
         sentences.append(f"Up to about {FALSE_DISCOVERY_RATE:.0%} of such hits are expected to be chance.")
     elif comparison.tested:
         sentences.append(f"None passes a false discovery rate of {FALSE_DISCOVERY_RATE:.0%}.")

@@ -18,6 +18,7 @@ FOLDS = 5
 MAX_CLASSES, MAX_SAMPLES, MAX_PERMUTATIONS = 12, 2000, 100_000
 PLOTTED_PERMUTATIONS = 100
 PERMUTATIONS_AT_A_TIME = 200
+CHANCE_DRAWS = 4000  # give a share near 5% to within a third of a point
 
 
 class Classifier(Protocol):
@@ -112,7 +113,7 @@ def discriminate(values: Array, cohort: Cohort, method: Method, progress: Progre
         progress("Permuting", len(permuted), wanted)
         permuted = np.r_[permuted, run(batch)[1]]
     # A small study often draws its own classes again, and other folds must not make those look worse.
-    same = [len(set(zip(own.labels, labels, strict=True))) == classes for labels in own.labels[sources[:wanted]]]
+    same = [_same_classes(own.labels, source) for source in sources[:wanted]]
     right = scores.argmax(axis=2) == own.labels
     plotted = own.labels[sources[:PLOTTED_PERMUTATIONS]][:, back]
     return Discrimination(
@@ -127,6 +128,22 @@ def discriminate(values: Array, cohort: Cohort, method: Method, progress: Progre
         conventional=conventional(values, cohort.labels, plotted, method.scaling),
         model=classifier.fit(table, own.labels, folds[0], classes),
     )
+
+
+def least_p_value(cohort: Cohort) -> float:
+    """The p-value that a perfect classifier would get: the share of permutations that give the true classes again."""
+    shuffler = Shuffler(cohort.subjects, cohort.batches)
+    rng = np.random.default_rng(0)
+    same = 0
+    for drawn in range(CHANCE_DRAWS):
+        if drawn == PERMUTATIONS_AT_A_TIME and not same:
+            return 0.0
+        same += _same_classes(cohort.labels, shuffler.draw(rng))
+    return same / CHANCE_DRAWS
+
+
+def _same_classes(labels: Array, source: Array) -> bool:
+    return len(set(zip(labels, labels[source], strict=True))) == len(set(labels))
 
 
 def fold_by_fold(classifier: Classifier, values: Array, labels: Array, folds: Array, classes: int) -> Array:

@@ -10,14 +10,14 @@ from spotcore.core.arrays import Array
 from spotcore.core.findings import Finding
 from spotcore.stats.design import Design
 from spotcore.stats.differential import overall
-from spotcore.stats.normalization import Normalization
-from spotcore.stats.normalize import loading_factors, soft_log2
+from spotcore.stats.loading import find_loading
+from spotcore.stats.misfits import misfits
+from spotcore.stats.normalization import NONE, Normalization
+from spotcore.stats.normalize import soft_log2
 
 FALSE_DISCOVERY_RATE = 0.05
 CLEAR_SNR = 5
 FEWEST_SPOTS = 10
-CHANGED_P = 0.05
-PASSES = 4
 
 Compare = Callable[[pd.DataFrame, Design], pd.DataFrame]
 
@@ -30,10 +30,11 @@ class Comparison:
     differential: pd.DataFrame
     normalization: Normalization = field(default_factory=Normalization)
     findings: list[Finding] = field(default_factory=list)  # samples and groups that do not fit
+    basis: Array | None = None  # for each spot, whether the factors rest on it
 
     @property
     def tested(self) -> bool:
-        return bool(overall(self.differential)["p_value"].notna().any())
+        return bool(self.differential["p_value"].notna().any())
 
     @property
     def hits(self) -> pd.DataFrame:
@@ -50,7 +51,7 @@ class Comparison:
     @property
     def hit_spots(self) -> pd.Index:
         """The spots of `all_hits`, once each."""
-        return pd.Index(self.all_hits["spot"].unique(), name="spot")
+        return self.all_hits.drop_duplicates("spot").set_index("spot").index
 
     @property
     def directions(self) -> pd.Series:
@@ -69,22 +70,38 @@ def compare_volumes(
     compare: Compare,
     normalization: Normalization | None = None,
 ) -> Comparison:
-    """Normalise on the ``usable`` values, if any are given, and test.
+    """Normalise, test, and look for samples that do not fit.
 
-    Then again without the spots that changed, which would drag the others the opposite way.
+    Parameters
+    ----------
+    volumes : DataFrame
+        Linear volumes, spots x images, NaN where missing. The columns name the images in findings.
+    errors : array of shape (spots, images)
+        Their standard errors, which give each spot's log a smooth floor.
+    usable : array of bool, shape (spots, images), or None
+        The values that a robust normalisation may rest on. None turns normalisation off.
+    design : Design
+    compare : callable
+        Tests the logs, as `spotcore.stats.differential.compare` does.
+    normalization : Normalization, optional
+        Robust by default.
+
+    Raises
+    ------
+    DesignError
+        If the data cannot decide which spots are the unchanged ones.
+    InputError
+        If a reference spot is unknown.
     """
     values = volumes.to_numpy(float)
+    normalization = Normalization(NONE) if usable is None else normalization or Normalization()
     # Chosen by the spot and not by the value, which would keep a faint image's luckiest values only.
     clear = (values > CLEAR_SNR * errors).sum(axis=1) >= 0.75 * np.isfinite(values).sum(axis=1)
-    basis, factors = np.ones(len(values), bool), np.ones(values.shape[1])
-    for _ in range(1 if usable is None else PASSES):
-        if usable is not None:
-            chosen = usable & (clear & basis)[:, None]
-            factors = loading_factors(values, chosen if chosen.sum(axis=0).min() >= FEWEST_SPOTS else ~np.isnan(values))
-        logs = pd.DataFrame(soft_log2(values / factors, errors / factors), volumes.index)
-        differential = compare(logs, design)
-        # Each contrast that a second factor adds has its own changed spots.
-        changed = differential if design.question.factor else overall(differential).reset_index()
-        limit = CHANGED_P / max(changed["contrast"].nunique(), 1)
-        basis = ~volumes.index.isin(changed["spot"][changed["p_value"] < limit])
-    return Comparison(design, factors, logs, differential, normalization or Normalization())
+    chosen = np.isfinite(values)
+    if usable is not None and (usable & clear[:, None]).sum(axis=0).min() >= FEWEST_SPOTS:
+        chosen = usable & clear[:, None]
+    loading = find_loading(volumes, chosen, design, normalization)
+    factors = loading.factors
+    logs = pd.DataFrame(soft_log2(values / factors, errors / factors), volumes.index)
+    findings = [*misfits(logs.to_numpy(), clear, [str(name) for name in volumes.columns], design), *loading.findings]
+    return Comparison(design, factors, logs, compare(logs, design), normalization, findings, loading.basis)

@@ -65,6 +65,21 @@ class Design:
         return [contrast.name for contrast in self.contrasts if not contrast.joint]
 
     @property
+    def usual_differences(self) -> list[Contrast]:
+        """The contrasts with a fold change that the design itself gives. Together they fix every cell's mean."""
+        usual = self.contrasts[: len(self.contrasts) - len(self.question.contrasts)]
+        return [contrast for contrast in usual if not contrast.joint]
+
+    @cached_property
+    def cell_numbers(self) -> Array:
+        """For each image, its group and level as a column of the contrasts' weights; -1 for a pooled standard."""
+        standard = is_standard(self.samples)
+        levels = _ordered(self.samples["level"][~standard], None)
+        groups = pd.Index(self.groups).get_indexer(pd.Index(self.samples["group"]))
+        within = pd.Index(levels).get_indexer(pd.Index(self.samples["level"]))
+        return np.where(standard, -1, groups * len(levels) + within)
+
+    @property
     def sizes(self) -> Array:
         """The true n of each group."""
         present = self.units.shares(self.samples["group"].to_numpy(), self.groups)

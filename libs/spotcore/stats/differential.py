@@ -41,6 +41,13 @@ def overall(differential: pd.DataFrame) -> pd.DataFrame:
     return differential[joint if joint.any() else names.isin(names[:1])].set_index("spot")
 
 
+def standard_errors(tests: pd.DataFrame) -> Array:
+    """Of the log2 fold changes in rows that `compare` gave; NaN where there was no test."""
+    statistic = tests["statistic"].where(tests["statistic"] != 0)
+    from_interval = (tests["ci_high"] - tests["ci_low"]) / 4  # for a change of exactly 0, which has no t to divide by
+    return (tests["log2_fold_change"] / statistic).fillna(from_interval).to_numpy(float)
+
+
 def q_values(p_values: Array) -> Array:
     """Benjamini and Hochberg's adjustment, over the tests that were made."""
     order = np.argsort(p_values, kind="stable")[: np.isfinite(p_values).sum()]

@@ -12,6 +12,7 @@ from spotcore.core.errors import InputError
 from spotcore.core.tables import read_table
 
 ROBUST = "robust"
+MAJORITY = "majority"
 NONE = "none"
 TOTAL = "total"
 REFERENCE = "reference"
@@ -28,7 +29,8 @@ class Normalization:
     ----------
     method : str
         ``robust`` rests on the spots that did not change, ``total`` on the sum of all spots, and ``reference`` on
-        the named spots. ``none`` leaves the samples as they are.
+        the named spots. ``none`` leaves the samples as they are. ``majority`` is ``robust``, but takes
+        the largest set of spots as unchanged where that would stop.
     reference_spots : tuple of str
         The numbers or names of the spots that are known not to change.
     """
@@ -43,7 +45,7 @@ class Normalization:
         Parameters
         ----------
         normalize : str, optional
-            ``robust`` (the default), ``none`` or ``total``.
+            ``robust`` (the default), ``majority``, ``none`` or ``total``.
         reference_spots : str, Path or sequence, optional
             Spots separated by commas, a sequence of them, or a table with a ``spot`` column.
 
@@ -56,8 +58,8 @@ class Normalization:
             if normalize not in (None, REFERENCE):
                 raise InputError("--reference-spots", f"it contradicts --normalize {normalize}", "Give one of them.")
             return cls(REFERENCE, _spot_names(reference_spots))
-        if normalize not in (None, ROBUST, NONE, TOTAL):
-            raise InputError(normalize, "not a normalisation", "Choose robust, none or total, or --reference-spots.")
+        if normalize not in (None, ROBUST, MAJORITY, NONE, TOTAL):
+            raise InputError(normalize, "not a normalisation", "Choose robust, majority, none or total.")
         return cls(normalize or ROBUST)
 
     @property
@@ -68,8 +70,10 @@ class Normalization:
     @property
     def words(self) -> str:
         """A sentence for a report's methods."""
+        by_majority = "Samples were normalised so that the largest set of spots with a common ratio is unchanged."
         return {
-            ROBUST: "Samples were normalised by the biweight centre of the log ratios of the unchanged majority.",
+            ROBUST: by_majority,
+            MAJORITY: by_majority,
             NONE: "Samples were not normalised here.",
             TOTAL: "Samples were normalised by their total volume.",
             REFERENCE: f"Samples were normalised by the geometric mean of {', '.join(self.reference_spots)}.",

@@ -1,6 +1,7 @@
 """The pI and MW scales of a gel, and the cells of that plane."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -117,7 +118,9 @@ class Cells:
         column, row = np.indices((len(self.pi_edges) - 1, len(self.mw_edges) - 1)).reshape(2, -1)
         edges = {"pi_low": self.pi_edges[column], "pi_high": self.pi_edges[column + 1]}
         edges |= {"mw_low": self.mw_edges[row], "mw_high": self.mw_edges[row + 1]}
-        return pd.DataFrame(edges, [f"pI {a + 1}, MW {b + 1}" for a, b in zip(column, row, strict=True)])
+        pi = _ranges(self.pi_edges)
+        mw = _ranges(self.mw_edges)
+        return pd.DataFrame(edges, [f"pI {pi[a]}, MW {mw[b]}" for a, b in zip(column, row, strict=True)])
 
     def describe(self, spots: pd.DataFrame) -> Array:
         """The percent of one gel's total ``volume`` that lies in each cell."""
@@ -127,3 +130,12 @@ class Cells:
         )
         sums = np.histogram2d(pi, mw, [self.pi_edges, self.mw_edges], weights=spots["volume"].clip(lower=0))[0]
         return np.asarray(100 * sums.ravel() / (sums.sum() or np.nan))
+
+
+def _ranges(edges: Array) -> list[str]:
+    """Such as '4.43 to 4.65', with three digits or as many more as tell the edges apart."""
+    for digits in range(3, 18):
+        texts = [np.format_float_positional(edge, digits, fractional=False, trim="-") for edge in edges]
+        if len(set(texts)) == len(texts):
+            break
+    return [f"{low} to {high}" for low, high in pairwise(texts)]

@@ -9,21 +9,27 @@ import numpy as np
 import pandas as pd
 
 from spotcore.core.arrays import Array
+from spotcore.core.errors import InputError
 from spotcore.core.output import Location, check_results, located, whole_folder
 from spotcore.core.progress import Progress, silent
+from spotcore.core.software import library_versions
 from spotcore.core.versioned import Format
 from spotcore.core.writing import write_tables
 from spotcore.report import patterns, plots
+from spotcore.report.normalization import normalization_content
 from spotcore.report.page import write_report
-from spotcore.stats.classification import Cohort, Discrimination, Method, discriminate
+from spotcore.stats.classification import Cohort, Discrimination, Method, discriminate, least_p_value
+from spotcore.stats.comparison import Comparison
 from spotcore.stats.design import Design, Question, make_design
 from spotcore.stats.differential import q_values
+from spotcore.stats.normalization import NONE, Normalization, ReferenceSpots
 from spotcore.stats.pca import Components, principal_components
 from spotcore.stats.units import own_where_empty
 from spotcore.tabular.engine import TableEngine
 from spotcore.tabular.matrix import NUMBERED
 from spotcore.tabular.model import MODEL_FILE, SavedClassifier, predictions
-from spotcore.tabular.record import annotated, input_hashes
+from spotcore.tabular.record import annotated, input_hashes, preparation
+from spotcore.tabular.rows import compare_rows
 from spotcore.tabular.sources import read_source
 from spotcore.tabular.variables import Variables
 
@@ -41,6 +47,27 @@ class Separation:
     rows: Array
     found: Discrimination
     variables: pd.DataFrame  # vip and log_ratio, by name
+    least_p: float  # that these samples allow, however well they are classified
+
+    @property
+    def untestable(self) -> str:
+        """Why even a perfect classifier could have missed significance; empty if it could not."""
+        if self.least_p >= SIGNIFICANT:
+            return "too few samples to test"
+        count = len(self.found.permuted_q2)
+        if not count:
+            return ""
+        # Permutations that happen to give the true classes again count against them.
+        repeats = count * self.least_p + 2 * np.sqrt(count * self.least_p)
+        if SIGNIFICANT <= self.found.p_value <= (1 + repeats) / (1 + count) or SIGNIFICANT * (1 + count) <= 1:
+            return "too few permutations to test"
+        return ""
+
+    @property
+    def shown_variables(self) -> pd.DataFrame:
+        """All that the classifier chose, if it chooses; else those with the highest VIP."""
+        ranked = self.variables.sort_values("vip", ascending=False, kind="stable")
+        return ranked[ranked["chosen"]] if "chosen" in ranked else ranked[:TOP_VARIABLES]
 
     @property
     def name(self) -> str:
@@ -52,6 +79,7 @@ class Separation:
         return {
             **{name: None if np.isnan(value) else value for name, value in figures.items()},
             "permutations": len(self.found.permuted_q2),
+            "untestable": self.untestable or None,
             "classes": self.groups,
             "conventional": self.found.conventional.figures,
         }
@@ -67,6 +95,7 @@ class ClassifiedTable:
     separations: list[Separation]  # all classes first
     pca: Components
     notes: list[str]
+    comparison: Comparison | None  # which normalised the rows; None for cells
 
     @property
     def summary(self) -> dict[str, Any]:
@@ -97,6 +126,8 @@ class ClassifiedTable:
     def headline(self) -> str:
         groups, found = self.design.groups, self.separations[0].found
         classes = f"{groups[1]} and {groups[0]}" if len(groups) == 2 else f"The {len(groups)} classes"
+        if untestable := self.separations[0].untestable:
+            return f"{classes}: {untestable}; {found.accuracy:.0%} of held-out samples are right"
         if np.isnan(found.p_value):
             return f"{classes}: {found.accuracy:.0%} of held-out samples are right, untested against chance"
         if found.p_value < SIGNIFICANT:
@@ -115,6 +146,7 @@ def classify_table(
     linear_mw: bool = False,
     scale: str | None = None,
     normalize: str | None = None,
+    reference_spots: ReferenceSpots | None = None,
     classifier: str = Method.classifier,
     scaling: str = Method.scaling,
     permutations: int | None = None,
@@ -127,7 +159,17 @@ def classify_table(
     check_results(folder, [path, sheet], TABLES, overwrite=overwrite)
     source, method = read_source(path, sheet, group, None), Method(classifier, scaling, permutations)
     design = make_design(source.samples, sheet or path, Question(baseline))
-    variables = Variables.learnt(source, path, cells, linear_mw, scale, normalize)
+    reading = source.reading(path, scale)
+    comparison = None
+    if source.matrix is not None and cells is None:
+        comparison = compare_rows(
+            source.matrix.values, reading, design, source.normalization(normalize, reference_spots)
+        )
+        variables = Variables.from_rows(source.matrix.annotation, reading, comparison)
+    elif reference_spots:
+        raise InputError("--reference-spots", "cells are always percent of the total volume", "Leave it out.")
+    else:
+        variables = Variables.from_cells(source, path, reading, cells, linear_mw)
     images, units = variables.of(source, path), design.units
     values = units.means(images if variables.cells else units.ratios(images)).T
     own = design.samples.iloc[units.first_images]
@@ -147,31 +189,51 @@ def classify_table(
             scores["log_ratio"] = variables.log_ratios(*(values[labels == label] for label in chosen))
         if "chosen" in found.model:
             scores["chosen"] = np.isin(np.arange(len(scores)), found.model["chosen"])
-        separations.append(Separation([design.groups[label] for label in chosen], rows, found, scores))
+        separations.append(
+            Separation([design.groups[label] for label in chosen], rows, found, scores, least_p_value(cohort[rows]))
+        )
 
     names = source.samples.index[units.first_images]
     pca = principal_components(values, standardize=scaling == "standard")
     notes = [variables.words, *(source.matrix.notes if source.matrix else []), *design.notes]
+    if comparison:
+        notes[0] += f" {comparison.normalization.words}"
+        notes += [*reading.notes, *map(str, comparison.findings)]
+    whole = separations[0]
+    if whole.least_p >= SIGNIFICANT:
+        notes.append(f"With these samples p cannot fall below about {whole.least_p:.2g}, whatever the difference.")
+    elif whole.untestable:
+        notes.append("A perfect classifier could have got this p-value too. Give more with --permutations.")
     if pca.outliers.any():
         notes.append(f"These samples stand apart in the PCA, and were kept: {', '.join(names[pca.outliers])}.")
     if design.sizes.min() < 4:
         notes.append("With so few samples the figures are rough, and chance alone often separates the classes.")
     frame = pd.DataFrame(values, names, variables.annotation.index)
-    result = ClassifiedTable(design, method, variables, frame, list(own["group"]), separations, pca, notes)
+    result = ClassifiedTable(design, method, variables, frame, list(own["group"]), separations, pca, notes, comparison)
     if folder:
+        software = engine.versions() if engine else library_versions()
         with whole_folder(folder, overwrite=overwrite) as draft:
-            _write(result, draft, path, sheet)
+            _write(result, draft, software, path, sheet, list(source.samples.index))
     return result
 
 
-def _write(result: ClassifiedTable, folder: Path, path: Path, sheet: Path | None) -> None:
+def _write(
+    result: ClassifiedTable,
+    folder: Path,
+    software: dict[str, Any],
+    path: Path,
+    sheet: Path | None,
+    sample_names: list[str],
+) -> None:
     design, variables, whole = result.design, result.variables, result.separations[0].found
     by_component = [part.found.conventional.by_component.assign(classes=part.name) for part in result.separations]
     used = result.values.T.rename_axis("variable").reset_index(allow_duplicates=True)
     tables = dict(zip(TABLES, [result.vip, result.predictions, pd.concat(by_component), used], strict=True))
     write_tables(folder, tables, only_csv=("variables",))
-    settings = {**asdict(result.method), **asdict(variables.reading)}
-    record = {**result.summary, "settings": settings, "inputs": input_hashes([path, sheet])}
+    comparison = result.comparison
+    normalization = comparison.normalization if comparison else Normalization(NONE)
+    settings = {**asdict(result.method), **preparation(variables.reading, normalization)}
+    record = {**result.summary, "software": software, "settings": settings, "inputs": input_hashes([path, sheet])}
     CLASSIFICATION_FORMAT.write_json(folder / "summary.json", record)
     to_standard = bool(design.units.standards.any()) and not variables.cells
     saved = SavedClassifier(
@@ -183,7 +245,7 @@ def _write(result: ClassifiedTable, folder: Path, path: Path, sheet: Path | None
     own_styles = np.array([styles[group] for group in result.groups])
     parts = [
         {
-            **{name: getattr(part, name) for name in ("name", "groups", "found")},
+            **{name: getattr(part, name) for name in ("name", "groups", "found", "untestable")},
             "scores": patterns.score_plots(
                 part.found.conventional, list(names[part.rows]), list(own_styles[part.rows])
             ),
@@ -192,10 +254,7 @@ def _write(result: ClassifiedTable, folder: Path, path: Path, sheet: Path | None
             and patterns.heat_map(
                 part.variables.join(variables.annotation.select_dtypes(float)), f"What differs, {part.name}"
             ),
-            "top": part.variables.nlargest(TOP_VARIABLES, "vip")
-            .rename_axis("variable")
-            .reset_index()
-            .to_dict("records"),
+            "top": part.shown_variables.rename_axis("variable").reset_index().to_dict("records"),
         }
         for part in result.separations
     ]
@@ -204,7 +263,9 @@ def _write(result: ClassifiedTable, folder: Path, path: Path, sheet: Path | None
         "classify.html",
         **{name: getattr(result, name) for name in ("headline", "design", "method", "notes")},
         source=path.name,
-        preparation=variables.words,
+        preparation=result.notes[0],
+        normalization=comparison and normalization_content(comparison, sample_names),
+        chooses="chosen" in whole.model,
         styles=styles,
         parts=parts,
         pair_q=q_values(np.array([part.found.p_value for part in result.separations[1:]])),

@@ -1,6 +1,6 @@
 """What the table commands ask of whoever does the work, if that is not this process."""
 
-from typing import Protocol
+from typing import Any, Protocol
 
 import pandas as pd
 
@@ -14,3 +14,5 @@ class TableEngine(Protocol):
     def compare(self, log2_volumes: pd.DataFrame, design: Design) -> pd.DataFrame: ...
 
     def discriminate(self, values: Array, cohort: Cohort, method: Method, progress: Progress) -> Discrimination: ...
+
+    def versions(self) -> dict[str, Any]: ...

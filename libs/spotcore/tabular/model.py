@@ -15,15 +15,16 @@ from spotcore.core.versioned import Format
 from spotcore.core.writing import write_table
 from spotcore.stats.classification import CLASSIFIERS
 from spotcore.stats.design import make_design
+from spotcore.stats.normalization import ROBUST
 from spotcore.stats.plane import Cells
 from spotcore.stats.units import is_standard
 from spotcore.study.sheet import named_files
 from spotcore.tabular.matrix import ID_TITLES, locate, numeric_places, samples_in_columns, samples_in_rows, titled_body
-from spotcore.tabular.scales import LARGEST_LOG, LINEAR, Reading
+from spotcore.tabular.scales import LARGEST_LOG, LINEAR, Reading, looks_logarithmic
 from spotcore.tabular.sources import Source, read_source, samespots_export, spot_list, study_matrix
 from spotcore.tabular.variables import Variables
 
-CLASSIFIER_FORMAT = Format("spotcore-classifier", 1)
+CLASSIFIER_FORMAT = Format("spotcore-classifier", 2)
 MODEL_FILE = "model.npz"
 FITTED = "fitted_"
 
@@ -42,7 +43,10 @@ class SavedClassifier:
         arrays = {
             **{name: getattr(self, name) for name in ("classifier", "classes", "numbered", "to_standard")},
             **{FITTED + name: array for name, array in self.fitted.items()},
-            **asdict(own.reading),
+            "scale": own.reading.scale,
+            "floor": own.reading.floors,
+            "limits": own.reading.limits,
+            "normalization": own.normalization,
             **(asdict(own.cells) if own.cells else {}),
             "variables": np.array(own.annotation.index, str),
             "annotations": np.array(own.annotation.columns, str),
@@ -55,14 +59,17 @@ class SavedClassifier:
         path = path / MODEL_FILE if path.is_dir() else path
         stored = CLASSIFIER_FORMAT.read_arrays(path)
         with CLASSIFIER_FORMAT.understood(path):
-            reading = Reading(str(stored["scale"]), bool(stored["normalize"]), float(stored["floor"]))
+            # Version 1 has one floor for all rows, no limits, and only the robust normalisation.
+            lowest, highest = map(float, stored.get("limits", (-np.inf, np.inf)))
+            reading = Reading(str(stored["scale"]), stored["floor"].astype(float).reshape(-1, 1), (lowest, highest))
+            normalization = str(stored.get("normalization", ROBUST))
             cells = Cells(stored["pi_edges"], stored["mw_edges"]) if "pi_edges" in stored else None
             annotation = pd.DataFrame(index=stored["variables"].tolist(), columns=stored["annotations"].tolist())
             fitted = {name.removeprefix(FITTED): array for name, array in stored.items() if name.startswith(FITTED)}
             model = cls(
                 str(stored["classifier"]),
                 [str(name) for name in stored["classes"]],
-                Variables(annotation, reading, stored["reference"].astype(float), cells),
+                Variables(annotation, reading, stored["reference"].astype(float), cells, normalization),
                 bool(stored["numbered"]),
                 bool(stored["to_standard"]),
                 fitted,
@@ -70,6 +77,8 @@ class SavedClassifier:
             model.predict(np.zeros((1, len(cells.table if cells else annotation))), ["trial"])
             if model.variables.reference.shape not in ((0,), (len(annotation),)):
                 raise ValueError("its reference profile does not fit")
+            if len(reading.floors) not in (1, len(annotation)):
+                raise ValueError("its floors do not fit")
         return model
 
     def predict(self, values: Array, names: Sequence[str]) -> pd.DataFrame:
@@ -150,3 +159,6 @@ def _check_alike(source: Source, saved: SavedClassifier, path: Path) -> None:
         raise TableError(path, "it has no values", "Check the table.")
     if saved.variables.reading.scale != LINEAR and np.abs(numbers).max() > 4 * LARGEST_LOG:
         raise TableError(path, "the model reads logarithms, and these are too large", "Give them on its scale.")
+    was_large = (saved.variables.reference > np.log2(LARGEST_LOG)).any()
+    if saved.variables.reading.scale == LINEAR and was_large and looks_logarithmic(values.to_numpy()):
+        raise TableError(path, "the model reads linear volumes, and these look logarithmic", "Give them on its scale.")

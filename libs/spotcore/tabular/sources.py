@@ -8,6 +8,7 @@ import pandas as pd
 
 from spotcore.core.errors import TableError
 from spotcore.core.tables import Table, find_table, read_grids, read_table
+from spotcore.stats.normalization import NONE, Normalization, ReferenceSpots
 from spotcore.study.earlier import RUN_FORMAT
 from spotcore.study.sheet import design_columns, named_files
 from spotcore.tabular.matrix import HEADER_ROWS, PLACES, Matrix, read_matrix, samples_in_columns
@@ -25,12 +26,17 @@ class Source:
     linear: bool = False  # known to be so, whatever the values look like
     normalized: bool = False  # by the program that wrote it
 
-    def reading(self, path: Path, scale: str | None, normalize: str | None) -> Reading:
+    def reading(self, path: Path, scale: str | None) -> Reading:
         if self.matrix is None:
-            return Reading(LINEAR, False)
+            return Reading(LINEAR)
         scale = scale or (LINEAR if self.linear else None)
-        normalize = normalize or ("none" if self.normalized else None)
-        return Reading.of(path, self.matrix.values.to_numpy(), scale, normalize)
+        return Reading.of(path, self.matrix.values, scale, zeros_are_low=path.is_dir())
+
+    def normalization(self, normalize: str | None, reference_spots: ReferenceSpots | None) -> Normalization | None:
+        """What the user or the table's own program chose; None if neither did."""
+        if normalize or reference_spots:
+            return Normalization.parse(normalize, reference_spots)
+        return Normalization(NONE) if self.normalized else None
 
     def spot_lists(self, path: Path) -> list[pd.DataFrame]:
         if self.matrix is None:
