@@ -29,8 +29,8 @@ class SpotModel(Service):
         for model in MODELS.working:
             fit_spots(gel.signal[None, :16, :16], model)
 
-    def check_scan(self, call: Call, file: Path) -> Reply:
-        return {"check": self.resources.engine.check(file)}
+    def check_scan(self, call: Call, file: Path, colour: str | None = None) -> Reply:
+        return {"check": self.resources.engine.check(file, colour)}
 
     def survey_scan(self, call: Call, scan: ScanHandle) -> Reply:
         return {"survey": self.resources.engine.survey(scan)}

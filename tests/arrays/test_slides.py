@@ -1,6 +1,7 @@
 import json
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pandas as pd
 import pytest
@@ -176,6 +177,79 @@ def test_limma_reads_the_optical_densities_of_one_channel(tmp_path):
         'x <- read.maimages("out/dark.gpr", "genepix", green.only = T, verbose = F); write.csv(cbind(x$E, x$Eb))',
     )
     np.testing.assert_array_equal(theirs.iloc[:, 1:], (10_000 * result.features[["mean", "background_median"]]).round())
+
+
+def gpr_table(path):
+    return pd.read_csv(path, sep="\t", skiprows=2 + int(path.read_text().split()[2]), keep_default_na=False)
+
+
+def test_ordinary_ids_reach_the_gpr_as_they_are(tmp_path):
+    ordinary = ["-ve", "+ve control", "-", "-1", "+IgG 1:100", "--", "-ve_2"]
+    formulas = ["=A1", "@SUM(A1)", "-1+SUM(A1)", "+a|b!c"]
+    layout = write_slide(tmp_path, USUAL)[PLACE].assign(id="x")
+    layout.loc[: len(ordinary + formulas) - 1, "id"] = ordinary + formulas
+    layout.assign(name=layout["id"]).to_csv(tmp_path / "layout.csv", index=False)
+    run_arrays([tmp_path / "slide.tif"], tmp_path / "out", layout=tmp_path / "layout.csv")
+    table = gpr_table(tmp_path / "out/slide.gpr")
+    for column in ("ID", "Name"):
+        assert table[column][:11].tolist() == [*ordinary, *(f"'{text}" for text in formulas)]
+
+
+@pytest.mark.parametrize("stretch", [0.5, 0.8, 1.25])
+def test_pixels_that_are_not_square_give_the_same_micrometres(tmp_path, stretch):
+    write_slide(tmp_path, replace(USUAL, pitch=24, snr_db=25))
+    image = tifffile.imread(tmp_path / "slide.tif")
+    rows = round(stretch * len(image))
+    oblong = cv2.resize(image, (image.shape[1], rows), interpolation=cv2.INTER_AREA)
+    resolution = (1000, 1000 * rows / len(image))
+    tifffile.imwrite(tmp_path / "oblong.tif", oblong, resolution=resolution, resolutionunit="centimeter")
+    scans = [tmp_path / "slide.tif", tmp_path / "oblong.tif"]
+    features = run_arrays(scans, tmp_path / "out", layout=tmp_path / "layout.gal").features
+    square, found = (gpr_table(tmp_path / f"out/{scan.stem}.gpr") for scan in scans)
+    misses = (found[["X", "Y", "Dia."]] - square[["X", "Y", "Dia."]]).abs()
+    assert (misses.quantile(0.9) <= 10).all()
+    own = features[features["slide"] == "oblong"]
+    np.testing.assert_allclose(own["y"] * 10 * len(image) / rows, found["Y"], atol=0.51)
+    assert np.corrcoef(own["signal"], features["signal"][features["slide"] == "slide"])[0, 1] > 0.99
+
+
+def test_the_report_counts_a_two_colour_spot_once_and_says_where_its_list_stops(tmp_path):
+    image = make_slide(replace(USUAL, snr_db=25)).images[0]
+    clipped = (60.0 * (image - np.quantile(image, 0.05))).clip(0, 65535).astype(np.uint16)
+    tifffile.imwrite(tmp_path / "a.tif", np.stack([clipped, clipped]), photometric="minisblack")
+    features = run_arrays([tmp_path / "a.tif"], tmp_path / "out").features
+    count = len(features[features["status"] == "saturated"].drop_duplicates(PLACE))
+    page = (tmp_path / "out/report.html").read_text()
+    assert count > 200
+    assert f"%</td><td>{count}</td>" in page
+    assert "The first 200 of" in page
+
+
+def test_features_in_garbled_rows_have_no_number(tmp_path):
+    write_slide(tmp_path, replace(USUAL, snr_db=25))
+    image = tifffile.imread(tmp_path / "slide.tif")
+    image[80:110] = image[80:110].byteswap()
+    tifffile.imwrite(tmp_path / "garbled.tif", image)
+    result = run_arrays(
+        [tmp_path / "slide.tif", tmp_path / "garbled.tif"], tmp_path / "out", layout=tmp_path / "layout.gal"
+    )
+    whole, found = (result.features.query(f"slide == '{name}'").reset_index() for name in ("slide", "garbled"))
+    assert any("garbled: " in note and "y 80 to 109" in note for note in result.notes)
+    assert set(found["status"][whole["y"].between(80, 109)]) == {"off_gel"}
+    kept = found["status"] != "off_gel"
+    assert kept[~whole["y"].between(65, 125)].all()
+    assert np.abs(found["signal"] - whole["signal"])[kept].max() < 0.15 * whole["signal"].median()
+
+
+def test_a_dark_stain_on_a_colour_scan_is_read_past_its_clip(tmp_path):
+    slide = make_slide(replace(USUAL, snr_db=35))
+    amount = (slide.images[0] - np.quantile(slide.images[0], 0.2)) / slide.truth["signal"].max()
+    colours = [245 * 10 ** (-gain * amount) - black for gain, black in ((2.0, 40), (2.6, 60), (0.6, 3))]
+    tifffile.imwrite(tmp_path / "a.tif", np.dstack(colours).round().clip(0, 255).astype(np.uint8))
+    features = run_arrays([tmp_path / "a.tif"]).features
+    assert set(features["channel"]) == {"1"}
+    assert not (features["status"] == "saturated").any()
+    assert features["signal"].corr(slide.truth["signal"]) > 0.98
 
 
 def test_bad_slides_do_not_stop_the_rest_whose_summary_can_be_compared(tmp_path):

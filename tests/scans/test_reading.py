@@ -112,6 +112,21 @@ def test_a_soft_plateau_is_a_ceiling_but_equal_spots_are_not(tmp_path):
     assert 9000 < read_scan(tmp_path / "flat.tif").ceiling < 10000
 
 
+def test_three_sharp_spots_of_nearly_one_height_are_no_plateau(tmp_path):
+    rows = [(25 + 40 * (n % 5), 25 + 40 * (n // 5), 9000 * 0.93**n, 3) for n in range(20)]
+    tifffile.imwrite(tmp_path / "a.tif", draw_gaussians((180, 220), rows).astype(np.uint16))
+    assert not read_scan(tmp_path / "a.tif").saturated.any()
+
+
+def test_both_sides_of_a_pixel_are_read(tmp_path):
+    tifffile.imwrite(tmp_path / "a.tif", GEL, resolution=(100, 80), resolutionunit="centimeter")
+    for name in ("a.png", "a.jpg"):
+        Image.fromarray(BYTES).save(tmp_path / name, dpi=(254, 203.2))
+    for name in ("a.tif", "a.png", "a.jpg"):
+        scan = read_scan(tmp_path / name)
+        assert (scan.pixel_size_um, scan.pixel_height_um) == pytest.approx((100, 125), rel=0.002)
+
+
 def test_calibration_undoes_a_film_response(tmp_path):
     def film(signal):
         return 60000 * np.exp(-signal / 9000.0)
@@ -175,6 +190,7 @@ def test_real_bio_rad_files(real_data):
     membranes = read_scan(real_data / "formats/membranes.scn")
     assert (membranes.signal.shape, membranes.stain) == ((1100, 1375), "fluorescent")
     assert [blot.pixel_size_um, membranes.pixel_size_um] == pytest.approx([200, 180_000 / 1375])
+    assert [blot.pixel_height_um, membranes.pixel_height_um] == pytest.approx([200, 180_000 / 1375], rel=0.01)
 
 
 @pytest.mark.parametrize("name", ["test1.1sc", "membranes.scn"])

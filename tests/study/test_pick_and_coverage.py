@@ -1,12 +1,16 @@
 import re
 
+import cv2
 import numpy as np
 import pandas as pd
 import pytest
 import tifffile
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.patches import Circle
 
 from helpers import assert_refused, spotcore_command, succeeds
 from spotcore import antibody_coverage, pick_spots, run_study
+from spotcore.report.pick_map import pick_map_pages
 from spotcore.synth.blot import write_blot
 from spotcore.synth.score import pair_with_truth
 from spotcore.synth.study import StudyPlan, write_preparative
@@ -45,6 +49,48 @@ def test_picks_lie_on_their_spots_in_the_scans_own_pixels(simulated, analysed, p
     assert not warned[overlap < 0.02].any()
 
 
+@pytest.mark.parametrize("rows", [304, 253, 475])
+def test_pixels_that_are_not_square_give_the_same_millimetres(analysed, preparative, tmp_path, rows):
+    height_um = 200 * 380 / rows
+    image = cv2.resize(tifffile.imread(preparative[0]), (440, rows), interpolation=cv2.INTER_AREA)
+    tifffile.imwrite(tmp_path / "stated.tif", image, resolution=(50, 1e4 / height_um), resolutionunit="centimeter")
+    tifffile.imwrite(tmp_path / "silent.tif", image)
+    square = pick_spots(analysed[1], preparative[0]).table
+    picks = pick_spots(analysed[1], tmp_path / "stated.tif", tmp_path / "stated").table
+    assert list(picks["kind"]) == list(square["kind"])
+    np.testing.assert_allclose(picks[["x_mm", "y_mm"]], square[["x_mm", "y_mm"]], atol=0.2)
+    assert (picks["neighbour_share"] - square["neighbour_share"]).abs().mean() < 0.02
+    assert page_height_mm(tmp_path / "stated/map.pdf") == pytest.approx(380 * 0.2 + 21, abs=0.2)
+    succeeds(
+        "pick", analysed[1], tmp_path / "silent.tif", "--pixel-size", f"200,{height_um}", "--out", tmp_path / "out"
+    )
+    np.testing.assert_allclose(pd.read_csv(tmp_path / "out/picks.csv")["y_mm"], picks["y_mm"], atol=0.001)
+
+
+def page_height_mm(path):
+    return float(re.search(rb"MediaBox \[ 0 0 [\d.]+ ([\d.]+)", path.read_bytes())[1]) * 25.4 / 72
+
+
+@pytest.mark.parametrize("pixel_um", [200, 50])
+def test_no_label_of_the_map_hides_another_or_a_ring(analysed, preparative, pixel_um):
+    picks = pick_spots(analysed[1], preparative[0], spots=list(analysed[0].spots["spot"]), pixel_size_um=pixel_um).table
+    seen = []
+    for page in pick_map_pages(tifffile.imread(preparative[0]).astype("f4"), np.full(2, pixel_um / 1000), picks, 1.4):
+        page.set_dpi(600)
+        renderer = FigureCanvasAgg(page).get_renderer()
+        labels = [text.get_window_extent(renderer) for text in page.axes[0].texts]
+        rings = [ring.get_window_extent(renderer) for ring in page.findobj(Circle)]
+        assert len(rings) == len(labels) - 1
+        for label in labels:
+            assert label.count_overlaps(labels + rings) == 1
+            assert page.bbox.contains(*label.min)
+            assert page.bbox.contains(*label.max)
+        seen += [text.get_text() for text in page.axes[0].texts if text.get_text()[0].isdigit()]
+    spots = picks[picks["kind"] == "spot"]
+    assert seen == [f"{spot} P{plate}-{well}" for spot, plate, well in spots[["spot", "plate", "well"]].to_numpy()]
+    assert spots["plate"].max() == 3
+
+
 def test_the_files_of_a_pick_and_the_way_back(simulated, analysed, preparative, tmp_path):
     succeeds(
         "pick",
@@ -62,8 +108,7 @@ def test_the_files_of_a_pick_and_the_way_back(simulated, analysed, preparative, 
     lines = (tmp_path / "picks/picks-decyder.txt").read_bytes().decode().split("\r\n")
     assert lines[:3] == ["Spot\tCoords (Pixels)\tComment", "0\t13 , 190\tIR1", "0\t427 , 190\tIR2"]
     assert re.fullmatch(r"\d+\t\d+ , \d+\t", lines[3])
-    height = float(re.search(rb"MediaBox \[ 0 0 [\d.]+ ([\d.]+)", (tmp_path / "picks/map.pdf").read_bytes())[1])
-    assert height * 25.4 / 72 == pytest.approx(380 * 0.2 + 21, abs=0.2)
+    assert page_height_mm(tmp_path / "picks/map.pdf") == pytest.approx(380 * 0.2 + 21, abs=0.2)
     picks.assign(Protein=["", "", "<b>enolase", *[""] * (len(picks) - 3)]).to_csv(
         tmp_path / "ms.csv", index=False, float_format="%g"
     )
@@ -80,6 +125,8 @@ def test_the_files_of_a_pick_and_the_way_back(simulated, analysed, preparative, 
     [
         ([], "--pixel-size"),
         (["--pixel-size", 0.2], "would be 0 mm long"),
+        (["--pixel-size", "200,x"], "not one or two lengths"),
+        (["--pixel-size", "200,5"], "200 x 5"),
         (["--pixel-size", 200, "--spots", "3,9999"], "no spot 9999"),
     ],
 )

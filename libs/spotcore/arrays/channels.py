@@ -9,6 +9,8 @@ import numpy as np
 from spotcore.arrays.records import SlideFile
 from spotcore.core.arrays import Array, thinned
 from spotcore.core.errors import ScanError
+from spotcore.scans.colour import stained_colours
+from spotcore.scans.damage import mask_damage
 from spotcore.scans.scan import Scan, to_scan
 from spotcore.scans.stain import Response, Stain, likely_stain
 from spotcore.scans.stored import MAX_PLANES, StoredImage, is_colour, read_planes
@@ -22,32 +24,35 @@ ALIASES = {
 TILE, TILES = 256, 5
 NEGLIGIBLE_PX = 0.25
 
+Channels = dict[str, list[StoredImage]]  # by name: a grey image, or the colours of one stain
+
 
 def colour_of(channel: str) -> str | None:
     name = channel.lower().removesuffix("nm").replace(" ", "")
     return next((colour for colour, names in ALIASES.items() if name in names), None)
 
 
-def read_channels(files: Sequence[SlideFile]) -> dict[str, StoredImage]:
-    channels: dict[str, StoredImage] = {}
+def read_channels(files: Sequence[SlideFile]) -> Channels:
+    channels: Channels = {}
     for file in files:
-        planes = read_planes(file.path)
-        planes = _dyes(planes, one=bool(file.channel)) if is_colour(planes) else planes
-        if file.channel and len(planes) > 1:
-            raise ScanError(file.path, f"it holds {len(planes)} channels", "Leave its channel empty in the sheet.")
-        for plane in planes:
-            name = file.channel or plane.name or str(len(channels) + 1)
-            channels[f"{name} ({len(channels) + 1})" if name in channels else name] = plane
+        planes = [mask_damage(plane) for plane in read_planes(file.path)]
+        dyes = _dyes(planes, one=bool(file.channel)) if is_colour(planes) else [[plane] for plane in planes]
+        if file.channel and len(dyes) > 1:
+            raise ScanError(file.path, f"it holds {len(dyes)} channels", "Leave its channel empty in the sheet.")
+        for dye in dyes:
+            is_stain = is_colour(planes) and len(dyes) == 1
+            name = file.channel or ("" if is_stain else dye[0].name) or str(len(channels) + 1)
+            channels[f"{name} ({len(channels) + 1})" if name in channels else name] = dye
         if len(channels) > MAX_PLANES:
             raise ScanError(file.path, f"its slide has more than {MAX_PLANES} channels", "Check the sheet.")
     return channels
 
 
-def slide_stain(channels: dict[str, StoredImage]) -> Stain | None:
-    return next(filter(None, map(likely_stain, channels.values())), None)
+def slide_stain(channels: Channels) -> Stain | None:
+    return next(filter(None, (likely_stain(planes[0]) for planes in channels.values())), None)
 
 
-def as_scans(channels: dict[str, StoredImage], response: Response, name: str) -> dict[str, Scan]:
+def as_scans(channels: Channels, response: Response, name: str) -> dict[str, Scan]:
     """Empties ``channels`` as it goes, to save memory. Spots of equal height are no sign of saturation here."""
     return {own: to_scan(channels.pop(own), response, name, plateau=False) for own in list(channels)}
 
@@ -68,7 +73,7 @@ def registered(scans: dict[str, Scan]) -> tuple[dict[str, Scan], float]:
     return result, largest
 
 
-def _dyes(planes: list[StoredImage], *, one: bool) -> list[StoredImage]:
+def _dyes(planes: list[StoredImage], *, one: bool) -> list[list[StoredImage]]:
     """Bright spots have a dye in each colour that is used. Grey, or a stain on white, is one channel."""
     samples = [thinned(plane.values).astype(float) for plane in planes]
     contrasts = np.array([sample.std() for sample in samples])
@@ -82,8 +87,9 @@ def _dyes(planes: list[StoredImage], *, one: bool) -> list[StoredImage]:
         or (alike and len(used) == 3)
         or (likely_stain(planes[best]) or Stain.FLUORESCENT).dark_spots
     ):
-        return [replace(planes[best], name="")]
-    return [planes[number] for number in used]
+        is_grey = all(np.array_equal(sample, samples[best]) for sample in samples)
+        return [[planes[best]] if is_grey else stained_colours(planes)[0]]
+    return [[planes[number]] for number in used]
 
 
 def _alignment(fixed: Array, moving: Array) -> Array:

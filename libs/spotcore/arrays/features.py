@@ -23,9 +23,10 @@ MUCH_BRIGHTER, TAIL_NOISES = 3.0, 3.0
 def feature_table(grid: Grid, circles: Array, statistics: pd.DataFrame, scan: Scan) -> pd.DataFrame:
     """For one channel. ``signal`` is the mean above the local background, and may be negative."""
     positions, xy = grid.positions, circles[:, :2]
-    statistics = statistics.mask(
-        pd.Series(((xy < -0.5) | (xy > np.array(scan.signal.shape[::-1]) - 0.5)).any(axis=1)), axis=0
-    )
+    lost = ((xy < -0.5) | (xy > np.array(scan.signal.shape[::-1]) - 0.5)).any(axis=1)
+    for way in ((0, 0), (1, 0), (-1, 0), (0, 1), (0, -1)):  # half a spot beside a masked stretch would read wrongly
+        lost |= np.isnan(at(scan.signal, xy + circles[:, 2:] * way))
+    statistics = statistics.mask(pd.Series(lost), axis=0)
     own = {name: column.to_numpy() for name, column in statistics.items()}
     signal, noise = own["mean"] - own["background"], own["noise"]
     inner, outer = (np.maximum(own[name] / own["shared_noise"], 2) for name in ("pixels", "background_pixels"))

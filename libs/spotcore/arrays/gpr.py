@@ -1,6 +1,7 @@
 """GenePix result files."""
 
 import csv
+import re
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,8 @@ from spotcore.arrays.features import red_and_green
 from spotcore.arrays.records import Slide
 from spotcore.core.arrays import Array
 from spotcore.core.errors import printable
-from spotcore.core.writing import guarded
+from spotcore.core.writing import FORMULA
+from spotcore.scans.square import is_square
 from spotcore.scans.stain import Stain
 from spotcore.spots.describe import Status
 
@@ -21,11 +23,16 @@ DENSITY_FACTOR = 10_000
 SMALL_SIGNAL = 16  # a file of fractions, whose numbers would all round to 0 or 1
 NOT_FOUND, ABSENT, BAD = -50, -75, -100
 USUAL_WAVELENGTHS = ("635", "532", "488", "594")
+# Programs join these files to their layouts by ID. After a sign, words and numbers alone call and fetch nothing:
+# that takes brackets, a bar, an exclamation mark or quotes.
+ORDINARY_ID = re.compile(r" *[+-][\w .,%/#:+-]*")
 
 
 def write_gpr(path: Path, slide: Slide, files: list[str], layout: str) -> None:
     """Every position in order, as programs join such files by row. Lengths are micrometres, or else pixels."""
-    pixel, channels = slide.pixel_size_um or 1.0, _wavelengths(slide.channels)
+    pixel = slide.pixel_size_um or 1.0
+    pixel_height = slide.pixel_height_um or pixel
+    channels = _wavelengths(slide.channels)
     tables = {
         own: slide.features[slide.features["channel"] == name].reset_index(drop=True) for name, own in channels.items()
     }
@@ -33,7 +40,9 @@ def write_gpr(path: Path, slide: Slide, files: list[str], layout: str) -> None:
     first = next(iter(tables.values()))
     columns: dict[str, Any] = {name.title(): first[name] for name in ("block", "column", "row", "name")}
     columns["ID"] = first["id"]
-    columns |= {title: _whole(first[name] * pixel) for title, name in (("X", "x"), ("Y", "y"), ("Dia.", "diameter"))}
+    columns["X"] = _whole(first["x"] * pixel)
+    columns["Y"] = _whole(first["y"] * pixel_height)
+    columns["Dia."] = _whole(first["diameter"] * pixel)
     for wavelength, table in tables.items():
         columns |= _channel(wavelength, table, factor)
     if len(tables) == 2:
@@ -49,6 +58,7 @@ def write_gpr(path: Path, slide: Slide, files: list[str], layout: str) -> None:
         "Type": "GenePix Results 3",
         "GalFile": layout,
         "PixelSize": f"{pixel:.6g}",
+        **({} if is_square(pixel, pixel_height) else {"PixelHeight": f"{pixel_height:.6g}"}),
         "Wavelengths": "\t".join(tables),
         "ImageFiles": "\t".join(map(printable, files)),
         "NormalizationMethod": "None",
@@ -66,10 +76,9 @@ def write_gpr(path: Path, slide: Slide, files: list[str], layout: str) -> None:
     with path.open("w", encoding="utf-8", newline="\r\n") as file:
         file.write(f"ATF\t1.0\n{len(records)}\t{table.shape[1]}\n")
         file.writelines(_quoted(f"{key}={value}") + "\n" for key, value in records.items())
-        safe = guarded(table.replace({r"\t": " "}, regex=True))
-        file.write("\t".join(_quoted(printable(str(title))) for title in safe) + "\n")
-        texts = {name: safe[name].map(_quoted) for name in ["Name", "ID", *extras] if name in safe}
-        body = safe.assign(**texts).to_csv(
+        file.write("\t".join(_cell(printable(str(title))) for title in table) + "\n")
+        texts = {name: table[name].map(_cell) for name in ["Name", "ID", *extras] if name in table}
+        body = table.assign(**texts).to_csv(
             sep="\t",
             header=False,
             index=False,
@@ -139,6 +148,12 @@ def _flags(tables: list[pd.DataFrame]) -> Array:
 def _whole(values: pd.Series) -> Array:
     """0 for a feature beyond the scan: a word in these columns would turn a whole matrix into text in R."""
     return np.asarray(np.rint(values.fillna(0).to_numpy()), np.int64)
+
+
+def _cell(value: object) -> str:
+    text = re.sub(r"[\t\r\n]", " ", str(value))
+    could_run = re.match(FORMULA, text) and not ORDINARY_ID.fullmatch(text)
+    return _quoted(f"'{text}" if could_run else text)
 
 
 def _quoted(text: str) -> str:

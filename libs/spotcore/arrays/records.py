@@ -22,8 +22,9 @@ class Slide:
     channels: list[str]
     pitch: Array
     degrees: float
-    pixel_size_um: float | None
+    pixel_size_um: float | None  # the width of a pixel
     stain: str
     notes: list[str]
     preview: Array  # all channels together, smaller
     preview_step: int
+    pixel_height_um: float | None = None

@@ -1,7 +1,7 @@
 """From the channels of one slide to a row for every feature and channel."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import cv2
@@ -20,7 +20,9 @@ from spotcore.arrays.segmenters import SEGMENTERS, Cutouts, Segmenter
 from spotcore.core.arrays import Array, thinned
 from spotcore.core.errors import PluginError, ScanError
 from spotcore.core.threads import in_parallel, serial_blas
+from spotcore.scans.quality import damage_notes
 from spotcore.scans.scan import Scan, as_scan
+from spotcore.scans.square import square_pixels
 from spotcore.scans.stain import Response, Stain
 from spotcore.spots.filters import shrink
 
@@ -51,9 +53,13 @@ def measure_slide(
     """Grid, segment and measure a slide: one scan or array of signal with bright spots, or several by channel name."""
     chosen = SEGMENTERS.load(segmenter) if isinstance(segmenter, str) else segmenter
     named = channels if isinstance(channels, Mapping) else {"1": channels}
-    scans, shift = registered({name: as_scan(scan, plateau=False) for name, scan in named.items()})
+    stored = {name: as_scan(scan, plateau=False) for name, scan in named.items()}
+    damage = [f"Channel {name}: {note}" for name, scan in stored.items() for note in damage_notes(scan)]
+    stored_rows = len(next(iter(stored.values())).signal)
+    scans, shift = registered({name: _squared(stored.pop(name)) for name in named})
     first = next(iter(scans.values()))
     together, notes = combined(scans)
+    notes += damage
     grid = find_grid(together, layout, first.name)
     batches = list(in_parallel(lambda rows: _segment(together, grid, rows, chosen), _batches(grid)))
     circles, taken = np.concatenate([batch.circles for batch in batches]), np.zeros(together.shape, bool)
@@ -69,18 +75,34 @@ def measure_slide(
         notes.append(
             f"The grid could be a row or a column off in block {', '.join(map(str, doubtful))}. Check the picture."
         )
+    features = pd.concat([table.assign(channel=name) for name, table in tables.items()], ignore_index=True)
+    stretch = len(together) / stored_rows
+    if stretch != 1:
+        features["y"] = (features["y"] + 0.5) / stretch - 0.5
+        together = cv2.resize(together, (together.shape[1], stored_rows))
     step = int(np.ceil(np.sqrt(together.size / PREVIEW_PIXELS)))
+    width_um, height_um = _pixel_sides(first, grid)
     return Slide(
-        features=pd.concat([table.assign(channel=name) for name, table in tables.items()], ignore_index=True),
+        features=features,
         channels=list(scans),
-        pitch=grid.pitch,
+        pitch=grid.pitch / [1, stretch],
         degrees=grid.degrees,
-        pixel_size_um=_pixel_size(first, grid),
+        pixel_size_um=width_um,
+        pixel_height_um=height_um,
         stain=str(first.stain),
         notes=notes,
         preview=together if step == 1 else shrink(together, step),
         preview_step=step,
     )
+
+
+def _squared(scan: Scan) -> Scan:
+    """Spots are round, and a layout's pitches hold, only in square pixels."""
+    signal, _ = square_pixels(scan.signal, scan.pixel_size_um, scan.pixel_height_um)
+    if signal is scan.signal:
+        return scan
+    # Between two clipped pixels, rounding must not bring a value below the ceiling.
+    return replace(scan, signal=signal, ceiling=scan.ceiling * (1 - 1e-6))
 
 
 def combined(scans: Mapping[str, Scan]) -> tuple[Array, list[str]]:
@@ -137,8 +159,9 @@ def _statistics(scan: Scan, taken: Array, batches: list[Segmented]) -> pd.DataFr
     return pd.DataFrame(np.concatenate(list(in_parallel(work, batches))), columns=STATISTICS)
 
 
-def _pixel_size(scan: Scan, grid: Grid) -> float | None:
-    """The file's, or else what the layout's pitch makes it."""
+def _pixel_sides(scan: Scan, grid: Grid) -> tuple[float | None, float | None]:
+    """The width and height in micrometres: the file's, or else what the layout's pitches make them."""
     if scan.pixel_size_um or not grid.layout.has_geometry:
-        return scan.pixel_size_um
-    return float(grid.layout.blocks["pitch_x"].max() / grid.pitch[0])
+        return scan.pixel_size_um, scan.pixel_height_um or scan.pixel_size_um
+    width, height = grid.layout.blocks[["pitch_x", "pitch_y"]].max().to_numpy() / grid.pitch
+    return float(width), float(height)

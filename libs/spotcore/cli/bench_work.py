@@ -31,6 +31,7 @@ def pick(
         Path | None, typer.Option(metavar="FILE", help=f"From the study to the scan: {LANDMARKS}")
     ] = None,
     stain: options.Stain = None,
+    colour: options.Colour = None,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Make a pick list for a preparative gel.
@@ -48,19 +49,21 @@ def pick(
         raise InputError(spots, "not a list of spot numbers", "Give whole numbers between commas, or a table.")
     if any(text.count(",") != 1 for text in reference or ()):
         raise InputError("--reference", "not a place", "Give it as X,Y in the scan's pixels.")
+    sides = None if pixel_size is None else as_numbers(pixel_size.split(",")).tolist()
     picks = pick_spots(
         study,
         scan,
         out,
         spots=None if numbers is None else list(map(int, numbers)),
-        pixel_size_um=pixel_size,
+        pixel_size_um=sides,
         plug_mm=plug,
         references=[as_numbers(text.split(",")).tolist() for text in reference or ()],
         landmarks=landmarks,
         stain=stain,
+        colour=colour,
         overwrite=overwrite,
     )
-    say(f"Stain: {picks.stain}; pixels of {picks.pixel_size_um:.4g} micrometres")
+    say(f"Stain: {picks.stain}; pixels of {picks.pixel_size_um:.4g} x {picks.pixel_height_um:.4g} micrometres")
     for note in picks.notes:
         say(f"Note: {note}")
     listed = picks.table[picks.table["kind"] == "spot"]
@@ -77,6 +80,8 @@ def coverage(
     ] = None,
     stain: options.Stain = None,
     blot_stain: Annotated[str | None, typer.Option(metavar="NAME", help="As --stain, for the blots.")] = None,
+    colour: options.Colour = None,
+    blot_colour: Annotated[str | None, typer.Option(metavar="NAME", help="As --colour, for the blots.")] = None,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Measure how many of a gel's proteins an antibody finds.
@@ -92,10 +97,12 @@ def coverage(
         out,
         stain=stain,
         blot_stain=blot_stain,
+        colour=colour,
+        blot_colour=blot_colour,
         markers=markers,
         landmarks=landmarks or (),
         overwrite=overwrite,
     )
     line = "{blot}: {coverage:.1f}% ({low:.1f} to {high:.1f}); both {both}, gel only {gel_only}, blot only {blot_only}"
     stains = f"Stain: {', '.join(result.stains)}"
-    conclude([], [stains, *(line.format_map(row) for row in result.summary.to_dict("records"))], out)
+    conclude(result.notes, [stains, *(line.format_map(row) for row in result.summary.to_dict("records"))], out)

@@ -15,6 +15,7 @@ def detect(
     markers: options.Markers = None,
     stain: options.Stain = None,
     calibration: options.Calibration = None,
+    colour: options.Colour = None,
     measurer: options.Measurer = "joint",
     protein_model: options.ProteinModel = None,
     least_protein: options.LeastProtein = 0.0,
@@ -44,7 +45,9 @@ def detect(
     )
     with progress_bars() as progress, connected(server) as client:
         progress("Detecting spots", 0, 1)
-        spots, remarks = detect_file(client or LocalEngine(), scan, chosen, out, overlay, overwrite=overwrite)
+        spots, remarks = detect_file(
+            client or LocalEngine(), scan, chosen, out, overlay, colour=colour, overwrite=overwrite
+        )
     for remark in remarks:
         say(remark)
     say(f"{len(spots):,} spots, {(spots['status'] == 'saturated').sum():,} of them saturated: {out}")

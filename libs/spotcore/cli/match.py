@@ -28,6 +28,7 @@ def match(
     ] = None,
     stain: options.Stain = None,
     calibration: options.Calibration = None,
+    colour: options.Colour = None,
     server: options.Server = None,
     overwrite: options.Overwrite = False,
 ) -> None:
@@ -44,7 +45,7 @@ def match(
 
     settings = {name: value for name, value in (("graph", graph), ("k", k)) if value is not None}
     with progress_bars() as progress, connected(server) as client:
-        pairing = Pairing(client or LocalEngine(), (reference, target), method, settings, progress)
+        pairing = Pairing(client or LocalEngine(), (reference, target), method, settings, progress, colour)
         remarks = pairing.write(out, landmarks, chosen_response(stain, calibration), [calibration], overwrite=overwrite)
     for remark in remarks:
         say(remark)

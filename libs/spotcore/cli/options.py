@@ -17,6 +17,13 @@ Calibration = Annotated[
     Path | None,
     typer.Option(metavar="FILE", help="A table of 'stored' and 'signal', as from a step wedge, in place of --stain."),
 ]
+Colour = Annotated[
+    str | None,
+    typer.Option(
+        metavar="red|green|blue",
+        help="Read only this colour of a colour scan. By default all that show the stain are read as one.",
+    ),
+]
 Out = Annotated[Path, typer.Option(metavar="DIR", help="The folder for the tables and report.html.")]
 Baseline = Annotated[
     str | None,
@@ -39,8 +46,10 @@ LeastProtein = Annotated[
     float, typer.Option(min=0, max=1, metavar="P", help="Drop spots whose probability of being protein is lower.")
 ]
 PixelSize = Annotated[
-    float | None,
-    typer.Option(metavar="MICROMETRES", help="The side of a pixel, if the file does not state it rightly."),
+    str | None,
+    typer.Option(
+        metavar="X[,Y]", help="The width and height of a pixel in micrometres, if the file does not state them rightly."
+    ),
 ]
 Server = Annotated[
     list[str] | None,

@@ -134,8 +134,8 @@ class Client:
             if name not in known:
                 raise PluginError(name, "not a measurer", f"Choose from: {', '.join(known)}.")
 
-    def check(self, path: Path) -> ScanCheck:
-        return self._one("CheckScan", ScanCheck, file=path)
+    def check(self, path: Path, colour: str | None = None) -> ScanCheck:
+        return self._one("CheckScan", ScanCheck, file=path, colour=colour)
 
     def survey(self, scan: ScanHandle) -> Survey:
         return self._one("SurveyScan", Survey, scan=scan)

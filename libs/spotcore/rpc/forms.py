@@ -82,9 +82,9 @@ def _response(fields: dict[str, Any]) -> Response | None:
 
 def _scan(fields: dict[str, Any]) -> ScanHandle:
     _require(fields["file"], "it has no file")
-    return ScanHandle(
-        fields["file"], fields["response"] or check_scan(fields["file"]).likely_stain or Stain.FLUORESCENT
-    )
+    colour = fields["colour"] or None
+    response = fields["response"] or check_scan(fields["file"], colour).likely_stain or Stain.FLUORESCENT
+    return ScanHandle(fields["file"], response, colour)
 
 
 def _frame(fields: dict[str, Any]) -> Frame:
@@ -141,7 +141,9 @@ def _layout(fields: dict[str, Any]) -> Layout:
 
 def _check(fields: dict[str, Any]) -> ScanCheck:
     stain = fields["likely_stain"] and Stain(fields["likely_stain"])
-    return replace(ScanCheck(**fields), shape=tuple(fields["shape"].tolist()), likely_stain=stain)
+    return replace(
+        ScanCheck(**fields), shape=tuple(fields["shape"].tolist()), likely_stain=stain, colours=tuple(fields["colours"])
+    )
 
 
 FORMS = {
@@ -151,7 +153,7 @@ FORMS = {
     "Landmarks": _places(LANDMARK_COLUMNS, MAX_LANDMARKS),
     "Shapes": Form(_shapes, lambda shapes: pd.DataFrame(shapes, columns=PARAMETERS)),
     "Response": Form(_response, lambda own: {"stain": str(own)} if isinstance(own, str) else own),
-    "Scan": Form(_scan, lambda scan: {"file": scan.path, "response": scan.response}),
+    "Scan": Form(_scan, lambda scan: {"file": scan.path, "response": scan.response, "colour": scan.colour}),
     "Frame": Form(_frame),
     "Fused": Form(_fused),
     "Image": Form(_image, lambda image: {"fused" if isinstance(image, Fused) else "scan": image}),

@@ -32,11 +32,19 @@ class QuantityOneReader:
         header, (width, height, pixels) = file.header(), file.get_img_data()
         if header["bytes_per_pix"] != 2:
             raise ScanError(path, "its pixels are not 16 bits deep", EXPORT)
-        (width_mm,) = struct.unpack("<f", struct.pack("<I", header["img_size_x"]))
-        size = 1000 * width_mm / width if 0 < width_mm < 1e4 else None
         return StoredImage(
-            pixels.reshape(height, width).astype(np.uint16), 16, header["data_ceiling"] or None, pixel_size_um=size
+            pixels.reshape(height, width).astype(np.uint16),
+            16,
+            header["data_ceiling"] or None,
+            pixel_size_um=_pixel_um(header["img_size_x"], width),
+            pixel_height_um=_pixel_um(header["img_size_y"], height),
         )
+
+
+def _pixel_um(side: int, pixels: int) -> float | None:
+    """The library gives the bits of the image's side, a float in millimetres, as a whole number."""
+    (side_mm,) = struct.unpack("<f", struct.pack("<I", side))
+    return 1000 * side_mm / pixels if 0 < side_mm < 1e4 else None
 
 
 class _Guarded(Reader):  # type: ignore[misc]
@@ -102,4 +110,5 @@ def _image(path: Path, header: ElementTree.Element, start: int, length: int) -> 
         highest=float(_attributes(header, "scanner").get("data_ceiling", 0)) or None,
         exponent=2 if imported else 1,
         pixel_size_um=1000 * float(size["width"]) / shape[1] if size.get("known") == "true" else None,
+        pixel_height_um=1000 * float(size["height"]) / shape[0] if size.get("known") == "true" else None,
     )

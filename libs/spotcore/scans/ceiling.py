@@ -52,9 +52,11 @@ def _plateau(signal: Array, ground: float, clip: float) -> float:
     peaks = np.zeros(count)
     np.maximum.at(peaks, owners, heights)
     peaks = np.sort(peaks[np.bincount(owners, minlength=count) >= 6])[::-1]
-    if len(peaks) < 3 or peaks[2] < 0.9 * top:
+    if len(peaks) < 3 or peaks[2] < 0.9 * peaks[0]:
         return np.inf
     edge = peaks[2] * (1 - PLATEAU_BAND)
-    on_plateau = ((heights >= edge) & (heights < 0.999 * (clip - ground))).sum()
+    # The crowns of spots that rise well above it are no part of a plateau.
+    upper = min(peaks[2] * (1 + PLATEAU_BAND), 0.999 * (clip - ground))
+    on_plateau = ((heights >= edge) & (heights < upper)).sum()
     just_below = ((heights < edge) & (heights >= edge - 2 * PLATEAU_BAND * peaks[2])).sum() / 2
     return ground + float(edge) if on_plateau > 1.1 * just_below + 2 * np.sqrt(just_below + 4) else np.inf

@@ -34,6 +34,7 @@ class PictureReader:
                 pixels,
                 8 * pixels.itemsize,
                 pixel_size_um=pixel_size_um(float(image.info.get("dpi", (0, 0))[0])),
+                pixel_height_um=pixel_size_um(float(image.info.get("dpi", (0, 0))[1])),
                 lossy=image.format == "JPEG",
             )
         return colours(stored)

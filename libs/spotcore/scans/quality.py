@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,8 +11,11 @@ import numpy as np
 from spotcore.core.arrays import thinned
 from spotcore.core.files import file_hash
 from spotcore.core.findings import Finding
-from spotcore.scans.stain import Stain, likely_stain
-from spotcore.scans.stored import read_stored
+from spotcore.scans.colour import read_colours
+from spotcore.scans.damage import damaged_pixels, describe_damage
+from spotcore.scans.scan import Scan, colours_read
+from spotcore.scans.stain import Response, Stain, likely_stain
+from spotcore.scans.stored import COLOURS
 
 FEW_LEVELS = 100
 LOW_RANGE_SHARE = 0.05
@@ -27,13 +30,23 @@ class ScanCheck:
     bits: int
     levels: int
     range_share: float  # of the full scale
-    pixel_size_um: float | None
+    pixel_size_um: float | None  # the width of a pixel
     lossy: bool
     likely_stain: Stain | None
+    pixel_height_um: float | None = None
+    colours: tuple[str, ...] = ()  # those that show the stain, the strongest first; none of a grey scan
+    damage: str = ""  # where it is garbled or blank, in words
+    damaged_share: float = 0.0  # of the pixels
+
+    def colours_read(self, response: Response | None) -> tuple[str, ...]:
+        return self.colours[: colours_read(len(self.colours), response)]
 
 
-def check_scan(path: Path) -> ScanCheck:
-    stored = read_stored(path)
+def check_scan(path: Path, colour: str | None = None) -> ScanCheck:
+    """What a file says of its quality. ``colour`` chooses one colour of a colour scan."""
+    planes = read_colours(path, colour)
+    damaged = damaged_pixels(planes)
+    stored = planes[0]
     values = stored.values
     if values.dtype.kind == "u" and values.itemsize <= 2:
         used, content = np.flatnonzero(np.bincount(values.ravel())), values.astype("<u2")
@@ -51,6 +64,47 @@ def check_scan(path: Path) -> ScanCheck:
         pixel_size_um=stored.pixel_size_um,
         lossy=stored.lossy,
         likely_stain=likely_stain(stored),
+        pixel_height_um=stored.pixel_sides_um[1],
+        colours=tuple(plane.name for plane in planes if plane.name),
+        damage="" if damaged is None else describe_damage(damaged),
+        damaged_share=0.0 if damaged is None else float(damaged.mean()),
+    )
+
+
+def reading_findings(checks: Mapping[str, ScanCheck], responses: Sequence[Response]) -> Iterator[Finding]:
+    """What was masked, and which colours were read. ``checks`` go by the name that the user knows."""
+    by_colours: dict[str, list[str]] = {}
+    for (name, check), response in zip(checks.items(), responses, strict=True):
+        if check.damage:
+            yield Finding(_damage_words(check.damage), (name,))
+        if colours := check.colours_read(response):
+            by_colours.setdefault(_colour_words(colours), []).append(name)
+    yield from (Finding(text, tuple(names)) for text, names in by_colours.items())
+
+
+def reading_notes(scan: Scan) -> list[str]:
+    """The same of a scan that has been read, in sentences."""
+    notes = damage_notes(scan)
+    if scan.colours:
+        notes.append(_colour_words(scan.colours))
+    return notes
+
+
+def damage_notes(scan: Scan) -> list[str]:
+    return [] if scan.damaged is None else [_damage_words(describe_damage(scan.damaged))]
+
+
+def _damage_words(places: str) -> str:
+    return f"Garbled or blank at {places}. That part was masked, and spots in it are not measured. Export it again."
+
+
+def _colour_words(colours: Sequence[str]) -> str:
+    if len(colours) == 1:
+        return f"A colour scan, of which {colours[0]} was read."
+    *others, last = (colour for colour in COLOURS if colour in colours)
+    return (
+        f"A colour scan, of which {', '.join(others)} and {last} were read as one, on the scale of {colours[0]}. "
+        "To read one alone, give --colour."
     )
 
 
@@ -83,5 +137,7 @@ def scan_findings(checks: Mapping[str, ScanCheck]) -> Iterator[Finding]:
             yield Finding(text, names)
 
 
-def _pixel_size(check: ScanCheck) -> int | None:
-    return None if check.pixel_size_um is None else round(check.pixel_size_um)
+def _pixel_size(check: ScanCheck) -> tuple[int, int] | None:
+    if check.pixel_size_um is None:
+        return None
+    return round(check.pixel_size_um), round(check.pixel_height_um or check.pixel_size_um)

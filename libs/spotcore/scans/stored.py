@@ -8,12 +8,13 @@ from typing import Protocol
 
 import numpy as np
 
-from spotcore.core.arrays import Array, thinned
+from spotcore.core.arrays import Array
 from spotcore.core.errors import ScanError, SpotcoreError
 from spotcore.core.plugins import Registry
 
 MAX_PIXELS = 100_000_000
 MAX_PLANES = 4
+LARGEST = 1e15  # of a value: squares of more would overflow
 MIN_SIDE, MAX_SIDE = 16, 32_000
 COLOURS = ("red", "green", "blue")
 COMMON_DEPTHS = (8, 10, 12, 14, 16, 32)
@@ -40,9 +41,18 @@ class StoredImage:
     highest: float | None = None  # the largest value that the scanner gives, where the file states it
     exponent: int = 1
     scale: float = 1.0
-    pixel_size_um: float | None = None
+    pixel_size_um: float | None = None  # the width of a pixel
     lossy: bool = False
     name: str = ""  # its colour or wavelength, where the file has several
+    pixel_height_um: float | None = None  # by default, the same as the width
+    damaged: Array | None = None  # the pixels that are garbled or blank; not for a reader to set
+
+    @property
+    def pixel_sides_um(self) -> tuple[float | None, float | None]:
+        """The width and the height of a pixel: both known, or neither."""
+        if self.pixel_size_um is None:
+            return None, None
+        return self.pixel_size_um, self.pixel_height_um or self.pixel_size_um
 
     @property
     def full_scale(self) -> float:
@@ -99,22 +109,6 @@ def check_size(subject: object, rows: int, columns: int) -> None:
         raise ScanError(subject, f"{columns} x {rows} px is past the limit of {MAX_SIDE:,} a side", "Crop the scan.")
     if min(rows, columns) < MIN_SIDE:
         raise ScanError(subject, f"{columns} x {rows} px is too small", f"Give at least {MIN_SIDE} px a side.")
-
-
-def read_stored(path: Path) -> StoredImage:
-    """The one plane of a gel's file: of a colour scan, the colour with the most contrast."""
-    planes = read_planes(path)
-    if len(planes) == 1:
-        return planes[0]
-    if not is_colour(planes):
-        raise ScanError(path, f"it holds {len(planes)} images", "Save each channel as its own file.")
-    samples = [thinned(plane.values).astype(float).ravel() for plane in planes]
-    contrast = np.array([sample.std() for sample in samples])
-    best = int(contrast.argmax())
-    for sample, spread in zip(samples, contrast, strict=True):
-        if spread > 0.3 * contrast[best] and np.corrcoef(sample, samples[best])[0, 1] < 0.7:
-            raise ScanError(path, "its colours show different patterns", "Save each dye as its own greyscale file.")
-    return replace(planes[best], values=np.ascontiguousarray(planes[best].values))
 
 
 def read_planes(path: Path) -> list[StoredImage]:

@@ -57,6 +57,7 @@ def _planes(page: tifffile.TiffPage, exponent: int, scale: float) -> list[Stored
         exponent=exponent,
         scale=scale,
         pixel_size_um=pixel_size_um(page.resolution[0] * UNITS_PER_INCH.get(page.resolutionunit, 0.0)),
+        pixel_height_um=pixel_size_um(page.resolution[1] * UNITS_PER_INCH.get(page.resolutionunit, 0.0)),
         lossy=page.compression in LOSSY,
         name=wavelength[1] if wavelength else "",
     )

@@ -10,14 +10,15 @@ from PIL import Image
 
 from spotcore.arrays.features import FLAGS, NORMALIZED_RATIO, RATIO
 from spotcore.arrays.records import Slide
-from spotcore.core.arrays import robust_sd
+from spotcore.core.arrays import Array, robust_sd
 from spotcore.report.charts import Axis, Chart, Line, Mark
 from spotcore.report.pictures import darkness, data_uri, grey_picture
 from spotcore.slides.summary import feature_values, replicate_pairs
 from spotcore.spots.describe import Status
 
 CLEAR, FAINT, FLAGGED = (0, 114, 178), (150, 160, 170), (230, 97, 0)
-MOST_DOTS, MOST_FLAGGED = 1500, 200
+MOST_DOTS = 1500
+MOST_FLAGGED = 200  # of one slide, in the page, which says so
 MAP_SIDE, LEAST_SIDE = 700, 1400
 FRACTION_BITS = 4
 
@@ -30,33 +31,40 @@ def slide_section(name: str, slide: Slide, longest: int) -> dict[str, Any]:
     )
     pairs = replicate_pairs(values.iloc[:, 0], are_logs=RATIO in features)
     first = own[slide.channels[0]]
+    flagged = _in_any_channel(worrying, len(own))
+    # The rows of a feature's channels stand together, and the list is cut between features.
+    listed = features.assign(place=np.tile(np.arange(len(first)), len(own)))[worrying]
+    listed = listed[listed["place"].isin(np.flatnonzero(flagged)[:MOST_FLAGGED])].sort_values("place", kind="stable")
     return {
         "name": name,
         "slide": slide,
         "blocks": first["block"].nunique(),
         "features": len(first),
-        "found": (features["status"] != Status.BELOW_DETECTION)
-        .groupby([features[key] for key in ("block", "row", "column")])
-        .any()
-        .mean(),
-        "counts": {flag: features["flags"].str.contains(flag).sum() for flag in FLAGS}
-        | features["status"].value_counts().to_dict(),
-        "picture": data_uri(
-            _grid_picture(slide, first, worrying.to_numpy().reshape(len(own), -1).any(axis=0), longest), longest
-        ),
+        "found": _in_any_channel(features["status"] != Status.BELOW_DETECTION, len(own)).mean(),
+        "counts": {
+            "saturated": _in_any_channel(features["status"] == Status.SATURATED, len(own)).sum(),
+            **{flag: _in_any_channel(features["flags"].str.contains(flag), len(own)).sum() for flag in FLAGS},
+        },
+        "picture": data_uri(_grid_picture(slide, first, flagged, longest), longest),
         "maps": [
             _map(f"{title}, {channel!s}" if len(own) > 1 else title, table, column, slide)
             for channel, table in own.items()
             for title, column in (("Signal", "signal"), ("Background", "background"))
         ],
-        "flagged": features[worrying][:MOST_FLAGGED].to_dict("records"),
-        "flagged_count": worrying.sum(),
+        "flagged": listed.to_dict("records"),
+        "flagged_count": flagged.sum(),
+        "listed_count": min(flagged.sum(), MOST_FLAGGED),
         "replicate_sd": robust_sd(np.diff(pairs).ravel()) / np.sqrt(2) if len(pairs) > 2 else np.nan,
         "charts": [
             *([_agreement(pairs)] if len(pairs) > 2 else []),
             *([_ratio_plot(first, own)] if RATIO in features else []),
         ],
     }
+
+
+def _in_any_channel(holds: pd.Series, channels: int) -> Array:
+    """One answer for each feature, from rows that come one channel after another."""
+    return np.asarray(holds.to_numpy().reshape(channels, -1).any(axis=0))
 
 
 def _grid_picture(slide: Slide, table: pd.DataFrame, flagged: Any, longest: int) -> Image.Image:

@@ -1,6 +1,6 @@
 """Counting the spots that a gel and its blots have."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -18,6 +18,7 @@ class Coverage:
     spots: pd.DataFrame  # spot, x, y, volume, on_gel; pi and mw if they are known
     scores: pd.DataFrame  # a column for each blot; NaN off the blot
     stains: list[str]  # of the gel, then of each blot
+    notes: list[str] = field(default_factory=list)  # what was masked, and which colours were read
 
     @property
     def blots(self) -> pd.DataFrame:

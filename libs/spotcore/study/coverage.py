@@ -16,6 +16,7 @@ from spotcore.matching.align import align_patterns, positions_on
 from spotcore.matching.landmarks import read_landmarks
 from spotcore.matching.pattern import Pattern, find_pattern
 from spotcore.matching.warp import NO_LANDMARKS, Warp, resample
+from spotcore.scans.quality import reading_notes
 from spotcore.scans.scan import read_scan
 from spotcore.spots.describe import Status
 from spotcore.spots.detect import find_spots
@@ -41,6 +42,8 @@ def antibody_coverage(
     *,
     stain: str | None = None,
     blot_stain: str | None = None,
+    colour: str | None = None,
+    blot_colour: str | None = None,
     markers: Location | None = None,
     landmarks: Sequence[Location] = (),
     overwrite: bool = False,
@@ -48,6 +51,7 @@ def antibody_coverage(
     """Look for each spot of a total-protein ``gel`` on each blot, and for spots that only a blot has.
 
     ``landmarks`` are a table for each blot, where the patterns alone do not align.
+    ``colour`` and ``blot_colour`` choose one colour of a colour scan; by default all are read as one.
     """
     check_results(out, [gel, *blots, markers, *landmarks], TABLES, overwrite=overwrite)
     names = [Path(blot).stem for blot in blots]
@@ -55,8 +59,9 @@ def antibody_coverage(
         cause = "there are none, two share a name, or only some have landmarks"
         raise InputError("blots", cause, "Give each a file name of its own, and --landmarks for all or none.")
     known, pairs = markers and Markers(Path(markers)), [read_landmarks(Path(path)) for path in landmarks]
-    files = [(gel, stain), *((blot, blot_stain) for blot in blots)]
-    scans = list(in_parallel(lambda file: read_scan(*file), files))
+    files = [(gel, stain, colour), *((blot, blot_stain, blot_colour) for blot in blots)]
+    scans = list(in_parallel(lambda file: read_scan(file[0], file[1], colour=file[2]), files))
+    notes = [f"{Path(scan.name).name}: {note}" for scan in scans for note in reading_notes(scan)]
     total, *others = in_parallel(lambda scan: find_pattern(prepare(scan)), scans)
     warps = [
         _aligned(total, blot, own) for blot, own in zip(others, pairs or [NO_LANDMARKS] * len(others), strict=True)
@@ -76,7 +81,7 @@ def antibody_coverage(
     )
     scales = known.scales(spots, {Path(gel).stem: Warp.identity(scans[0].signal.shape)}) if known else []
     scores = {name: _scores(blot, warp, shapes) for name, blot, warp in zip(names, others, warps, strict=True)}
-    result = Coverage(with_scales(spots, scales), pd.DataFrame(scores), [scan.stain for scan in scans])
+    result = Coverage(with_scales(spots, scales), pd.DataFrame(scores), [scan.stain for scan in scans], notes)
     if out is not None:
         views: list[dict[str, Any]] = [
             {"signal": resample(_signal(blot), positions_on(blot.gel, warp, total.gel)), "score": warp.score}

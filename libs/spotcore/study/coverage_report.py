@@ -25,9 +25,9 @@ def write_coverage(
     """``views`` hold each blot's ``signal`` on the gel's frame, and its alignment ``score``."""
     summary, quadrants, thresholds = result.summary, result.quadrants, result.thresholds
     write_tables(folder, dict(zip(TABLES, [summary, result.table, quadrants, thresholds], strict=True)))
-    inputs = [{"file": Path(scan.name).name, "stain": str(scan.stain)} for scan in scans]
+    inputs = [{"file": Path(scan.name).name, "stain": str(scan.stain), "colours": scan.colours} for scan in scans]
     settings = {"formula": FORMULA, "absent_below": ABSENT, "present_from": PRESENT}
-    COVERAGE_FORMAT.write_json(folder / "run.json", {"inputs": inputs, **settings})
+    COVERAGE_FORMAT.write_json(folder / "run.json", {"inputs": inputs, **settings, "notes": result.notes})
     styles = plots.group_styles(summary["blot"])
     marks = [Mark(x, y, styles[blot], f"{blot}: {y:.1f}% at {x:g}") for blot, x, y in thresholds.to_numpy()]
     limits = [Line(limit, 0, limit, 100, "plain") for limit in (ABSENT, PRESENT)]
@@ -50,6 +50,7 @@ def write_coverage(
         "coverage.html",
         **settings,
         inputs=inputs,
+        notes=result.notes,
         summary=summary.to_dict("records"),
         quadrants=quadrants.to_dict("records"),
         chart=Chart("Coverage against the threshold", *axes, marks, lines=limits),

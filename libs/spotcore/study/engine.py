@@ -10,10 +10,10 @@ import pandas as pd
 
 from spotcore.core.arrays import Array
 from spotcore.matching.warp import NO_LANDMARKS, Warp
+from spotcore.scans.colour import read_colours
 from spotcore.scans.quality import ScanCheck
 from spotcore.scans.scan import Scan, to_scan
 from spotcore.scans.stain import Response
-from spotcore.scans.stored import read_stored
 from spotcore.spots.frame import Frame
 from spotcore.spots.records import DEFAULT_MEASURER, Detection, Measured
 from spotcore.stats.design import Design
@@ -24,9 +24,10 @@ from spotcore.texture.machine import Machine
 class ScanHandle:
     path: Path
     response: Response
+    colour: str | None = None  # of a colour scan; by default all that show the stain
 
     def read(self) -> Scan:
-        return to_scan(read_stored(self.path), self.response, str(self.path))
+        return to_scan(read_colours(self.path, self.colour), self.response, str(self.path))
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,7 @@ class Engine(Protocol):
     def check_measurer(self, name: str) -> None:
         """Refuse one that is unknown."""
 
-    def check(self, path: Path) -> ScanCheck: ...
+    def check(self, path: Path, colour: str | None = None) -> ScanCheck: ...
 
     def survey(self, scan: ScanHandle) -> Survey: ...
 

@@ -37,8 +37,8 @@ class LocalEngine:
     def check_measurer(self, name: str) -> None:
         load_measurer(name)
 
-    def check(self, path: Path) -> ScanCheck:
-        return check_scan(path)
+    def check(self, path: Path, colour: str | None = None) -> ScanCheck:
+        return check_scan(path, colour)
 
     def survey(self, scan: ScanHandle) -> Survey:
         pattern = self._pattern(scan)

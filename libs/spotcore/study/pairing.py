@@ -18,6 +18,7 @@ from spotcore.matching.warp import Warp
 from spotcore.report.overlays import SURE, Canvas, match_picture
 from spotcore.report.pictures import darkness, two_colour_picture
 from spotcore.scans.choice import choose_responses
+from spotcore.scans.quality import reading_findings
 from spotcore.scans.stain import Response, stain_name
 from spotcore.study.engine import Engine, ScanHandle
 
@@ -37,6 +38,7 @@ class Pairing:
     method: str
     settings: Mapping[str, object]
     progress: Progress
+    colour: str | None = None
 
     def write(
         self,
@@ -79,9 +81,9 @@ class Pairing:
     def _from_scans(self, given: Response | None, landmarks: Array) -> _Sides:
         """The images are aligned first, so that the matcher gets the target's spots in the reference's frame."""
         engine, progress = self.engine, self.progress
-        checks = list(each(progress, "Checking the scans", engine.check, self.paths))
+        checks = list(each(progress, "Checking the scans", lambda path: engine.check(path, self.colour), self.paths))
         response, _ = choose_responses(self.paths, ["", ""], checks, given)
-        scans = [ScanHandle(path, response) for path in self.paths]
+        scans = [ScanHandle(path, response, self.colour) for path in self.paths]
         frame = list(each(progress, "Sizing spots and noise", engine.survey, scans))[0].frame  # noqa: RUF015
         warp = engine.align(scans[0], scans[1], None, landmarks)
         lists = [found.spots for found in each(progress, "Detecting spots", engine.detect, scans)]
@@ -89,8 +91,10 @@ class Pairing:
         overlay = two_colour_picture(
             *(darkness(engine.warp_image(*own, frame).on_gel) for own in zip(scans, warps, strict=True))
         )
+        by_path = dict(zip(map(str, self.paths), checks, strict=True))
         remarks = (
             f"Stain: {stain_name(response)}",
+            *(f"Note: {finding}" for finding in reading_findings(by_path, [response] * len(by_path))),
             f"The target lies {warp.orientation}; alignment score {warp.score:.2f}.",
         )
         return _Sides(lists, warp.inverse(lists[1][["x", "y"]]), Canvas.over(overlay, frame.binning), remarks)

@@ -19,12 +19,14 @@ from spotcore.matching.align import align_patterns
 from spotcore.matching.landmarks import read_landmarks
 from spotcore.matching.pattern import find_pattern
 from spotcore.report.pick_map import write_pick_map
+from spotcore.scans.quality import reading_notes
 from spotcore.scans.scan import Scan, read_scan
+from spotcore.scans.square import is_square, square_pixels
 from spotcore.spots.describe import Status
 from spotcore.spots.gel import prepare
-from spotcore.spots.measure import measure_spots
+from spotcore.spots.measure import carry, measure_spots
 from spotcore.spots.records import DEFAULT_MEASURER
-from spotcore.spots.shape import CENTRE, LOG_SIGMAS, PEAK, mean_sigma, render_each
+from spotcore.spots.shape import CENTRE, PEAK, mean_sigma, render_each
 from spotcore.spots.stickers import centre_sticker, find_stickers
 from spotcore.stats.comparison import FALSE_DISCOVERY_RATE
 from spotcore.stats.differential import overall
@@ -40,14 +42,16 @@ PLUG_MM = 1.4
 MUCH_OF_A_NEIGHBOUR = 0.1
 PLUG_PIXELS = 15
 LONGEST_SIDE_MM = (20, 1000)
+MOST_OBLONG = 4.5  # scanners' pixels are at most 4 to 1; more is a slip, such as a decimal comma
 
 
 @dataclass(frozen=True, eq=False)
 class Picks:
     table: pd.DataFrame  # the reference markers, then the spots
-    pixel_size_um: float
+    pixel_size_um: float  # the width of a pixel
     stain: str
     notes: list[str]
+    pixel_height_um: float
 
 
 @serial_blas
@@ -57,20 +61,25 @@ def pick_spots(
     out: Location | None = None,
     *,
     spots: Sequence[int] | None = None,
-    pixel_size_um: float | None = None,
+    pixel_size_um: float | Sequence[float] | None = None,
     plug_mm: float = PLUG_MM,
     references: Sequence[Sequence[float]] = (),
     landmarks: Location | None = None,
     stain: str | None = None,
+    colour: str | None = None,
     overwrite: bool = False,
 ) -> Picks:
     """Find ``spots`` of the study in that folder, by default its hits, on another scan.
 
     ``references`` are the rough x and y of the robot's reference markers, which are otherwise looked for at the sides.
+    ``pixel_size_um`` is the side of a pixel, or its width and height; by default the file's.
+    ``colour`` chooses one colour of a colour scan; by default all are read as one.
     """
     check_results(out, [study, scan, landmarks], ["picks"], overwrite=overwrite)
-    earlier, image = Earlier.read(Path(study)), read_scan(scan, stain)
-    chosen, pixel_mm = _chosen(earlier, spots), _pixel_mm(image, pixel_size_um)
+    earlier = Earlier.read(Path(study))
+    image = read_scan(scan, stain, colour=colour)
+    chosen = _chosen(earlier, spots)
+    pixel_mm = _pixel_mm(image, pixel_size_um)
     check_range("the plug's diameter in mm", plug_mm, 0.1, 10)
     markers = _markers(image, references, pixel_mm)
     table = _located(earlier, image, chosen, plug_mm / 2 / pixel_mm, read_landmarks(located(landmarks)))
@@ -78,21 +87,31 @@ def pick_spots(
     places = np.arange(len(table))
     table = table.assign(kind="spot", plate=places // len(WELLS) + 1, well=np.take(WELLS, places, mode="wrap"))
     table = pd.concat([markers, table.assign(name=table["spot"].map(spot_names(earlier.edits)))], ignore_index=True)
-    table = table.assign(x_mm=(table["x"] + 0.5) * pixel_mm, y_mm=(table["y"] + 0.5) * pixel_mm).reindex(
+    table = table.assign(x_mm=(table["x"] + 0.5) * pixel_mm[0], y_mm=(table["y"] + 0.5) * pixel_mm[1]).reindex(
         columns=COLUMNS
     )
     table = table.astype({"spot": "Int64", "plate": "Int64", "name": object, "well": object, "warning": object}).fillna(
         {"name": "", "well": "", "warning": ""}
     )
-    notes = [f"These spots are not on this gel, and are not listed: {', '.join(map(str, lost))}."] * bool(len(lost))
-    notes += ["No reference markers were found. A robot needs two: give each with --reference X,Y."] * markers.empty
-    picks = Picks(table, 1000 * pixel_mm, image.stain, notes)
+    notes = reading_notes(image)
+    if len(lost):
+        notes.append(f"These spots are not on this gel, and are not listed: {', '.join(map(str, lost))}.")
+    if markers.empty:
+        notes.append("No reference markers were found. A robot needs two: give each with --reference X,Y.")
+    width_um, height_um = (1000 * pixel_mm).tolist()
+    picks = Picks(table, width_um, image.stain, notes, height_um)
     if out is not None:
         with whole_folder(Path(out), overwrite=overwrite) as folder:
             write_table(folder / "picks.csv", table)
             (folder / "picks-decyder.txt").write_text(_decyder(table), encoding="ascii", newline="\r\n")
             write_pick_map(folder / "map.pdf", image.signal, pixel_mm, table, plug_mm)
-            settings = {"pixel_size_um": picks.pixel_size_um, "plug_mm": plug_mm, "stain": str(image.stain)}
+            settings = {
+                "pixel_size_um": width_um,
+                "pixel_height_um": height_um,
+                "plug_mm": plug_mm,
+                "stain": str(image.stain),
+                "colours": image.colours,
+            }
             names = {"study": Path(study).resolve().name, "scan": Path(scan).name}
             PICKS_FORMAT.write_json(folder / "picks.json", {**names, **settings, "notes": notes})
     return picks
@@ -112,26 +131,38 @@ def _chosen(earlier: Earlier, spots: Sequence[int] | None) -> list[int]:
     return list(dict.fromkeys(spots))
 
 
-def _pixel_mm(scan: Scan, given: float | None) -> float:
-    size = scan.pixel_size_um if given is None else given
-    if size is None:
+def _pixel_mm(scan: Scan, given: float | Sequence[float] | None) -> Array:
+    """The width and the height of a pixel."""
+    if given is None and scan.pixel_size_um is None:
         raise ScanError(scan.name, "it does not say how large its pixels are", "Give --pixel-size, in micrometres.")
-    if not LONGEST_SIDE_MM[0] <= (side := max(scan.signal.shape) * size / 1000) <= LONGEST_SIDE_MM[1]:
-        cause = f"with pixels of {size:g} µm the gel would be {side:,.0f} mm long"
-        raise ScanError(scan.name, cause, "Give the true --pixel-size, in micrometres.")
-    return size / 1000
+    sides = np.array([scan.pixel_size_um, scan.pixel_height_um] if given is None else given, float).ravel()
+    if len(sides) not in (1, 2) or not (sides > 0).all():
+        raise InputError("--pixel-size", "not one or two lengths", "Give it as X or X,Y in micrometres.")
+    if len(sides) == 1:
+        if not is_square(scan.pixel_size_um, scan.pixel_height_um):
+            cause = f"it says that its pixels are not square ({scan.pixel_size_um:.4g} x {scan.pixel_height_um:.4g} µm)"
+            raise ScanError(scan.name, cause, "Give both sides, as --pixel-size X,Y.")
+        sides = np.repeat(sides, 2)
+    longest_mm = (sides * scan.signal.shape[::-1]).max() / 1000
+    if not LONGEST_SIDE_MM[0] <= longest_mm <= LONGEST_SIDE_MM[1] or sides.max() > MOST_OBLONG * sides.min():
+        cause = f"with pixels of {sides[0]:g} x {sides[1]:g} µm the gel would be {longest_mm:,.0f} mm long"
+        raise ScanError(scan.name, cause, "Give the true --pixel-size, in micrometres, as X or X,Y.")
+    return np.asarray(sides / 1000)
 
 
-def _markers(scan: Scan, references: Sequence[Sequence[float]], pixel_mm: float) -> pd.DataFrame:
+def _markers(scan: Scan, references: Sequence[Sequence[float]], pixel_mm: Array) -> pd.DataFrame:
     given = np.array(references, float).reshape(-1, 2)
     if not ((given >= 0) & (given < scan.signal.shape[::-1])).all():
         raise InputError("reference marker", "it is not on the scan", "Give x and y in the scan's own pixels.")
-    places = [centre_sticker(scan.signal, xy, pixel_mm) for xy in given] or list(find_stickers(scan.signal, pixel_mm))
-    table = pd.DataFrame(np.reshape(places, (-1, 2)), columns=["x", "y"])
+    # Stickers are known by being round, which they are only in square pixels.
+    signal, stretch = square_pixels(scan.signal, *pixel_mm)
+    places = [centre_sticker(signal, (xy + 0.5) * stretch - 0.5, pixel_mm[0]) for xy in given]
+    places = places or list(find_stickers(signal, pixel_mm[0]))
+    table = pd.DataFrame((np.reshape(places, (-1, 2)) + 0.5) / stretch - 0.5, columns=["x", "y"])
     return table.assign(kind="marker", name=[f"IR{number}" for number in range(1, len(table) + 1)])
 
 
-def _located(earlier: Earlier, scan: Scan, chosen: list[int], radius: float, landmarks: Array) -> pd.DataFrame:
+def _located(earlier: Earlier, scan: Scan, chosen: list[int], radii: Array, landmarks: Array) -> pd.DataFrame:
     """All spots are fitted, so that neighbours do not pull the chosen ones."""
     gel, parts, shapes = prepare(scan), earlier.spots.parts, earlier.spots.shapes
     warp = align_patterns(find_pattern(fused_gel(earlier.fused)), find_pattern(gel), landmarks=landmarks)
@@ -144,7 +175,7 @@ def _located(earlier: Earlier, scan: Scan, chosen: list[int], radius: float, lan
         status, xy = found.table.at[part, "status"], found.table[["x", "y"]].iloc[part].to_numpy(float)
         if status in (Status.BELOW_DETECTION, Status.OFF_GEL):
             xy = warp(parts.loc[[part], ["x", "y"]])[0]
-        shares = _in_plug(fitted, xy, radius)
+        shares = _in_plug(fitted, xy, radii)
         others = pd.Series(shares).groupby(owners).sum().drop([spot, 0], errors="ignore")
         warnings = {
             f"takes in spot {others.idxmax() if len(others) else 0}": others.sum() > MUCH_OF_A_NEIGHBOUR,
@@ -155,14 +186,13 @@ def _located(earlier: Earlier, scan: Scan, chosen: list[int], radius: float, lan
     return pd.DataFrame(rows, columns=["spot", "x", "y", "status", "neighbour_share", "warning"])
 
 
-def _in_plug(shapes: Array, xy: Array, radius: float) -> Array:
-    """Each shape's share of the protein in a plug."""
-    near = (np.hypot(*(shapes[:, CENTRE] - xy).T) < radius + 5 * mean_sigma(shapes)) & (shapes[:, PEAK] > 0)
-    own, step, amounts = shapes[near], 2 * radius / PLUG_PIXELS, np.zeros(len(shapes))
-    own[:, CENTRE], own[:, LOG_SIGMAS] = (
-        (own[:, CENTRE] - xy) / step + PLUG_PIXELS // 2,
-        own[:, LOG_SIGMAS] - np.log(step),
-    )
+def _in_plug(shapes: Array, xy: Array, radii: Array) -> Array:
+    """Each shape's share of the protein in a plug, whose ``radii`` are in pixels across and down."""
+    near = (np.hypot(*(shapes[:, CENTRE] - xy).T) < radii.max() + 5 * mean_sigma(shapes)) & (shapes[:, PEAK] > 0)
+    zoom = PLUG_PIXELS / (2 * radii)
+    centres = (shapes[near][:, CENTRE] - xy) * zoom + PLUG_PIXELS // 2
+    own = carry(shapes[near], centres, np.tile(np.diag(zoom), (len(centres), 1, 1)))
+    amounts = np.zeros(len(shapes))
     own[:, PEAK] *= 1000 / own[:, PEAK].max(initial=1e-30)  # far above what drawing neglects
     disc = np.hypot(*(np.indices((PLUG_PIXELS, PLUG_PIXELS)) - PLUG_PIXELS // 2)) <= PLUG_PIXELS / 2
     amounts[near] = render_each(own, PLUG_PIXELS)[:, disc].sum(axis=1)

@@ -10,7 +10,7 @@ from spotcore.core.findings import Finding
 from spotcore.matching.agreement import DOUBTFUL
 from spotcore.matching.warp import Warp
 from spotcore.scans.choice import polarity_findings
-from spotcore.scans.quality import scan_findings
+from spotcore.scans.quality import reading_findings, scan_findings
 from spotcore.scans.stain import stain_name
 from spotcore.spots.describe import Status
 from spotcore.stats.units import BLOCKS
@@ -29,17 +29,20 @@ def image_table(images: Images, warps: Sequence[Warp], tables: Sequence[pd.DataF
             "width": check.shape[1],
             "height": check.shape[0],
             "pixel_size_um": check.pixel_size_um or np.nan,
+            "pixel_height_um": check.pixel_height_um or np.nan,
             "bits": check.bits,
             "levels": check.levels,
             "range_share": check.range_share,
             "spot_sigma": survey.sigma,
             "excluded_share": survey.excluded_share,
+            "damaged_share": check.damaged_share,
             "saturated_share": survey.saturated_share,
             "saturated_spots": (table["status"] == Status.SATURATED).sum(),
             "off_gel_spots": (table["status"] == Status.OFF_GEL).sum(),
             "alignment_score": warp.score,
             "aligned_share": (table["confidence"][table["status"] != Status.OFF_GEL] > DOUBTFUL).mean(),
             "sha256": check.sha256,
+            "colours": " ".join(check.colours_read(scan.response)),
             "stain": stain_name(scan.response),
             "channel_offset_px": np.hypot(*(warp(places) - warps[leads[at]](places)).T).mean()
             if at in leads
@@ -54,7 +57,10 @@ def image_table(images: Images, warps: Sequence[Warp], tables: Sequence[pd.DataF
 
 
 def image_findings(images: Images, table: pd.DataFrame, warps: Sequence[Warp]) -> Iterator[Finding]:
-    yield from polarity_findings(images.names, images.checks, [scan.response for scan in images.scans])
+    checks = dict(zip(images.names, images.checks, strict=True))
+    responses = [scan.response for scan in images.scans]
+    yield from reading_findings(checks, responses)
+    yield from polarity_findings(images.names, images.checks, responses)
     for name, warp in zip(images.names, warps, strict=True):
         if lies_differently(warp):
             yield Finding(f"Against the reference it lies {warp.orientation}. The warp undoes that.", (name,))
@@ -70,4 +76,4 @@ def image_findings(images: Images, table: pd.DataFrame, warps: Sequence[Warp]) -
         ),
     }
     yield from (Finding(text, tuple(table["image"][applies])) for text, applies in tests.items() if applies.any())
-    yield from scan_findings(dict(zip(images.names, images.checks, strict=True)))
+    yield from scan_findings(checks)

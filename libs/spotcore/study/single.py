@@ -11,7 +11,7 @@ from spotcore.matching.warp import Warp
 from spotcore.report.overlays import Canvas, detection_picture
 from spotcore.report.pictures import darkness, grey_picture
 from spotcore.scans.choice import choose_responses
-from spotcore.scans.quality import scan_findings
+from spotcore.scans.quality import reading_findings, scan_findings
 from spotcore.scans.stain import stain_name
 from spotcore.stats.plane import with_scales
 from spotcore.study.engine import Engine, ScanHandle
@@ -19,11 +19,19 @@ from spotcore.study.options import Options
 
 
 def detect_file(
-    engine: Engine, path: Path, options: Options, out: Path, overlay: Path | None, *, overwrite: bool
+    engine: Engine,
+    path: Path,
+    options: Options,
+    out: Path,
+    overlay: Path | None,
+    *,
+    colour: str | None,
+    overwrite: bool,
 ) -> tuple[pd.DataFrame, list[str]]:
     """Write the spots, and a picture of them if asked. Returns them, and what to tell the user."""
-    check = engine.check(path)
-    scan = ScanHandle(path, *choose_responses([path], [""], [check], options.response))
+    check = engine.check(path, colour)
+    (response,) = choose_responses([path], [""], [check], options.response)
+    scan = ScanHandle(path, response, colour)
     unmoved = Warp.identity(check.shape)
     found = engine.detect(scan, options.measurer)
     found = found.judged(engine.score(found.regions, options.protein_model), options.least_protein)
@@ -36,5 +44,6 @@ def detect_file(
             picture = grey_picture(darkness(engine.warp_image(scan, unmoved, frame).on_gel))
             picture = detection_picture(Canvas.over(picture, frame.binning), spots, found.dropped)
             picture.save(files.enter_context(whole_file(overlay, overwrite=overwrite)), "PNG", compress_level=3)
-    remarks = [f"Stain: {stain_name(scan.response)}", *(f"Note: {own}" for own in scan_findings({path.name: check}))]
+    findings = [*reading_findings({path.name: check}, [response]), *scan_findings({path.name: check})]
+    remarks = [f"Stain: {stain_name(response)}", *(f"Note: {finding}" for finding in findings)]
     return spots, remarks + [scale.words for scale in scales]

@@ -154,7 +154,7 @@ class Features(_message.Message):
     def __init__(self, block: _Optional[_Iterable[int]] = ..., row: _Optional[_Iterable[int]] = ..., column: _Optional[_Iterable[int]] = ..., id: _Optional[_Iterable[str]] = ..., name: _Optional[_Iterable[str]] = ..., other_columns: _Optional[_Iterable[_Union[_common_pb2.TextColumn, _Mapping]]] = ..., listed: _Optional[_Iterable[bool]] = ..., x: _Optional[_Iterable[float]] = ..., y: _Optional[_Iterable[float]] = ..., diameter: _Optional[_Iterable[float]] = ..., signal: _Optional[_Iterable[float]] = ..., signal_se: _Optional[_Iterable[float]] = ..., snr: _Optional[_Iterable[float]] = ..., status: _Optional[_Iterable[str]] = ..., flags: _Optional[_Iterable[str]] = ..., pixels: _Optional[_Iterable[float]] = ..., mean: _Optional[_Iterable[float]] = ..., median: _Optional[_Iterable[float]] = ..., sd: _Optional[_Iterable[float]] = ..., saturated_share: _Optional[_Iterable[float]] = ..., above_1_sd: _Optional[_Iterable[float]] = ..., above_2_sd: _Optional[_Iterable[float]] = ..., background_pixels: _Optional[_Iterable[float]] = ..., background: _Optional[_Iterable[float]] = ..., background_mean: _Optional[_Iterable[float]] = ..., background_median: _Optional[_Iterable[float]] = ..., background_sd: _Optional[_Iterable[float]] = ..., log2_red_over_green: _Optional[_Iterable[float]] = ..., log2_red_over_green_loess: _Optional[_Iterable[float]] = ..., normalizing: _Optional[_Iterable[bool]] = ..., channel: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Slide(_message.Message):
-    __slots__ = ("features", "channels", "pitch", "degrees", "pixel_size_um", "stain", "notes", "preview", "preview_step")
+    __slots__ = ("features", "channels", "pitch", "degrees", "pixel_size_um", "stain", "notes", "preview", "preview_step", "pixel_height_um")
     FEATURES_FIELD_NUMBER: _ClassVar[int]
     CHANNELS_FIELD_NUMBER: _ClassVar[int]
     PITCH_FIELD_NUMBER: _ClassVar[int]
@@ -164,6 +164,7 @@ class Slide(_message.Message):
     NOTES_FIELD_NUMBER: _ClassVar[int]
     PREVIEW_FIELD_NUMBER: _ClassVar[int]
     PREVIEW_STEP_FIELD_NUMBER: _ClassVar[int]
+    PIXEL_HEIGHT_UM_FIELD_NUMBER: _ClassVar[int]
     features: Features
     channels: _containers.RepeatedScalarFieldContainer[str]
     pitch: _containers.RepeatedScalarFieldContainer[float]
@@ -173,7 +174,8 @@ class Slide(_message.Message):
     notes: _containers.RepeatedScalarFieldContainer[str]
     preview: _common_pb2.Tensor
     preview_step: int
-    def __init__(self, features: _Optional[_Union[Features, _Mapping]] = ..., channels: _Optional[_Iterable[str]] = ..., pitch: _Optional[_Iterable[float]] = ..., degrees: _Optional[float] = ..., pixel_size_um: _Optional[float] = ..., stain: _Optional[str] = ..., notes: _Optional[_Iterable[str]] = ..., preview: _Optional[_Union[_common_pb2.Tensor, _Mapping]] = ..., preview_step: _Optional[int] = ...) -> None: ...
+    pixel_height_um: float
+    def __init__(self, features: _Optional[_Union[Features, _Mapping]] = ..., channels: _Optional[_Iterable[str]] = ..., pitch: _Optional[_Iterable[float]] = ..., degrees: _Optional[float] = ..., pixel_size_um: _Optional[float] = ..., stain: _Optional[str] = ..., notes: _Optional[_Iterable[str]] = ..., preview: _Optional[_Union[_common_pb2.Tensor, _Mapping]] = ..., preview_step: _Optional[int] = ..., pixel_height_um: _Optional[float] = ...) -> None: ...
 
 class MeasureSlideResponse(_message.Message):
     __slots__ = ("slide", "gpr")

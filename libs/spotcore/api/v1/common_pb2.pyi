@@ -137,12 +137,14 @@ class Response(_message.Message):
     def __init__(self, stain: _Optional[str] = ..., stored: _Optional[_Iterable[float]] = ..., levels: _Optional[_Iterable[float]] = ...) -> None: ...
 
 class Scan(_message.Message):
-    __slots__ = ("file", "response")
+    __slots__ = ("file", "response", "colour")
     FILE_FIELD_NUMBER: _ClassVar[int]
     RESPONSE_FIELD_NUMBER: _ClassVar[int]
+    COLOUR_FIELD_NUMBER: _ClassVar[int]
     file: ObjectRef
     response: Response
-    def __init__(self, file: _Optional[_Union[ObjectRef, _Mapping]] = ..., response: _Optional[_Union[Response, _Mapping]] = ...) -> None: ...
+    colour: str
+    def __init__(self, file: _Optional[_Union[ObjectRef, _Mapping]] = ..., response: _Optional[_Union[Response, _Mapping]] = ..., colour: _Optional[str] = ...) -> None: ...
 
 class Frame(_message.Message):
     __slots__ = ("scan_shape", "binning")

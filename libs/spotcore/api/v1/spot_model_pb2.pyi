@@ -8,13 +8,15 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class CheckScanRequest(_message.Message):
-    __slots__ = ("file",)
+    __slots__ = ("file", "colour")
     FILE_FIELD_NUMBER: _ClassVar[int]
+    COLOUR_FIELD_NUMBER: _ClassVar[int]
     file: _common_pb2.ObjectRef
-    def __init__(self, file: _Optional[_Union[_common_pb2.ObjectRef, _Mapping]] = ...) -> None: ...
+    colour: str
+    def __init__(self, file: _Optional[_Union[_common_pb2.ObjectRef, _Mapping]] = ..., colour: _Optional[str] = ...) -> None: ...
 
 class ScanCheck(_message.Message):
-    __slots__ = ("sha256", "pixels_sha256", "shape", "bits", "levels", "range_share", "pixel_size_um", "lossy", "likely_stain")
+    __slots__ = ("sha256", "pixels_sha256", "shape", "bits", "levels", "range_share", "pixel_size_um", "lossy", "likely_stain", "pixel_height_um", "colours", "damage", "damaged_share")
     SHA256_FIELD_NUMBER: _ClassVar[int]
     PIXELS_SHA256_FIELD_NUMBER: _ClassVar[int]
     SHAPE_FIELD_NUMBER: _ClassVar[int]
@@ -24,6 +26,10 @@ class ScanCheck(_message.Message):
     PIXEL_SIZE_UM_FIELD_NUMBER: _ClassVar[int]
     LOSSY_FIELD_NUMBER: _ClassVar[int]
     LIKELY_STAIN_FIELD_NUMBER: _ClassVar[int]
+    PIXEL_HEIGHT_UM_FIELD_NUMBER: _ClassVar[int]
+    COLOURS_FIELD_NUMBER: _ClassVar[int]
+    DAMAGE_FIELD_NUMBER: _ClassVar[int]
+    DAMAGED_SHARE_FIELD_NUMBER: _ClassVar[int]
     sha256: str
     pixels_sha256: str
     shape: _containers.RepeatedScalarFieldContainer[int]
@@ -33,7 +39,11 @@ class ScanCheck(_message.Message):
     pixel_size_um: float
     lossy: bool
     likely_stain: str
-    def __init__(self, sha256: _Optional[str] = ..., pixels_sha256: _Optional[str] = ..., shape: _Optional[_Iterable[int]] = ..., bits: _Optional[int] = ..., levels: _Optional[int] = ..., range_share: _Optional[float] = ..., pixel_size_um: _Optional[float] = ..., lossy: _Optional[bool] = ..., likely_stain: _Optional[str] = ...) -> None: ...
+    pixel_height_um: float
+    colours: _containers.RepeatedScalarFieldContainer[str]
+    damage: str
+    damaged_share: float
+    def __init__(self, sha256: _Optional[str] = ..., pixels_sha256: _Optional[str] = ..., shape: _Optional[_Iterable[int]] = ..., bits: _Optional[int] = ..., levels: _Optional[int] = ..., range_share: _Optional[float] = ..., pixel_size_um: _Optional[float] = ..., lossy: _Optional[bool] = ..., likely_stain: _Optional[str] = ..., pixel_height_um: _Optional[float] = ..., colours: _Optional[_Iterable[str]] = ..., damage: _Optional[str] = ..., damaged_share: _Optional[float] = ...) -> None: ...
 
 class CheckScanResponse(_message.Message):
     __slots__ = ("check",)

@@ -1,0 +1,100 @@
+"""Placing the labels of marked points, so that none hides another or a mark."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from spotcore.core.arrays import Array
+
+# Labels are tried around a mark in this order: beside it first, as that is where the eye looks.
+DEGREES = (0, 180, 30, -30, 150, -150, 90, -90, 60, -60, 120, -120, 15, -15, 165, -165, 45, -45, 135, -135)
+GAP_HEIGHTS = 0.15  # kept free around each label, in heights of a label
+STEP_HEIGHTS = 0.7  # by which a label that finds no room moves out
+PATIENT_STEPS = 12  # further steps out, in search of a place whose leader crosses no label
+CROWD_NEIGHBOURS = 5  # the distance to this neighbour says how crowded a mark is
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    """In the order and the units of the marks."""
+
+    boxes: Array  # marks x 4: the least x and y, then the greatest
+    leaders: Array  # marks x 2 x 2: a line from the rim of the mark to its label
+
+
+def place_labels(marks: Array, radius: float, sizes: Array, bounds: Array) -> Labels:
+    """Put each label as near its mark as it can lie without covering a mark or another label.
+
+    Parameters
+    ----------
+    marks : ndarray, marks x 2
+        The centres, x and y, in any unit that is the same along both axes.
+    radius : float
+        Of the ring around each.
+    sizes : ndarray, marks x 2
+        The width and height of each label.
+    bounds : ndarray of 4
+        The least x and y that a label may reach, then the greatest.
+
+    Returns
+    -------
+    Labels
+        A label's box and leader are NaN if there is no room for it within the bounds.
+    """
+    boxes = np.full((len(marks), 4), np.nan)
+    leaders = np.full((len(marks), 2, 2), np.nan)
+    if not len(marks):
+        return Labels(boxes, leaders)
+    rings = np.c_[marks - radius, marks + radius]
+    crowding = KDTree(marks).query(marks, [min(CROWD_NEIGHBOURS + 1, len(marks))])[0][:, 0]
+    farthest = float(np.hypot(*(bounds[2:] - bounds[:2])))
+    for index in np.argsort(crowding, kind="stable"):  # the crowded ones have the fewest places to choose from
+        best = None
+        steps_left = PATIENT_STEPS
+        height = sizes[index, 1]
+        for distance in np.arange(radius + 2 * GAP_HEIGHTS * height, farthest, STEP_HEIGHTS * height):
+            tried, lines = _around(marks[index], radius, distance, sizes[index])
+            padded = tried + GAP_HEIGHTS * height * np.array([-1, -1, 1, 1])
+            free = (tried[:, :2] >= bounds[:2]).all(axis=1) & (tried[:, 2:] <= bounds[2:]).all(axis=1)
+            free &= ~_overlap(padded, np.r_[rings, boxes]).any(axis=1)
+            if free.any():
+                tried, lines = tried[free], lines[free]
+                crossings = _cross(lines, boxes).sum(axis=1) + _cross(leaders, tried).sum(axis=0)
+                if best is None or crossings.min() < best[0]:
+                    best = crossings.min(), tried[crossings.argmin()], lines[crossings.argmin()]
+            if best is not None:
+                steps_left -= 1
+                if best[0] == 0 or steps_left < 0:
+                    break
+        if best is not None:
+            _, boxes[index], leaders[index] = best
+    return Labels(boxes, leaders)
+
+
+def _around(mark: Array, radius: float, distance: float, size: Array) -> tuple[Array, Array]:
+    """Boxes that touch a circle around the mark, and their leaders."""
+    ways = np.c_[np.cos(np.radians(DEGREES)), np.sin(np.radians(DEGREES))]
+    outwards = ways / np.abs(ways).max(axis=1, keepdims=True)
+    # The nearest ones must clear the square around their own ring.
+    ends = mark + radius * outwards + (distance - radius) * ways
+    centres = ends + outwards * size / 2
+    return np.c_[centres - size / 2, centres + size / 2], np.stack([mark + radius * ways, ends], axis=1)
+
+
+def _overlap(first: Array, second: Array) -> Array:
+    """Boxes x boxes. One of NaN overlaps nothing."""
+    left, top, right, bottom = first.T[..., None]
+    return np.asarray((left < second[:, 2]) & (right > second[:, 0]) & (top < second[:, 3]) & (bottom > second[:, 1]))
+
+
+def _cross(lines: Array, boxes: Array) -> Array:
+    """Lines x boxes: whether their extents overlap, and the box has corners on both sides of the line."""
+    crossing = _overlap(np.c_[lines.min(axis=1), lines.max(axis=1)], boxes)
+    line, box = np.nonzero(crossing)
+    along = lines[line, 1] - lines[line, 0]
+    centres = (boxes[box, :2] + boxes[box, 2:]) / 2 - lines[line, 0]
+    halves = (boxes[box, 2:] - boxes[box, :2]) / 2
+    aside = np.abs(along[:, 0] * centres[:, 1] - along[:, 1] * centres[:, 0])
+    crossing[line, box] = aside < (np.abs(along[:, ::-1]) * halves).sum(axis=1)
+    return crossing
