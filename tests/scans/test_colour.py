@@ -71,6 +71,18 @@ def test_an_overlay_of_two_dyes_needs_a_choice(tmp_path):
     np.testing.assert_array_equal(read_scan(path, colour="green").signal, tifffile.imread(path)[..., 1])
 
 
+@pytest.mark.parametrize("choice", [[], ["--colour", "red"]])
+def test_the_services_read_the_same_colours(server, tmp_path, choice):
+    path = colour_file(tmp_path / "a.tif", STAINS["absorbing"](protein()))
+    local = succeeds("detect", path, *choice, "--out", tmp_path / "spots.csv")
+    expected = (tmp_path / "spots.csv").read_bytes()
+    served = succeeds(
+        "detect", path, *choice, "--out", tmp_path / "spots.csv", "--overwrite", "--server", server.address
+    )
+    assert served == local
+    assert (tmp_path / "spots.csv").read_bytes() == expected
+
+
 def test_commands_say_what_was_read_and_take_a_choice(tmp_path):
     path = colour_file(tmp_path / "a.tif", STAINS["fluorescent"](protein()))
     said = succeeds("detect", path, "--out", tmp_path / "all.csv")

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from numpy.polynomial import Polynomial
 from scipy.ndimage import median_filter
 
 from spotcore.core.arrays import Array, thinned
@@ -22,7 +21,9 @@ STRONG_QUANTILE = 0.98  # of the pixels: those above it are on spots
 DYE_SCATTER = 0.1  # of the ratio of two colours from spot to spot; one dye has one hue
 CUT_GROUND_SHARE = 0.1  # of the pixels at the no-signal end of the range, from which faint spots are cut short
 NEAR_CEILING = 0.9  # of a colour's range; above it, a pixel may be clipped, as the ground varies
+CLEAR_OF_CUT = 0.02  # of a colour's span: above this, noise no longer reaches the cut
 LEVEL_BINS = 24
+FULL_BIN_PX = 100  # from which a level's mean counts in full
 FADE_SHARE = 0.4  # of a colour's trusted range, over which it gives way to the others
 LAST_RESORT = 1e-4  # a weight that tells only where all others have faded
 
@@ -168,57 +169,69 @@ def merge_colours(colours: Sequence[ColourSignal]) -> tuple[Array, int, float]:
     last = used[0]
     linear = next((place for place in used if not colours[place].cut_ground), 0)
     total: Array = np.zeros_like(first.heights)
-    weights = np.zeros_like(first.heights)
-    ceiling = np.inf
+    weights: Array = np.zeros_like(first.heights)
     for place in used:
         colour = colours[place]
         precision = (gains[place] * first.noise / colour.noise) ** 2
         if place == linear:
-            curve = Polynomial([0, 1])
-        elif used.index(place) < used.index(linear) or colour.cut_ground:
-            curve = _curve(colours[linear], colour, extending=True)
+            heights = colour.heights / gains[linear]
+        elif colour.cut_ground:
+            heights = _joined(colour, gains[place], colours[linear], gains[linear])
             precision = 0.0
         else:
-            curve = _curve(colour, colours[linear])
-        weight = np.float32(precision) * colour.fading
-        if place == last:
-            weight = np.float32(max(precision, LAST_RESORT))
-            ceiling = float(curve(colour.headroom)) / gains[linear] if np.isfinite(colour.headroom) else np.inf
-        coefficients = np.asarray(curve.coef, np.float32)[::-1] / gains[linear]
-        total += weight * np.polyval(coefficients, colour.heights)
+            slope, bend = _curve(colour, colours[linear])
+            heights = colour.heights * (slope + bend * colour.heights) / gains[linear]
+        weight = max(precision, LAST_RESORT) if place == last else precision * colour.fading
+        total += weight * heights
         weights += weight
+    ceiling = colours[last].headroom / gains[last]
     return first.ground + total / weights, last, ceiling + float(np.median(thinned(first.ground)))
 
 
 def _gain(first: ColourSignal, colour: ColourSignal) -> float:
     """The height of a faint spot in ``colour`` over that in ``first``; of a strong one, if the ground is cut."""
     if not colour.cut_ground:
-        return float(_curve(first, colour).deriv()(0))
-    slope = float(_curve(first, colour, extending=True).deriv()(0))
-    return 1 / slope if slope > 0 else 0.0
+        return _curve(first, colour)[0]
+    # How far the ground lies beyond the range is unknown, so the slopes of the flanks are compared.
+    shared = _in_range(first, colour)
+    own, other = (cv2.Sobel(heights, -1, 1, 0)[shared].astype(float) for heights in (colour.heights, first.heights))
+    return float(own @ other / max(other @ other, 1e-30))
 
 
-def _curve(source: ColourSignal, target: ColourSignal, *, extending: bool = False) -> Polynomial:
-    """A parabola from the heights of ``source`` to those of ``target``.
+def _in_range(source: ColourSignal, target: ColourSignal) -> Array:
+    """The pixels around which neither colour is clipped, nor the target cut."""
+    square = np.ones((3, 3), np.uint8)
+    shared = cv2.dilate(source.heights, square) < source.trusted
+    shared &= cv2.dilate(target.heights, square) < NEAR_CEILING * target.headroom
+    if target.cut_ground:
+        signal = target.ground + target.heights
+        shared &= cv2.erode(signal, square) > signal.min() + CLEAR_OF_CUT * np.ptp(signal)
+    return np.asarray(shared)
 
-    If ``extending``, a line the other way, through the upper third of what both show.
-    """
-    x, y = (thinned(cv2.blur(colour.heights, (3, 3))).ravel().astype(float) for colour in (source, target))
-    top_x, top_y = (
-        thinned(cv2.dilate(colour.heights, np.ones((3, 3), np.uint8))).ravel() for colour in (source, target)
-    )
-    shared = (x > 0) & (top_x < source.trusted) & (top_y < NEAR_CEILING * target.headroom)
+
+def _joined(colour: ColourSignal, gain: float, linear: ColourSignal, linear_gain: float) -> Array:
+    """The heights of a colour whose ground is cut, raised to meet those of the linear one on the nearby flanks."""
+    heights = colour.heights / gain
+    shared = _in_range(linear, colour).astype(np.float32)
+    gaps = (linear.heights / linear_gain - heights) * shared
+    window = (max(min(heights.shape) // GROUND_WINDOW, 1),) * 2
+    prior = 1 / np.prod(window)  # one pixel's worth of the mean gap, for where there is no flank
+    mean_gap = gaps.sum() / max(shared.sum(), 1)
+    return np.asarray(heights + (cv2.blur(gaps, window) + prior * mean_gap) / (cv2.blur(shared, window) + prior))
+
+
+def _curve(source: ColourSignal, target: ColourSignal) -> tuple[float, float]:
+    """The slope and the bend of a parabola through zero, from the heights of ``source`` to those of ``target``."""
+    x, y = (thinned(cv2.blur(colour.heights, (3, 3))).astype(float) for colour in (source, target))
+    shared = (x > 0) & thinned(_in_range(source, target))
     if not shared.any():
-        return Polynomial([0, 0])
-    x, y = x[shared], y[shared]
+        return 0.0, 0.0
+    x = x[shared]
+    y = y[shared]
     bins = (x * (LEVEL_BINS / x.max())).astype(int)
     counts = np.bincount(bins)
     # Most pixels are ground. By level, the spots count too.
     mean_x, mean_y = (np.bincount(bins, values)[counts > 0] / counts[counts > 0] for values in (x, y))
-    weights = np.minimum(counts[counts > 0], 100) ** 0.5
-    if extending:
-        upper = slice(2 * len(mean_x) // 3, None)
-        design = np.c_[np.ones_like(mean_y), mean_y][upper] * weights[upper, None]
-        return Polynomial(np.linalg.lstsq(design, (mean_x * weights)[upper])[0])
-    design = np.c_[mean_x, mean_x**2] * weights[:, None]
-    return Polynomial([0, *np.linalg.lstsq(design, mean_y * weights)[0]])
+    weights = np.minimum(counts[counts > 0], FULL_BIN_PX) ** 0.5
+    slope, bend = np.linalg.lstsq(np.c_[mean_x, mean_x**2] * weights[:, None], mean_y * weights)[0]
+    return float(slope), float(bend)

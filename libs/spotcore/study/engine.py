@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
@@ -65,6 +65,9 @@ class Fused:
 class Engine(Protocol):
     def check_measurer(self, name: str) -> None:
         """Refuse one that is unknown."""
+
+    def versions(self, measurer: str = "") -> dict[str, Any]:
+        """Of the software and the models that do the work."""
 
     def check(self, path: Path, colour: str | None = None) -> ScanCheck: ...
 

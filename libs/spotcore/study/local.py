@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from spotcore.autoencoder.provenance import local_versions
 from spotcore.core.arrays import Array
 from spotcore.matching.align import align_patterns
 from spotcore.matching.match import match_spots
@@ -36,6 +38,9 @@ class LocalEngine:
 
     def check_measurer(self, name: str) -> None:
         load_measurer(name)
+
+    def versions(self, measurer: str = "") -> dict[str, Any]:
+        return local_versions(measurer)
 
     def check(self, path: Path, colour: str | None = None) -> ScanCheck:
         return check_scan(path, colour)
