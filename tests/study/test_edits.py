@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from helpers import assert_refused, spotcore_command
 from spotcore import SpotcoreError, Warp, run_study
-from spotcore.study.edits import EDITS_FORMAT, FIELDS, Edits
+from spotcore.study.edits import ACTIONS, EDITS_FORMAT, Edits
 from spotcore.synth.study import StudyPlan, write_study
 
 
@@ -43,12 +43,12 @@ def test_numbers_hold_from_eight_gels_to_twelve(tmp_path):
     new = twelve.spots[~twelve.spots["spot"].isin(eight.spots["spot"])]
     assert new["spot"].min() == eight.spots["spot"].max() + 1
     assert (np.hypot(new["x"] - 30, new["y"] - 32) < 15).any()
-    assert len(new) < 10
+    assert len(twelve.spots) < 1.1 * len(run_study(tmp_path / "samples.csv").spots)
     assert twelve.spots.set_index("spot")["name"][6] == "actin"
     assert len(twelve.images) == 12
     assert len(json.loads((tmp_path / "twelve/run.json").read_text())["edits"]) == 2
     # The reference itself may leave.
-    sheet[sheet["file"] != f"{eight.registration.reference}.tif"].to_csv(tmp_path / "eleven.csv", index=False)
+    sheet[sheet["file"] != f"{eight.alignment.reference}.tif"].to_csv(tmp_path / "eleven.csv", index=False)
     assert_same_places(run_study(tmp_path / "eleven.csv", tmp_path / "eleven", earlier=tmp_path / "twelve"), twelve)
 
 
@@ -92,8 +92,8 @@ def test_a_split_finds_two_spots_again_from_rough_clicks(simulated, analysed, tm
 
 def test_a_landmark_bends_the_warp_once(simulated, analysed, tmp_path):
     study, out = analysed
-    row = int(np.flatnonzero(study.images["image"] != study.registration.reference)[0])
-    wanted = study.registration.warps[row]([[200, 180]])[0] + [2, -1]
+    row = int(np.flatnonzero(study.images["image"] != study.alignment.reference)[0])
+    wanted = study.alignment.warps[row]([[200, 180]])[0] + [2, -1]
     edits = saved(
         tmp_path,
         {
@@ -140,13 +140,14 @@ def test_edits_of_another_frame_are_refused(simulated, analysed, tmp_path):
     assert_refused(spotcore_command(*words, "--out", tmp_path / "out"), "made on 'other'")
 
 
-VALUES = st.none() | st.booleans() | st.integers() | st.floats() | st.sampled_from([*FIELDS, "{x}", [], {}, 1, 2.0])
-NAMES = st.sampled_from(sorted({"action", *" ".join(map(" ".join, FIELDS.values())).split()}))
+VALUES = st.none() | st.booleans() | st.integers() | st.floats() | st.sampled_from([*ACTIONS, "{x}", [], {}, 1, 2.0])
+NAMES = st.sampled_from(sorted({name for kind in ACTIONS.values() for name in kind.model_fields}))
 
 
-@given(st.sampled_from(sorted(FIELDS)), st.dictionaries(NAMES, VALUES, max_size=3))
+@given(st.sampled_from(sorted(ACTIONS)), st.dictionaries(NAMES, VALUES, max_size=3))
 def test_any_edit_is_read_or_refused(tmp_path_factory, action, changes):
-    good = {name: "a" if name in ("name", "image") else 1 for name in FIELDS[action][0].split()}
+    needed = [name for name, field in ACTIONS[action].model_fields.items() if field.is_required()]
+    good = {name: "a" if name in ("name", "image") else 1 for name in needed}
     path = tmp_path_factory.getbasetemp() / "any.json"
     path.write_text(json.dumps(EDITS_FORMAT.stamped({"edits": [{"action": action, **good, **changes}]})))
     with contextlib.suppress(SpotcoreError):

@@ -9,7 +9,8 @@ from playwright.sync_api import expect, sync_playwright
 from helpers import program, succeeds
 from spotcore import run_study
 from spotcore.stats.differential import compare
-from spotcore.study.review_queue import review_queue, spot_doubts
+from spotcore.study.cautions import echoes, resting_on_one
+from spotcore.study.review_queue import review_queue
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 
@@ -133,7 +134,7 @@ def test_the_keyboard_pans_zooms_and_edits(analysed, open_report):
 
 def test_a_warp_is_shown_in_two_colours_and_by_flicker(analysed, open_report):
     study, page = analysed[0], open_report(analysed[1])
-    other = int(np.flatnonzero(study.images["image"] != study.registration.reference)[-1])
+    other = int(np.flatnonzero(study.images["image"] != study.alignment.reference)[-1])
     page.uncheck("#outlines")
     coloured = """() => { const copy = new OffscreenCanvas(map.width, map.height).getContext("2d");
         copy.drawImage(map, 0, 0); const d = copy.getImageData(0, 0, map.width, map.height).data;
@@ -153,7 +154,7 @@ def test_every_kind_of_edit_reaches_the_tables(simulated, analysed, open_report,
     spots, names, highest = study.spots.set_index("spot"), list(study.images["image"]), study.spots["spot"].max()
     lone = spots[(spots["overlap"] < 0.01) & (spots["measured"] == 8)].nlargest(6, "mean_volume")
     deleted, kept, merged, split, named, marked = lone.index
-    bent, excluded = [name for name in names if name != study.registration.reference][:2]
+    bent, excluded = [name for name in names if name != study.alignment.reference][:2]
 
     def use(tool, *places):
         page.click(f"[data-tool={tool}]")
@@ -194,7 +195,7 @@ def test_every_kind_of_edit_reaches_the_tables(simulated, analysed, open_report,
     assert set(measured["status"][measured["spot"].isin(inside) & (measured["image"] == bent)]) == {"off_gel"}
     record = json.loads((tmp_path / "out/run.json").read_text())
     landmark = next(edit for edit in record["edits"] if edit["action"] == "landmark")
-    old = study.registration.warps[names.index(bent)]
+    old = study.alignment.warps[names.index(bent)]
     np.testing.assert_allclose([landmark["image_x"], landmark["image_y"]], old([at(marked, 2)])[0], atol=1)
     assert len({edit["action"] for edit in record["edits"]}) == len(listed) == 8
     assert [text[:12] for text in open_report(tmp_path / "out").locator("#applied li").all_inner_texts()] == [
@@ -209,20 +210,55 @@ def test_the_queue_leads_with_a_hit_that_rests_on_one_gel(analysed):
     differential = compare(logs, study.design)
     differential.loc[differential["spot"] == spot, "q_value"] = 0.01
     images = study.images.assign(aligned_share=[1, 1, 0.5, 1, 1, 1, 1, 1])
-    changed = replace(
-        study, images=images, comparison=replace(study.comparison, log2_volumes=logs, differential=differential)
-    )
-    texts = [doubt.text for doubt in review_queue(changed, spot_doubts(changed, pd.Index(changed.hits["spot"])))]
+    comparison = replace(study.comparison, log2_volumes=logs, differential=differential)
+    status = pd.DataFrame(study.by_image("status"), logs.index, study.images["image"])
+    changed = replace(study, images=images, comparison=comparison, cautions=list(resting_on_one(comparison, status)))
+    texts = [entry.text for entry in review_queue(changed, set(changed.hits["spot"]))]
     assert texts[0].startswith("control-3: its warp")
     assert any(text.startswith(f"Hit {spot}: rests on treated-4") for text in texts[1:3])
 
 
 def test_a_hit_beside_a_larger_one_may_echo_it(analysed):
-    spots = analysed[0].spots.copy()
-    spots.loc[:1, ["x", "y", "mean_volume"]] = [[50, 50, 100], [53, 50, 900]]
-    echoes = [
-        (doubt.spot, doubt.text)
-        for doubt in spot_doubts(replace(analysed[0], spots=spots), pd.Index([1, 2]))
-        if "echo" in doubt.text
-    ]
-    assert echoes == [(1, "may echo spot 2")]
+    spots = analysed[0].spots[:3].copy()
+    spots[["x", "y", "mean_volume"]] = [[50, 50, 100], [53, 50, 900], [90, 50, 10]]
+    assert [(caution.spot, caution.text) for caution in echoes(spots)] == [(1, "may echo spot 2")]
+
+
+def test_hits_by_a_second_factor_lead_the_page(sheet, tmp_path, open_report):
+    times = {"control": "early", "treated": "late"}
+    rows = [f"{name}-{n}.tif,{'ab'[n % 2]},{time}" for name, time in times.items() for n in range(1, 5)]
+    study = run_study(sheet("file,group,time", *rows), tmp_path / "out", factor="time")
+    by_time = study.differential.query("contrast == 'time: late vs early' and q_value < 0.05")
+    assert len(study.hits) == 0
+    assert len(by_time) > 15
+    page = open_report(tmp_path / "out")
+    assert page.locator(".figures b").first.inner_text() == str(len(study.comparison.hit_spots))
+    assert int(page.inner_text("#detail h3").split()[1]) in set(by_time["spot"])
+    assert "95% CI" in page.inner_text("#detail")
+    assert page.locator("#contrast option:checked").inner_text() == "time: late vs early"
+
+
+def test_hits_of_any_group_have_the_colour_of_their_direction(sheet, tmp_path, open_report):
+    rows = [f"control-{n}.tif,{'control' if n < 3 else 'sham'}" for n in range(1, 5)]
+    study = run_study(sheet("file,group", *rows, *(f"treated-{n}.tif,drug" for n in range(1, 5))), tmp_path / "out")
+    changes = study.differential.query("contrast == 'drug vs control'").set_index("spot")["log2_fold_change"]
+    page = open_report(tmp_path / "out")
+    page.select_option("#contrast", label="any group")
+    for spot, colour in ((changes[study.hits["spot"]].idxmin(), "down"), (changes[study.hits["spot"]].idxmax(), "up")):
+        page.fill("#filter", str(spot))
+        assert page.locator(f"#spots tbody td.{colour}").count() == 1
+
+
+@pytest.mark.parametrize("gels", ["leukaemia", "dige"])
+def test_no_misaligned_or_cut_spot_of_a_real_study_leads(real_data, tmp_path, open_report, gels):
+    study = run_study(real_data / "gels" / gels / "samples.csv", tmp_path)
+    spots = pd.read_csv(tmp_path / "spots.csv", index_col=0).fillna({"cautions": ""})
+    doubtful = study.measurements.query("confidence < 0.5 and status != 'off_gel'")["spot"]
+    assert spots["cautions"][doubtful].str.contains("doubtful warp").all()
+    height, width = study.fused.frame.scan_shape
+    is_cut = ~spots["x"].between(3, width - 4) | ~spots["y"].between(3, height - 4)
+    assert spots["cautions"][is_cut].str.contains("cut by the edge").all()
+    assert len(doubtful) or is_cut.any()
+    assert "cautions" in pd.read_csv(tmp_path / "differential.csv")
+    first = int(open_report(tmp_path).inner_text("#detail h3").split()[1])
+    assert first not in {*doubtful, *spots.index[is_cut]}

@@ -199,3 +199,50 @@ def test_real_study_has_no_spot_on_wedge_writing_or_smear(real_data):
         assert not ((seen["image"] == name) & seen["x"].between(left, right) & seen["y"].between(top, bottom)).any()
     on_smear = seen["spot"][(seen["image"] == "AML") & (seen["x"] < 100) & (seen["y"] < 250)]
     assert on_smear.isin(seen["spot"][seen["image"] != "AML"]).all()
+
+
+def test_all_unreadable_scans_are_named_at_once(sheet, tmp_path):
+    (tmp_path / "control-2.tif").write_text("lost")
+    tifffile.imwrite(tmp_path / "treated-1.tif", tifffile.imread(tmp_path / "treated-1.tif"), compression="zlib")
+    content = bytearray((tmp_path / "treated-1.tif").read_bytes())
+    content[5000:9000] = bytes(4000)
+    (tmp_path / "treated-1.tif").write_bytes(content)
+    with pytest.raises(SpotcoreError, match=r"3 scans .*control-2\.tif.*gone\.tif.*treated-1\.tif"):
+        run_study(sheet(*FOUR, "gone.tif,a"))
+
+
+def test_near_copies_count_once(sheet, tmp_path):
+    rng = np.random.default_rng(0)
+    copies = {
+        "mirrored": np.fliplr,
+        "cropped": lambda image: image[11:-7, 19:],
+        "rescanned": lambda image: cv2.resize(0.8 * image + rng.normal(0, 50, image.shape), None, fx=1.3, fy=1.3),
+    }
+    rows = []
+    for group in ("control", "treated"):
+        rows.append(f"{group}-1.tif,{group}")
+        for name, copy in copies.items():
+            image = copy(tifffile.imread(tmp_path / f"{group}-1.tif"))
+            tifffile.imwrite(tmp_path / f"{group}-{name}.tif", np.ascontiguousarray(image.clip(0, 65535), np.uint16))
+            rows.append(f"{group}-{name}.tif,{group}")
+    study = run_study(sheet("file,group", *rows, "control-2.tif,control"))
+    assert study.design.sizes.tolist() == [2, 1]
+    assert study.hits.empty
+    assert "near copies" in findings_about(study, "treated-rescanned")
+    assert "near copies" not in findings_about(study, "control-2")
+    with pytest.raises(SpotcoreError, match=r"near copy of control-1\.tif.*another group"):
+        run_study(sheet(*FOUR, "control-cropped.tif,b"))
+
+
+@pytest.mark.parametrize("damage", ["noise", "blotches"])
+def test_one_wild_gel_costs_the_others_no_spots(analysed, simulated, sheet, tmp_path, damage):
+    def spoil(image):
+        noise = np.random.default_rng(0).normal(0, 1, (40, image.shape[1]))
+        noise = noise if damage == "noise" else cv2.GaussianBlur(noise, (0, 0), 1.5)
+        image[165:205] = (image[165:205] + 2500 * np.abs(noise / noise.std())).clip(0, 65535)
+        return image
+
+    change(tmp_path / "treated-2.tif", spoil)
+    study = run_study(sheet(*(simulated[0] / "samples.csv").read_text().splitlines()))
+    before, after = (own.measurements.query("image == 'control-1' and 160 < y < 210") for own in (analysed[0], study))
+    assert len(pair_with_truth(before.assign(sigma=2), after)[0]) >= 0.93 * len(before)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from spotcore.cli import options
+from spotcore.cli.tables import NormalizeOption, ReferenceSpotsOption
 
 if TYPE_CHECKING:
     from spotcore.study.results import Study
@@ -51,7 +52,7 @@ def study(
     out: options.Out,
     earlier: Annotated[
         Path | None,
-        typer.Option("--from", metavar="DIR", help="An earlier study, whose frame, spot numbers and edits are kept."),
+        typer.Option("--from", metavar="DIR", help="An earlier study, whose spots, edits and settings are kept."),
     ] = None,
     edits: Annotated[Path | None, typer.Option(metavar="FILE", help="Corrections saved from a report.")] = None,
     baseline: options.Baseline = None,
@@ -63,9 +64,17 @@ def study(
     ] = None,
     stain: options.Stain = None,
     calibration: options.Calibration = None,
-    measurer: options.Measurer = "joint",
+    colour: options.Colour = None,
+    normalize: NormalizeOption = None,
+    reference_spots: ReferenceSpotsOption = None,
+    measurer: Annotated[
+        str | None, typer.Option(metavar="NAME", help="How volumes are taken; 'joint' by default.")
+    ] = None,
     protein_model: options.ProteinModel = None,
-    least_protein: options.LeastProtein = 0.0,
+    least_protein: Annotated[
+        float | None,
+        typer.Option(min=0, max=1, metavar="P", help="Drop spots less likely to be protein. By default 0."),
+    ] = None,
     server: options.Server = None,
     bucket: Annotated[
         bool, typer.Option("--bucket", help="SHEET, --out and all other files are keys in the configured bucket.")
@@ -79,6 +88,7 @@ def study(
     Example: spotcore study samples.csv --out results
     """
     from spotcore.cli.console import connected, progress_bars
+    from spotcore.core.tables import TABLE_SUFFIXES
     from spotcore.study.run import run_study
 
     folder, files = out, [calibration, markers, protein_model, earlier, edits, identifications]
@@ -91,15 +101,20 @@ def study(
             mirror = stack.enter_context(mirrored(open_bucket(StoreSettings.read())))
             folder = stack.enter_context(mirror.results(out, overwrite=overwrite))
             sheet, files = mirror.fetch_sheet(sheet), [key and mirror.fetch(key) for key in files]
+            if reference_spots and Path(reference_spots).suffix.lower() in TABLE_SUFFIXES:
+                reference_spots = str(mirror.fetch(Path(reference_spots)))
         calibration, markers, protein_model, earlier, edits, identifications = files
         result = run_study(
             sheet,
             folder,
             stain=stain,
             calibration=calibration,
+            colour=colour,
             baseline=baseline,
             factor=factor,
-            contrasts=contrast or (),
+            contrasts=contrast,
+            normalize=normalize,
+            reference_spots=reference_spots,
             measurer=measurer,
             markers=markers,
             protein_model=protein_model,

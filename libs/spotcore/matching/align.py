@@ -1,16 +1,18 @@
 """Aligning two gels: match their clear spots, then refine on the images."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.spatial import KDTree
 
 from spotcore.core.arrays import Array
 from spotcore.core.errors import AlignmentError
 from spotcore.core.threads import in_parallel, serial_blas
 from spotcore.matching.agreement import Verdict, judge
 from spotcore.matching.cloud import Cloud
-from spotcore.matching.landmarks import grow_from, honour
+from spotcore.matching.landmarks import grow_from, honour, linear_map
 from spotcore.matching.match import checked_points
 from spotcore.matching.patches import measure_offsets
 from spotcore.matching.pattern import Pattern, find_pattern
@@ -57,11 +59,13 @@ def align_patterns(
             best = verdict
         if best.trusted >= GOOD_ENOUGH:
             break
-    if best is None or best.trusted < ACCEPTABLE:
+    # Landmarks that span the gels are the user's word that they are related; the confidence says where that holds.
+    if best is None or (best.trusted < ACCEPTABLE and linear_map(landmarks) is None):
         cause = f"its spot pattern does not match that of {reference.gel.name}"
         remedy = "Check that it is the same kind of sample and run, or leave it out."
         raise AlignmentError(target.gel.name, cause, remedy)
-    return honour(_mended(reference, target, best).warp, landmarks)
+    best = _mended(reference, target, best)
+    return _through(reference, target, best, landmarks) if len(landmarks) else best.warp
 
 
 def positions_on(target: Gel, warp: Warp, reference: Gel) -> Array:
@@ -83,7 +87,30 @@ def _beginnings(
     for count in dict.fromkeys(min(count, max(len(reference.peaks), len(target.peaks))) for count in SPOTS_TRIED):
         first, second = Cloud(reference.peaks[:count]), Cloud(target.peaks[:count])
         if matches := vote_and_grow(first, second):
-            yield through(np.c_[first.xy[matches.reference], second.xy[matches.target]], matches.linear)
+            pairs = np.c_[first.xy[matches.reference], second.xy[matches.target]]
+            yield through(pairs, matches.linear)
+
+
+def _through(reference: Pattern, target: Pattern, found: Verdict, landmarks: Array) -> Warp:
+    """Bend a warp through the landmarks, let the images settle the rest, and doubt it where they then agree less."""
+    surface = Surface(reference, found.warp.linear)
+    bent = honour(found.warp, landmarks)
+    if np.hypot(*(found.warp(landmarks[:, :2]) - landmarks[:, 2:]).T).max() < surface.sigma / 2:
+        return bent
+
+    settled = _refined(reference, target, surface, bent).warp
+    bent = honour(settled, landmarks)
+    judged = judge(bent, reference, resample(target.detail, positions_on(target.gel, bent, reference.gel)))
+    shifted = np.hypot(*(bent(reference.peaks) - found.warp(reference.peaks)).T) > surface.sigma / 2
+    # Each landmark answers for the spots that are nearest to it.
+    owners = KDTree(landmarks[:, :2]).query(reference.peaks[shifted])[1]
+    lost = judged.unlike[shifted].astype(int) - found.unlike[shifted]
+    contradicted = np.bincount(owners, lost, len(landmarks)) > 0
+
+    nodes = np.stack(np.meshgrid(bent.x, bent.y), axis=2)
+    moves = np.linalg.norm(bent.positions - found.warp.positions, axis=2) / surface.sigma
+    doubt = np.where(contradicted[KDTree(landmarks[:, :2]).query(nodes)[1]], np.exp(-2 * moves**2), 1)
+    return replace(bent, confidences=bent.confidences * doubt, score=judged.warp.score)
 
 
 def _mended(reference: Pattern, target: Pattern, verdict: Verdict) -> Verdict:

@@ -24,14 +24,21 @@ def read_landmarks(path: Path | None) -> Array:
     return table.grid.numbers(table.cells[LANDMARK_COLUMNS])
 
 
-def grow_from(landmarks: Array, reference: Array, target: Array) -> tuple[Array, Array] | None:
-    """More pairs of the same kind and their linear map, if the landmarks span a triangle on both gels."""
+def linear_map(landmarks: Array) -> Array | None:
+    """The linear map that suits the landmarks best, if they span a triangle on both gels."""
     if len(landmarks) < 3:
         return None
     centred = landmarks - landmarks.mean(axis=0)
     if any(np.linalg.cond(centred[:, side]) > 30 for side in (slice(0, 2), slice(2, 4))):
         return None
-    linear = np.linalg.lstsq(centred[:, :2], centred[:, 2:])[0].T
+    return np.asarray(np.linalg.lstsq(centred[:, :2], centred[:, 2:])[0].T)
+
+
+def grow_from(landmarks: Array, reference: Array, target: Array) -> tuple[Array, Array] | None:
+    """More pairs of the same kind and their linear map, if the landmarks span a triangle on both gels."""
+    linear = linear_map(landmarks)
+    if linear is None:
+        return None
     first, second = Cloud(np.r_[landmarks[:, :2], reference]), Cloud(np.r_[landmarks[:, 2:], target])
     rows = np.arange(len(landmarks))
     found = grow(first, second, Seed(rows, rows, linear, 0.05 * second.spacing, 0.0))

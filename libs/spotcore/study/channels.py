@@ -1,13 +1,12 @@
 """The images of a study, and which of them are channels of one gel."""
 
-from collections.abc import Sequence
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import cached_property
 
-import numpy as np
 import pandas as pd
 
-from spotcore.core.arrays import Array
+from spotcore.core.findings import Finding
 from spotcore.matching.warp import Warp
 from spotcore.scans.quality import ScanCheck
 from spotcore.spots.frame import Frame
@@ -19,10 +18,13 @@ HELD_PIXELS = 12_000_000  # of warped images, about 110 MB
 
 @dataclass(frozen=True, eq=False)
 class Images:
+    """The checked scans of a study. Each list has an entry for each row of ``samples``."""
+
     samples: pd.DataFrame
     scans: list[ScanHandle]
     checks: list[ScanCheck]
     surveys: list[Survey]
+    findings: list[Finding]
     _held: dict[int, tuple[Warp, Frame, Warped]] = field(default_factory=dict)
 
     def __len__(self) -> int:
@@ -35,11 +37,16 @@ class Images:
     @cached_property
     def gels(self) -> list[list[int]]:
         """The channels of each gel. The first leads: the standard, or else the one with the most clear spots."""
-        dyed = self.samples["gel"].where(self.samples["dye"] != "", "")
-        standard, gels = is_standard(self.samples), dict[str, list[int]]()
-        for index, gel in enumerate(own_where_empty(dyed)):
-            gels.setdefault(gel, []).append(index)
-        return [sorted(own, key=lambda at: (not standard[at], -self.surveys[at].clear_spots)) for own in gels.values()]
+        standard = is_standard(self.samples)
+        labels = own_where_empty(self.samples["gel"].where(self.samples["dye"] != "", ""))
+        gels: dict[str, list[int]] = {}
+        for index, label in enumerate(labels):
+            gels.setdefault(label, []).append(index)
+
+        def rank(index: int) -> tuple[bool, int]:
+            return not standard[index], -self.surveys[index].clear_spots
+
+        return [sorted(channels, key=rank) for channels in gels.values()]
 
     def warped(self, engine: Engine, index: int, warp: Warp, frame: Frame) -> Warped:
         """Each is wanted twice, so the last one of as many images as fit is held."""
@@ -51,14 +58,20 @@ class Images:
         return image
 
     def gel_of(self, name: str) -> list[int]:
-        return next((gel for gel in self.gels if name in self.samples["name"].iloc[gel].tolist()), [])
+        """The channels of the gel that has an image of this name; none if there is no such image."""
+        names = self.names
+        return next((gel for gel in self.gels if name in [names[index] for index in gel]), [])
 
-    def kept_without(self, names: Sequence[str]) -> Array:
-        """The places of the images that are on other gels than these."""
-        return np.setdiff1d(np.arange(len(self)), [index for name in names for index in self.gel_of(name)]).astype(int)
-
-    def __getitem__(self, kept: Array) -> "Images":
-        samples = self.samples.iloc[kept].reset_index(drop=True)
+    def without(self, names: Collection[str]) -> "Images":
+        """The images that are on other gels than these."""
+        leaving = {index for name in names for index in self.gel_of(name)}
+        if not leaving:
+            return self
+        staying = [index for index in range(len(self)) if index not in leaving]
         return Images(
-            samples, [self.scans[i] for i in kept], [self.checks[i] for i in kept], [self.surveys[i] for i in kept]
+            self.samples.iloc[staying].reset_index(drop=True),
+            [self.scans[index] for index in staying],
+            [self.checks[index] for index in staying],
+            [self.surveys[index] for index in staying],
+            self.findings,
         )

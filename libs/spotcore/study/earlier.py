@@ -1,7 +1,9 @@
 """A study's state on disk, and what a later run takes from it."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,42 +14,73 @@ from spotcore.core.versioned import Format
 from spotcore.matching.warp import Warp
 from spotcore.spots.frame import Frame
 from spotcore.spots.records import PARAMETERS
+from spotcore.stats.plane import Scale
+from spotcore.stats.units import STANDARD
 from spotcore.study.edits import Edits
 from spotcore.study.engine import Fused
 from spotcore.study.identifications import read_identifications
-from spotcore.study.registration import Registration
 from spotcore.study.spot_map import PART_COLUMNS, SpotMap
 
 RUN_FORMAT = Format("spotcore-study", 2)
 FUSED_FORMAT = Format("spotcore-fused-image", 1)
 SHAPES_FORMAT = Format("spotcore-spot-shapes", 2)
+PROTEIN_MODEL_FILE = "state/protein-model.npz"  # only where it is not the shipped one
 UNKNOWN_ERROR = 0.1
 
 
 @dataclass(frozen=True, eq=False)
-class Earlier:
-    folder: Path
+class StudyState:
+    """What a later run goes on from.
+
+    Attributes
+    ----------
+    reference : str
+        The image that set the frame.
+    fused : Fused
+        The mean of the aligned gels.
+    spots : SpotMap
+        The spots, with their numbers.
+    warps : dict of str to Warp
+        By the SHA-256 of each scan's file.
+    """
+
     reference: str
     fused: Fused
     spots: SpotMap
-    warps: dict[str, Warp]  # by the hash of the scan's file
+    warps: dict[str, Warp]
+
+
+@dataclass(frozen=True, eq=False)
+class Earlier(StudyState):
+    """A study as its result folder holds it, whichever release wrote that."""
+
+    folder: Path
+    settings: dict[str, Any]
     edits: Edits
     identifications: pd.DataFrame | None
+    scales: list[Scale]
 
     @classmethod
     def read(cls, folder: Path) -> "Earlier":
-        record = RUN_FORMAT.read_json(folder / "run.json")
-        with RUN_FORMAT.understood(folder / "run.json"):
+        """Open a result folder. Raises `FormatError` if it is not one, or is damaged."""
+        path = folder / "run.json"
+        record = RUN_FORMAT.read_json(path)
+        with RUN_FORMAT.understood(path):
+            tables = record.get("tables", ())
             numbered = enumerate(record["images"], 1)
-            warps = {image["sha256"]: Warp.load(folder / warp_file(number)) for number, image in numbered}
-            edits = Edits.of(record, folder / "run.json")
-            proteins = (
-                read_identifications(folder / "identifications.csv")
-                if "identifications" in record.get("tables", ())
-                else None
-            )
+            settings = dict(record["settings"])
+            settings.setdefault("baseline_given", _was_baseline_given(record))
+            has_proteins = "identifications" in tables
             return cls(
-                folder, str(record["reference"]), _read_fused(folder), _read_spots(folder), warps, edits, proteins
+                reference=str(record["reference"]),
+                fused=_read_fused(folder),
+                spots=_read_spots(folder),
+                warps={image["sha256"]: Warp.load(folder / warp_file(number)) for number, image in numbered},
+                folder=folder,
+                settings=settings,
+                edits=Edits.from_json(record, path),
+                identifications=read_identifications(folder / "identifications.csv") if has_proteins else None,
+                scales=_read_scales(folder) if "calibration_errors" in tables else [],
             )
 
 
@@ -56,21 +89,37 @@ def warp_file(number: int) -> str:
     return f"state/warp-{number}.npz"
 
 
-def write_state(folder: Path, registration: Registration, spots: SpotMap) -> None:
+def write_state(folder: Path, warps: Sequence[Warp], fused: Fused, spots: SpotMap) -> None:
     (folder / "state").mkdir()
-    fused = registration.fused
     image = {**asdict(fused.frame), "signal": fused.signal, "saturated": fused.saturated}
     FUSED_FORMAT.write_arrays(folder / "state/fused.npz", image)
     parts = {_key(name): np.array(column.tolist()) for name, column in spots.parts.items()}
     shapes = dict(zip(PARAMETERS, spots.shapes.T, strict=True))
     SHAPES_FORMAT.write_arrays(folder / "state/shapes.npz", {**parts, **shapes, "highest": spots.highest})
-    for number, warp in enumerate(registration.warps, 1):
+    for number, warp in enumerate(warps, 1):
         warp.save(folder / warp_file(number))
 
 
 def _key(column: object) -> str:
     """x and y are also the names of shape parameters."""
     return f"centre_{column}" if column in PARAMETERS else str(column)
+
+
+def _was_baseline_given(record: dict[str, Any]) -> bool:
+    """For a record that does not say: whether its baseline is another than the default would have been."""
+    groups = {image["group"].casefold() for image in record["images"]} - {STANDARD}
+    default = "control" if "control" in groups else min(groups, default="")
+    return bool(record["settings"]["baseline"].casefold() != default)
+
+
+def _read_scales(folder: Path) -> list[Scale]:
+    """The table of errors also holds each marker's place on the reference."""
+    table = read_table(folder / "calibration_errors.csv", ["quantity", "position", "value"])
+    quantities = table.cells["quantity"].to_numpy()
+    return [
+        Scale(name, table.numbers("position")[quantities == name], table.numbers("value")[quantities == name])
+        for name in dict.fromkeys(quantities)
+    ]
 
 
 def _read_fused(folder: Path) -> Fused:

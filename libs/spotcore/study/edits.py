@@ -1,108 +1,223 @@
-"""The file of a user's corrections."""
+"""The file of a user's corrections. Positions are pixels of the reference, unless they are named after the image."""
 
 import json
-import math
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PrivateAttr, ValidationError, model_validator
 
 from spotcore.core.errors import EditError
 from spotcore.core.versioned import Format
 
 EDITS_FORMAT = Format("spotcore-edits", 1)
-MAX_EDITS, MAX_BYTES, LONGEST_NAME = 10_000, 5_000_000, 200
-# What each action needs, and what else it may have. A spot's x and y are a check that it is still the same spot.
-FIELDS = {
-    "add": ("x y", "new_spot"),
-    "delete": ("spot", "x y"),
-    "split": ("spot x1 y1 x2 y2", "x y new_spot"),
-    "merge": ("spot other", "x y"),
-    "name": ("spot name", "x y"),
-    "landmark": ("image x y image_x image_y", ""),
-    "damage": ("image x1 y1 x2 y2", ""),
-    "exclude": ("image", ""),
-}
-WORDS = {
-    "add": "Add a spot at {x:.0f}, {y:.0f}",
-    "delete": "Delete spot {spot}",
-    "split": "Split spot {spot} into {x1:.0f}, {y1:.0f} and {x2:.0f}, {y2:.0f}",
-    "merge": "Merge spot {other} into spot {spot}",
-    "name": "Name spot {spot} “{name}”",
-    "landmark": "Landmark at {x:.0f}, {y:.0f} on {image}",
-    "damage": "Damage on {image}, from {x1:.0f}, {y1:.0f} to {x2:.0f}, {y2:.0f}",
-    "exclude": "Exclude {image}",
-}
+MAX_EDITS = 10_000
+MAX_BYTES = 5_000_000
+OTHER_STUDY = "Replay the edits with --from the study that they were made in, or remove this one."
 
 
-@dataclass(frozen=True)
-class Edit:
-    fields: dict[str, Any]
-    source: str = field(compare=False)  # its file and number
+def _printable(text: str) -> str:
+    if not text.isprintable():
+        raise ValueError("not printable")
+    return text
+
+
+Pixel = Annotated[float, Field(gt=-1e7, lt=1e7, allow_inf_nan=False)]
+SpotNumber = Annotated[int, Field(gt=0, lt=10**9)]
+Text = Annotated[str, Field(max_length=200), AfterValidator(_printable)]
+
+
+class Edit(BaseModel):
+    """One correction. Each action is a subclass."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
+    words: ClassVar[str]  # how it is told to the user; the report's script fills in the same text
+    _source: str = PrivateAttr("edit")  # its file and number
 
     @property
-    def action(self) -> str:
-        return str(self.fields["action"])
-
-    def __getitem__(self, name: str) -> Any:
-        return self.fields[name]
+    def fields(self) -> dict[str, Any]:
+        """As it is stored."""
+        given = self.model_dump(exclude_none=True)
+        return {"action": given.pop("action"), **given}
 
     def __str__(self) -> str:
-        return WORDS[self.action].format(**self.fields)
+        return self.words.format(**self.fields)
 
     def error(self, cause: str, remedy: str = "Remove that edit.") -> EditError:
-        return EditError(f"{self.source} ({self})", cause, remedy)
+        """An error that names this edit."""
+        return EditError(f"{self._source} ({self})", cause, remedy)
+
+
+class SpotEdit(Edit):
+    """An edit of one spot. Its ``x`` and ``y`` are a check that it is still the same spot."""
+
+    spot: SpotNumber
+    x: Pixel | None = None
+    y: Pixel | None = None
+
+    @model_validator(mode="after")
+    def _both_or_neither(self) -> Self:
+        if (self.x is None) != (self.y is None):
+            raise ValueError("only one of x and y is given")
+        return self
+
+
+class ImageEdit(Edit):
+    """An edit of one image, and so of the other channels of its gel."""
+
+    image: Text
+
+
+class Add(Edit):
+    words = "Add a spot at {x:.0f}, {y:.0f}"
+    action: Literal["add"] = "add"
+    x: Pixel
+    y: Pixel
+    new_spot: SpotNumber | None = None
+
+
+class Delete(SpotEdit):
+    words = "Delete spot {spot}"
+    action: Literal["delete"] = "delete"
+
+
+class Split(SpotEdit):
+    words = "Split spot {spot} into {x1:.0f}, {y1:.0f} and {x2:.0f}, {y2:.0f}"
+    action: Literal["split"] = "split"
+    x1: Pixel
+    y1: Pixel
+    x2: Pixel
+    y2: Pixel
+    new_spot: SpotNumber | None = None
+
+
+class Merge(SpotEdit):
+    words = "Merge spot {other} into spot {spot}"
+    action: Literal["merge"] = "merge"
+    other: SpotNumber
+
+
+class Name(SpotEdit):
+    words = "Name spot {spot} “{name}”"
+    action: Literal["name"] = "name"
+    name: Text
+
+
+class Landmark(ImageEdit):
+    words = "Landmark at {x:.0f}, {y:.0f} on {image}"
+    action: Literal["landmark"] = "landmark"
+    x: Pixel
+    y: Pixel
+    image_x: Pixel
+    image_y: Pixel
+
+
+class Damage(ImageEdit):
+    words = "Damage on {image}, from {x1:.0f}, {y1:.0f} to {x2:.0f}, {y2:.0f}"
+    action: Literal["damage"] = "damage"
+    x1: Pixel
+    y1: Pixel
+    x2: Pixel
+    y2: Pixel
+
+
+class Exclude(ImageEdit):
+    words = "Exclude {image}"
+    action: Literal["exclude"] = "exclude"
+
+
+ACTIONS: dict[str, type[Edit]] = {
+    kind.model_fields["action"].default: kind for kind in (Add, Delete, Split, Merge, Name, Landmark, Damage, Exclude)
+}
+Kind = TypeVar("Kind", bound=Edit)
 
 
 @dataclass(frozen=True)
 class Edits:
+    """A user's corrections, in the order in which they were made.
+
+    Attributes
+    ----------
+    edits : tuple of Edit
+    reference : str or None
+        The image on which positions are given.
+    """
+
     edits: tuple[Edit, ...] = ()
-    reference: str | None = None  # the image on which positions are given
+    reference: str | None = None
 
     @classmethod
     def read(cls, path: Path) -> "Edits":
+        """Read a file of edits. Raises `EditError`, naming the edit, for one that is malformed."""
         if path.is_file() and path.stat().st_size > MAX_BYTES:
             raise EditError(path, f"larger than the limit of {MAX_BYTES // 10**6} MB", "Name a file of edits.")
-        return cls.of(EDITS_FORMAT.read_json(path), path)
+        return cls.from_json(EDITS_FORMAT.read_json(path), path)
 
     @classmethod
-    def of(cls, content: dict[str, Any], path: Path) -> "Edits":
-        listed, reference = content.get("edits", []), content.get("reference")
+    def from_json(cls, content: dict[str, Any], path: Path) -> "Edits":
+        """From the ``edits`` and ``reference`` of a stored file."""
+        listed = content.get("edits", [])
+        reference = content.get("reference")
         if not isinstance(listed, list) or len(listed) > MAX_EDITS or not isinstance(reference, str | None):
             raise EditError(path, f"not a list of up to {MAX_EDITS:,} edits", "Save the edits again from the report.")
-        return cls(tuple(_checked(own, f"{path}, edit {number}") for number, own in enumerate(listed, 1)), reference)
+        edits = (_parsed(fields, f"{path}, edit {number}") for number, fields in enumerate(listed, 1))
+        return cls(tuple(edits), reference)
 
-    def doing(self, *actions: str) -> list[Edit]:
-        return [edit for edit in self.edits if edit.action in actions]
+    def of_kind(self, kind: type[Kind]) -> list[Kind]:
+        """Those of one action, or of one family of them."""
+        return [edit for edit in self.edits if isinstance(edit, kind)]
 
-    def beyond(self, earlier: "Edits") -> "Edits":
-        """Those that an earlier study has not made already."""
-        left, new = list(earlier.edits), []
+    @property
+    def excluded(self) -> list[str]:
+        """The images that are left out."""
+        return [edit.image for edit in self.of_kind(Exclude)]
+
+    @property
+    def spot_names(self) -> dict[int, str]:
+        """The last name that each spot was given."""
+        return {edit.spot: edit.name for edit in self.of_kind(Name)}
+
+    def beyond(self, previous: "Edits") -> "Edits":
+        """Those that a previous study has not made already. A spot's name ends up as these edits leave it."""
+        made = [edit.fields for edit in previous.edits]
+        new = []
         for edit in self.edits:
-            left.remove(edit) if edit in left else new.append(edit)
+            if edit.fields in made:
+                made.remove(edit.fields)
+            else:
+                new.append(edit)
+
+        together = Edits((*previous.edits, *new))
+        gone = {edit.spot for edit in together.of_kind(Delete)} | {edit.other for edit in together.of_kind(Merge)}
+        names = together.spot_names
+        last_named = {edit.spot: edit for edit in self.of_kind(Name)}
+        new += [edit for spot, edit in last_named.items() if names[spot] != edit.name and spot not in gone]
         return Edits(tuple(new), self.reference)
 
     def check_images(self, names: Collection[str]) -> None:
-        for edit in self.edits:
-            if "image" in edit.fields and edit["image"] not in names:
-                raise edit.error("the sheet has no image of that name")
+        """Refuse an edit of an image that is not among these."""
+        unknown = [edit for edit in self.of_kind(ImageEdit) if edit.image not in names]
+        if unknown:
+            raise unknown[0].error("the sheet has no image of that name")
 
 
-def _checked(fields: Any, source: str) -> Edit:
+def _parsed(fields: Any, source: str) -> Edit:
     action = fields.get("action") if isinstance(fields, dict) else None
-    if not isinstance(action, str) or action not in FIELDS:
-        raise EditError(source, "it has no known action", f"Choose from: {', '.join(FIELDS)}.")
-    needed, optional = (names.split() for names in FIELDS[action])
-    remedy = f"'{action}' takes {', '.join(needed)}" + f", and optionally {', '.join(optional)}" * bool(optional) + "."
-    for name in sorted({*needed, *fields} - {"action"}):
-        if name not in (*needed, *optional) or not _fits(name, fields.get(name)) or ("x" in fields) != ("y" in fields):
-            raise EditError(source, f"{name} cannot be {json.dumps(fields.get(name))[:60]}", remedy)
-    return Edit(fields, source)
+    if not isinstance(action, str) or action not in ACTIONS:
+        raise EditError(source, "it has no known action", f"Choose from: {', '.join(ACTIONS)}.")
+    kind = ACTIONS[action]
+    try:
+        edit = kind.model_validate(fields)
+    except ValidationError as error:
+        name = next(iter(error.errors()[0]["loc"]), "y" if "x" in fields else "x")
+        raise EditError(source, f"{name} cannot be {json.dumps(fields.get(name))[:60]}", _usage(action)) from None
+    edit._source = source
+    return edit
 
 
-def _fits(name: str, value: Any) -> bool:
-    if name in ("image", "name"):
-        return isinstance(value, str) and len(value) <= LONGEST_NAME and value.isprintable()
-    if name in ("spot", "other", "new_spot"):
-        return type(value) is int and 0 < value < 10**9
-    return type(value) in (int, float) and abs(value) < 1e7 and math.isfinite(value)
+def _usage(action: str) -> str:
+    fields = ACTIONS[action].model_fields
+    needed = ", ".join(name for name, field in fields.items() if field.is_required())
+    optional = ", ".join(name for name, field in fields.items() if field.default is None)
+    return f"'{action}' takes {needed}, and optionally {optional}." if optional else f"'{action}' takes {needed}."

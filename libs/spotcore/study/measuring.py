@@ -1,4 +1,4 @@
-"""Every shape of the spot map, measured on every scan."""
+"""The fifth stage: every shape of the spot map, measured on every scan."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,17 +7,17 @@ import numpy as np
 import pandas as pd
 
 from spotcore.core.arrays import Array
-from spotcore.core.progress import Progress, each
 from spotcore.matching.warp import Warp
 from spotcore.spots.describe import Status
 from spotcore.spots.measure import FIXED, carry
 from spotcore.spots.shape import CENTRE, LOG_SIGMAS, mean_sigma
-from spotcore.study.channels import Images
-from spotcore.study.edits import Edit
-from spotcore.study.engine import Engine
+from spotcore.study.context import Context
+from spotcore.study.edits import Damage
+from spotcore.study.registration import Alignment
 from spotcore.study.spot_map import SpotMap
 
-CONFIRMED = 3.5  # standard errors of the peak, on one scan or on all together
+CONFIRMED = 3.5  # standard errors of the peak, on all scans together
+CONFIRMED_ALONE = 7.0  # on one scan, where the spot was placed to suit whatever flaw lay there
 FIT_COLUMNS = ["shift_x", "shift_y", "log_stretch_x", "log_stretch_y"]  # against the map, on the reference
 NUMBERS = ["x", "y", "volume", "volume_se", "overlap", "score", *FIT_COLUMNS]
 GRAVEST_LAST = [Status.BELOW_DETECTION, Status.MEASURED, Status.SATURATED, Status.OFF_GEL]
@@ -43,14 +43,65 @@ class Carrier:
         return Carrier(self.moved, self.centres, np.linalg.inv(self.jacobians)).there(shapes)
 
 
-def measure_everywhere(
-    engine: Engine, images: Images, warps: Sequence[Warp], shapes: Array, measurer: str, progress: Progress
-) -> list[pd.DataFrame]:
+@dataclass(frozen=True, eq=False)
+class Measurements:
+    """Every spot on every image.
+
+    Attributes
+    ----------
+    spot_map : SpotMap
+        As it was given, with numbers for the new shapes that the scans confirm.
+    tables : list of DataFrame
+        For each image, a row for each spot: its place, ``volume``, ``volume_se``, ``status`` and more.
+    """
+
+    spot_map: SpotMap
+    tables: list[pd.DataFrame]
+
+    def column(self, name: str) -> Array:
+        """One column of all tables, as spots x images."""
+        return np.column_stack([table[name] for table in self.tables])
+
+
+def measure_images(context: Context, alignment: Alignment, spot_map: SpotMap, *, confirm: bool) -> Measurements:
+    """Measure each spot on each unwarped scan.
+
+    Parameters
+    ----------
+    context : Context
+        The engine, and the options with the measurer and the damaged regions.
+    alignment : Alignment
+        The images and their warps.
+    spot_map : SpotMap
+        The shapes on the reference.
+    confirm : bool
+        Whether shapes that have no number yet get one if the scans show them.
+
+    Returns
+    -------
+    Measurements
+    """
+    images = alignment.images
+    tables = _measure_shapes(context, alignment, spot_map.shapes)
+    if confirm:
+        spot_map = spot_map.confirmed(_seen(tables))
+    damage = context.options.all_edits.of_kind(Damage)
+    by_spot = [
+        _by_spot(table, spot_map, [edit for edit in damage if index in images.gel_of(edit.image)])
+        for index, table in enumerate(tables)
+    ]
+    return Measurements(spot_map, by_spot)
+
+
+def _measure_shapes(context: Context, alignment: Alignment, shapes: Array) -> list[pd.DataFrame]:
     """A table for each image. The channels of a gel are measured again with the mean of their shapes."""
+    images = alignment.images
+    warps = alignment.warps
     carriers = [Carrier.of(warp, shapes) for warp in warps]
 
     def measure(index: int, start: Array, slack: Array | None) -> tuple[pd.DataFrame, Array]:
-        found = engine.measure(images.scans[index], carriers[index].there(start), measurer, slack)
+        carried = carriers[index].there(start)
+        found = context.engine.measure(images.scans[index], carried, context.options.measurer, slack)
         fitted = carriers[index].back(found.shapes)
         fit = pd.DataFrame((fitted - shapes)[:, np.r_[CENTRE, LOG_SIGMAS]], columns=FIT_COLUMNS)
         return found.table.join(fit).assign(confidence=warps[index].confidence(shapes[:, CENTRE])), fitted
@@ -63,23 +114,23 @@ def measure_everywhere(
         shared = (np.array(fitted) * weights).sum(axis=0) / weights.sum(axis=0)
         return [measure(index, shared, np.full(len(shapes), FIXED))[0] for index in gel]
 
-    measured = zip(images.gels, each(progress, "Measuring every spot", measure_gel, images.gels), strict=True)
+    measured = zip(images.gels, context.each("Measuring every spot", measure_gel, images.gels), strict=True)
     by_image = {index: table for gel, tables in measured for index, table in zip(gel, tables, strict=True)}
     return [by_image[index] for index in range(len(images))]
 
 
-def seen(tables: Sequence[pd.DataFrame]) -> Array:
+def _seen(tables: Sequence[pd.DataFrame]) -> Array:
     """Which shapes the scans themselves confirm: a seam of the fusion can look like a spot. Blind to the groups."""
     scores = np.column_stack([table["score"] for table in tables])
     together = np.nansum(scores, axis=1) / np.sqrt(np.maximum(np.isfinite(scores).sum(axis=1), 1))
-    return np.asarray((together > CONFIRMED) | (scores > CONFIRMED).any(axis=1))
+    return np.asarray((together > CONFIRMED) | (scores > CONFIRMED_ALONE).any(axis=1))
 
 
-def by_spot(table: pd.DataFrame, spots: SpotMap, damage: Sequence[Edit]) -> pd.DataFrame:
+def _by_spot(table: pd.DataFrame, spots: SpotMap, damage: Sequence[Damage]) -> pd.DataFrame:
     """From one image's shapes to its spots."""
     parts, table = spots.parts, table.copy()
     for edit in damage:
-        corners = np.array([[edit["x1"], edit["y1"]], [edit["x2"], edit["y2"]]])
+        corners = np.array([[edit.x1, edit.y1], [edit.x2, edit.y2]])
         margin = mean_sigma(spots.shapes)[:, None]
         places = parts[["x", "y"]].to_numpy()
         inside = ((places > corners.min(axis=0) - margin) & (places < corners.max(axis=0) + margin)).all(axis=1)

@@ -6,75 +6,86 @@ import numpy as np
 import pandas as pd
 
 from spotcore.core.arrays import Array
-from spotcore.core.progress import Progress, each
 from spotcore.report import differences
 from spotcore.report.pictures import Coding, packed
 from spotcore.spots.describe import Status
-from spotcore.study.channels import Images
-from spotcore.study.edits import EDITS_FORMAT, WORDS
-from spotcore.study.engine import Engine
+from spotcore.study.cautions import GRAVE, HEAVY_OVERLAP
+from spotcore.study.context import Context
+from spotcore.study.edits import ACTIONS, EDITS_FORMAT
 from spotcore.study.results import Study
-from spotcore.study.review_queue import HEAVY_OVERLAP, review_queue, spot_doubts
+from spotcore.study.review_queue import review_queue
 
 ALL_PIXELS, ONE_PICTURE = 36_000_000, 3_000_000  # keep the page small enough to send
+TEST_COLUMNS = ("log2_fold_change", "ci_low", "ci_high", "p_value", "q_value")
 STATUSES = [status.value for status in Status]
 
 
-def report_content(engine: Engine, study: Study, images: Images, progress: Progress) -> dict[str, Any]:
+def report_content(context: Context, study: Study) -> dict[str, Any]:
+    images = study.alignment.images
     spots = study.spots.set_index("spot")
-    solid = (spots[Status.MEASURED] + spots[Status.SATURATED] > 0) & (spots["overlap"] < HEAVY_OVERLAP)
-    listed = differences.listed(study.comparison, solid)
-    doubts, top = spot_doubts(study, listed.index), list(listed.index[: differences.TOP_HITS])
-    cautions = (
-        pd.Series([doubt.text for doubt in doubts], [doubt.spot for doubt in doubts], str)
-        .groupby(level=0)
-        .agg("; ".join)
-    )
+    is_suspect = spots.index.isin([caution.spot for caution in study.cautions if caution.gravity >= GRAVE])
+    is_solid = (spots[Status.MEASURED] + spots[Status.SATURATED] > 0) & (spots["overlap"] < HEAVY_OVERLAP)
+    listed = differences.listed(study.comparison, is_solid & ~is_suspect)
+    # A spot whose change may be a fault of the gel does not lead.
+    listed = listed.iloc[np.argsort(listed.index.isin(spots.index[is_suspect]), kind="stable")]
+    top = list(listed.index[: differences.TOP_HITS])
     names = spots.reindex(columns=["name", "protein"], fill_value="")
     labels = names["name"].str.cat(names["protein"], sep=" · ").str.strip(" ·")
-    spots = spots.assign(label=labels, cautions=cautions).fillna({"cautions": ""})
+    spots = spots.assign(label=labels, suspect=is_suspect)
     content = differences.summary(study.comparison, images.names, set(top), "spots")
     return {
         **content,
         "settings": study.settings,
+        "normalization_words": study.comparison.normalization.words,
         "rows": listed.join(spots).rename_axis("spot").reset_index().to_dict("records"),
         "top": top,
         "named": bool(labels.any()),
         "spot_count": len(spots),
-        "queue": review_queue(study, doubts),
+        "queue": review_queue(study, set(listed.index)),
         "dropped": study.dropped["reason"].value_counts().to_dict(),
-        "reference": study.registration.reference,
+        "reference": study.alignment.reference,
         "findings": study.findings,
+        "sample_findings": study.comparison.findings,
         "images": study.images.to_dict("records"),
         "channels": len(images.gels) < len(images),
         "edits": [str(edit) for edit in study.edits.edits],
         "markers": study.calibration_errors,
         "identifications": study.identifications,
         "data": {
-            **_pictures(engine, study, images, progress),
+            **_pictures(context, study),
             **_numbers(study, spots),
             "groups": list(content["styles"].items()),
             "top": top,
+            "firstContrast": _first_contrast(study, listed),
             "edits": EDITS_FORMAT.stamped(
-                {"reference": study.registration.reference, "edits": [edit.fields for edit in study.edits.edits]}
+                {"reference": study.alignment.reference, "edits": [edit.fields for edit in study.edits.edits]}
             ),
-            "words": WORDS,
+            "words": {action: kind.words for action, kind in ACTIONS.items()},
             "highest": study.spot_map.highest,
         },
     }
 
 
+def _first_contrast(study: Study, listed: pd.DataFrame) -> int:
+    """The page opens on the contrast of the spot that leads."""
+    names = list(study.differential["contrast"].unique())
+    return names.index(listed["contrast"].iloc[0]) if len(listed) else 0
+
+
 def _numbers(study: Study, spots: pd.DataFrame) -> dict[str, Any]:
     tests = dict(list(study.differential.groupby("contrast", sort=False)))
     numbers = spots.reindex(columns=["x", "y", "mean_volume", "protein_probability", "pi", "mw"])
+    numbers["direction"] = study.comparison.directions
     ratios = "ratio_to_standard" in study.measurements
     return {
-        "spots": {name: spots.reset_index()[name].tolist() for name in ("spot", "outline", "label", "cautions")},
+        "spots": {
+            name: spots.reset_index()[name].tolist() for name in ("spot", "outline", "label", "cautions", "suspect")
+        },
         "numbers": {name: packed(column.to_numpy()) for name, column in numbers.items()},
         "contrasts": [
             {
                 "name": name,
-                **{key: packed(own[key].to_numpy(), "<f8") for key in ("log2_fold_change", "p_value", "q_value")},
+                **{key: packed(own[key].to_numpy(), "<f8") for key in TEST_COLUMNS},
             }
             for name, own in tests.items()
         ],
@@ -87,20 +98,22 @@ def _numbers(study: Study, spots: pd.DataFrame) -> dict[str, Any]:
     }
 
 
-def _pictures(engine: Engine, study: Study, images: Images, progress: Progress) -> dict[str, Any]:
+def _pictures(context: Context, study: Study) -> dict[str, Any]:
     """Every image on the reference, normalised, so that one grey scale serves all."""
-    registration, frame = study.registration, study.registration.fused.frame
+    alignment = study.alignment
+    images = alignment.images
+    frame = alignment.frame
     contrast = float(np.median([survey.contrast for survey in images.surveys]))
     coding = Coding(float(np.clip(6 / contrast, 0.004, 0.2)), min(ALL_PIXELS // (len(images) + 1), ONE_PICTURE))
 
     def aligned(index: int) -> tuple[Array, float]:
-        warp = registration.warps[index]
-        warped = images.warped(engine, index, warp, frame)
+        warp = alignment.warps[index]
+        warped = images.warped(context.engine, index, warp, frame)
         unit = warped.unit * abs(np.linalg.det(warp.linear)) / study.comparison.factors[index]
         return warped.on_gel, unit
 
     def described(index: int) -> dict[str, Any]:
-        (signal, unit), warp = aligned(index), registration.warps[index]
+        (signal, unit), warp = aligned(index), alignment.warps[index]
         return {
             "name": images.names[index],
             "group": images.samples["group"][index],
@@ -112,8 +125,8 @@ def _pictures(engine: Engine, study: Study, images: Images, progress: Progress) 
         }
 
     return {
-        "images": list(each(progress, "Drawing the report", described, range(len(images)))),
-        "fused": coding.data_uri(registration.fused.signal),
+        "images": list(context.each("Drawing the report", described, range(len(images)))),
+        "fused": coding.data_uri(study.fused.signal),
         "levels": coding.levels.tolist(),
         "size": [frame.shape[1] * frame.binning, frame.shape[0] * frame.binning],
         "scanSize": frame.scan_shape[::-1],

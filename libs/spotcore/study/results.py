@@ -1,7 +1,6 @@
 """A finished study, and its files."""
 
 from dataclasses import asdict, dataclass
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -14,14 +13,17 @@ from spotcore.core.writing import write_tables
 from spotcore.stats.comparison import Comparison
 from spotcore.stats.design import Design
 from spotcore.stats.plane import Scale
-from spotcore.study.earlier import RUN_FORMAT, warp_file, write_state
+from spotcore.study.cautions import Caution
+from spotcore.study.earlier import PROTEIN_MODEL_FILE, RUN_FORMAT, warp_file, write_state
 from spotcore.study.edits import Edits
-from spotcore.study.registration import Registration
+from spotcore.study.engine import Fused
+from spotcore.study.registration import Alignment
 from spotcore.study.spot_map import SpotMap
+from spotcore.texture.machine import Machine
+from spotcore.texture.model import save_protein_model
 
 TABLES = ("differential", "spots", "volumes", "images", "dropped", "measurements")
 OPTIONAL_TABLES = ("ratios", "calibration_errors", "identifications")
-LIBRARIES = ("spotcore", "numpy", "scipy", "numba", "pandas")
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,14 +34,18 @@ class Study:
     measurements: pd.DataFrame
     images: pd.DataFrame
     findings: list[Finding]
+    cautions: list[Caution]
     comparison: Comparison
-    registration: Registration
+    alignment: Alignment
+    fused: Fused
     spot_map: SpotMap
     fits: Array  # spots x images x how the fitted shape differs from the map's
     scales: list[Scale]
     identifications: pd.DataFrame | None
     edits: Edits
+    protein_model: Machine | None  # None for the shipped one
     settings: dict[str, Any]
+    software: dict[str, Any]  # the versions of whatever did the work
 
     @property
     def volumes(self) -> pd.DataFrame:
@@ -63,16 +69,19 @@ class Study:
 
     @property
     def differential(self) -> pd.DataFrame:
-        return self.comparison.differential
+        return self._with_cautions(self.comparison.differential)
 
     @property
     def hits(self) -> pd.DataFrame:
         """The spots that differ at a false discovery rate of 5%, the surest first."""
-        return self.comparison.hits
+        return self._with_cautions(self.comparison.hits)
 
     def by_image(self, column: str) -> Array:
         """A column of the measurements, as spots x images."""
         return self.measurements[column].to_numpy().reshape(len(self.spots), len(self.images))
+
+    def _with_cautions(self, table: pd.DataFrame) -> pd.DataFrame:
+        return table.join(self.spots.set_index("spot")["cautions"], on="spot")
 
     def _wide(self, column: str) -> pd.DataFrame:
         columns = dict(zip(self.images["image"], self.by_image(column).T, strict=True))
@@ -91,12 +100,14 @@ def optional_files(folder: Path) -> list[str]:
 def write_study(study: Study, folder: Path) -> None:
     tables = {name: table for name in (*TABLES, *OPTIONAL_TABLES) if (table := getattr(study, name)) is not None}
     write_tables(folder, tables, only_csv=("measurements",))
-    write_state(folder, study.registration, study.spot_map)
+    write_state(folder, study.alignment.warps, study.fused, study.spot_map)
+    if study.protein_model:
+        save_protein_model(folder / PROTEIN_MODEL_FILE, study.protein_model)
     warps = [warp_file(number) for number in range(1, len(study.images) + 1)]
     record = {
-        "software": {name: version(name) for name in LIBRARIES},
+        "software": study.software,
         "settings": study.settings,
-        "reference": study.registration.reference,
+        "reference": study.alignment.reference,
         "images": study.images[["image", "file", "sha256", "group", "stain"]].assign(warp=warps).to_dict("records"),
         "tables": list(tables),
         "findings": [asdict(finding) for finding in study.findings],

@@ -2,20 +2,21 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
-from spotcore.core.output import Location, check_results, located, whole_folder
+from spotcore.core.output import Location, check_results, whole_folder
 from spotcore.core.progress import Progress, silent
 from spotcore.core.threads import serial_blas
 from spotcore.report.page import write_report
 from spotcore.scans.scan import chosen_response
-from spotcore.spots.records import DEFAULT_MEASURER
-from spotcore.stats.design import Question
+from spotcore.stats.normalization import Normalization, ReferenceSpots
+from spotcore.study.context import Context
 from spotcore.study.earlier import Earlier
 from spotcore.study.edits import Edits
 from spotcore.study.engine import Engine
 from spotcore.study.local import LocalEngine
 from spotcore.study.markers import Markers
-from spotcore.study.options import Options
+from spotcore.study.options import AUTO, Options
 from spotcore.study.pipeline import analyse
 from spotcore.study.reporting import report_content
 from spotcore.study.results import OPTIONAL_TABLES, TABLES, Study, optional_files, write_study
@@ -29,13 +30,16 @@ def run_study(
     *,
     stain: str | None = None,
     calibration: Location | None = None,
+    colour: str | None = None,
     baseline: str | None = None,
     factor: str | None = None,
-    contrasts: Sequence[str] = (),
-    measurer: str = DEFAULT_MEASURER,
+    contrasts: Sequence[str] | None = None,
+    normalize: str | None = None,
+    reference_spots: ReferenceSpots | None = None,
+    measurer: str | None = None,
     markers: Location | None = None,
     protein_model: Location | None = None,
-    least_protein: float = 0.0,
+    least_protein: float | None = None,
     earlier: Location | None = None,
     edits: Location | None = None,
     identifications: Location | None = None,
@@ -45,26 +49,42 @@ def run_study(
 ) -> Study:
     """Analyse the scans that ``sheet`` lists. With ``out``, also write the tables and the report to that folder.
 
-    ``earlier`` is the folder of a study whose frame, spot numbers and edits are kept.
+    ``earlier`` is the folder of a study whose frame, spot numbers and edits are kept, and every setting not given.
     ``progress(stage, done, total)`` is called as the work goes on.
     """
     inputs = [sheet, calibration, markers, identifications]
     check_results(out, inputs, [*TABLES, *OPTIONAL_TABLES], overwrite=overwrite)
-    options = Options(
-        response=chosen_response(stain, calibration),
-        question=Question(baseline, factor, tuple(contrasts)),
-        measurer=measurer,
-        markers=Markers(Path(markers)) if markers else None,
-        protein_model=load_protein_model(protein_model),
-        least_protein=least_protein,
-        earlier=Earlier.read(Path(earlier)) if earlier else None,
-        edits=Edits.read(Path(edits)) if edits else Edits(),
-        identifications=located(identifications),
-    )
-    engine = engine or LocalEngine()
-    study, images = analyse(engine, Path(sheet), options, progress)
+    given: dict[str, Any] = {}
+    if stain is not None or calibration is not None:
+        given["response"] = chosen_response(None if stain == AUTO else stain, calibration)
+    if colour is not None:
+        given["colour"] = colour or None
+    if baseline is not None:
+        given["baseline"] = baseline or None
+    if factor is not None:
+        given["factor"] = factor or None
+    if contrasts is not None:
+        given["contrasts"] = tuple(filter(None, contrasts))
+    if normalize is not None or reference_spots is not None:
+        given["normalization"] = Normalization.parse(normalize, reference_spots)
+    if measurer is not None:
+        given["measurer"] = measurer
+    if markers:
+        given["markers"] = Markers(Path(markers))
+    if protein_model:
+        given["protein_model"] = load_protein_model(protein_model)
+    if least_protein is not None:
+        given["least_protein"] = least_protein
+    if edits:
+        given["edits"] = Edits.read(Path(edits))
+    if identifications:
+        given["identifications"] = Path(identifications)
+    options = Options.inheriting(Earlier.read(Path(earlier)) if earlier else None, given)
+
+    context = Context(engine or LocalEngine(), options, progress)
+    study = analyse(context, Path(sheet))
     if out is not None:
-        content = report_content(engine, study, images, progress)
+        content = report_content(context, study)
         with whole_folder(Path(out), overwrite=overwrite, outdated=optional_files(Path(out))) as folder:
             write_study(study, folder)
             write_report(folder, "study.html", **content)

@@ -10,31 +10,22 @@ from spotcore.spots.filters import at
 from spotcore.spots.measure import FIXED, LOOSE
 from spotcore.spots.records import DEFAULT_MEASURER
 from spotcore.spots.shape import CENTRE, FORM, PEAK, mean_sigma
-from spotcore.study.edits import Edit, Edits
+from spotcore.study.edits import OTHER_STUDY, Add, Delete, Edit, Edits, Merge, Split, SpotEdit
 from spotcore.study.engine import Engine, Fused
 from spotcore.study.spot_map import PART_COLUMNS, SpotMap
 
 SAME_PLACE = 0.7  # in sigmas
 LIKE_NEIGHBOURS = 15
 SHARED_ERROR = 0.1  # of a spot that was placed by hand
-OTHER_STUDY = "Replay the edits with --from the study that they were made in, or remove this one."
 
 
 def edited(engine: Engine, spots: SpotMap, edits: Edits, fused: Fused) -> SpotMap:
     """New shapes start where they were put, like their neighbours, and are then fitted on the fused image."""
-    for edit in edits.doing("add", "delete", "split", "merge", "name"):
-        rows = _rows(spots, edit, "spot") if "spot" in edit.fields else None
-        if rows is None:
-            spots = _added(spots, edit, np.array([edit["x"], edit["y"]], float), _number(spots, edit), fused)
-        elif edit.action == "delete":
-            spots = _relabelled(spots, rows, 0, "deleted by an edit")
-        elif edit.action == "merge":
-            spots = _relabelled(spots, _rows(spots, edit, "other"), edit["spot"], "")
-        elif edit.action == "split":
-            first, second = np.array([[edit["x1"], edit["y1"]], [edit["x2"], edit["y2"]]], float)
-            spots = replace(spots, parts=spots.parts[~rows].reset_index(drop=True), shapes=spots.shapes[~rows])
-            spots = _added(spots, edit, first, edit["spot"], fused)
-            spots = _added(spots, edit, second, _number(spots, edit), fused)
+    for edit in edits.edits:
+        if isinstance(edit, Add):
+            spots = _added(spots, edit, np.array([edit.x, edit.y]), _number(spots, edit), fused)
+        elif isinstance(edit, SpotEdit):
+            spots = _changed(spots, edit, fused)
     new = spots.parts["overlap"].isna().to_numpy()
     if not new.any():
         return spots
@@ -46,25 +37,43 @@ def edited(engine: Engine, spots: SpotMap, edits: Edits, fused: Fused) -> SpotMa
 
 
 def spot_names(edits: Edits) -> dict[int, str]:
-    return {edit["spot"]: edit["name"] for edit in edits.doing("name")}
+    return edits.spot_names
 
 
-def _rows(spots: SpotMap, edit: Edit, key: str) -> Array:
-    rows = (spots.parts["spot"] == edit[key]).to_numpy()
-    if not rows.any() or (key == "other" and edit["spot"] == edit["other"]):
-        raise edit.error(f"there is no {'other ' * (key == 'other')}spot {edit[key]}", OTHER_STUDY)
-    if key == "spot" and "x" in edit.fields:
+def _changed(spots: SpotMap, edit: SpotEdit, fused: Fused) -> SpotMap:
+    rows = _rows(spots, edit)
+    if isinstance(edit, Delete):
+        return _relabelled(spots, rows, 0, "deleted by an edit")
+    if isinstance(edit, Merge):
+        others = (spots.parts["spot"] == edit.other).to_numpy()
+        if not others.any() or edit.other == edit.spot:
+            raise edit.error(f"there is no other spot {edit.other}", OTHER_STUDY)
+        return _relabelled(spots, others, edit.spot, "")
+    if isinstance(edit, Split):
+        spots = replace(spots, parts=spots.parts[~rows].reset_index(drop=True), shapes=spots.shapes[~rows])
+        spots = _added(spots, edit, np.array([edit.x1, edit.y1]), edit.spot, fused)
+        return _added(spots, edit, np.array([edit.x2, edit.y2]), _number(spots, edit), fused)
+    return spots
+
+
+def _rows(spots: SpotMap, edit: SpotEdit) -> Array:
+    """The shapes of the edit's spot, once it is sure to be the spot that the edit was made on."""
+    rows = (spots.parts["spot"] == edit.spot).to_numpy()
+    if not rows.any():
+        raise edit.error(f"there is no spot {edit.spot}", OTHER_STUDY)
+    if edit.x is not None:
         # Around any of its shapes, since a merge moves the centre and a fit moves a spot that was just placed.
-        reach, places = 2 * mean_sigma(spots.shapes[rows]).max(), spots.parts.loc[rows, ["x", "y"]].to_numpy()
-        reach = reach if spots.parts["overlap"][rows].isna().any() or rows.sum() > 1 else reach / 2
-        place = np.array([edit["x"], edit["y"]])
+        may_have_moved = spots.parts["overlap"][rows].isna().any() or rows.sum() > 1
+        reach = mean_sigma(spots.shapes[rows]).max() * (2 if may_have_moved else 1)
+        places = spots.parts.loc[rows, ["x", "y"]].to_numpy()
+        place = np.array([edit.x, edit.y])
         if (place < places.min(0) - reach).any() or (place > places.max(0) + reach).any():
-            raise edit.error(f"spot {edit[key]} is not at {edit['x']:.0f}, {edit['y']:.0f} in this study", OTHER_STUDY)
+            raise edit.error(f"spot {edit.spot} is not at {edit.x:.0f}, {edit.y:.0f} in this study", OTHER_STUDY)
     return np.asarray(rows)
 
 
-def _number(spots: SpotMap, edit: Edit) -> int:
-    number = int(edit.fields.get("new_spot", spots.highest + 1))
+def _number(spots: SpotMap, edit: Add | Split) -> int:
+    number = edit.new_spot or spots.highest + 1
     if number <= spots.highest:
         raise edit.error(f"the number {number} has been given to another spot", OTHER_STUDY)
     return number

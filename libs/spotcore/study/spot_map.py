@@ -12,8 +12,10 @@ from spotcore.spots.records import Detection
 from spotcore.spots.shape import CENTRE, mean_sigma, sigmas
 
 NOT_SEEN = "not seen on the scans"
+TEXTURE = "texture"
 PART_COLUMNS = ["spot", "reason", "x", "y", "volume", "shared_error", "overlap", "protein_probability"]
-APART, APART_FROM_MATCHED = 2.0, 1.3  # in sigmas
+SAME_SPOT_SIGMAS = 1.0  # a later detection this near a known shape is that shape found again
+REFOUND_SIGMAS = 1.5  # and this near, if nothing else is
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +34,7 @@ class SpotMap:
     def of(cls, found: Detection, least_protein: float) -> "SpotMap":
         """Its shapes get their numbers once the scans confirm them."""
         spots = found.spots.assign(spot=0, shared_error=found.spots["volume_se"] / found.spots["volume"].abs())
-        spots["reason"] = np.where(spots["protein_probability"] < least_protein, "texture", NOT_SEEN)
+        spots["reason"] = np.where(spots["protein_probability"] < least_protein, TEXTURE, NOT_SEEN)
         return cls(spots[PART_COLUMNS], found.shapes, 0, found.dropped)
 
     def confirmed(self, seen: Array) -> "SpotMap":
@@ -40,17 +42,29 @@ class SpotMap:
         parts.loc[new, "spot"], parts.loc[new, "reason"] = self.highest + np.arange(1, new.sum() + 1), ""
         return replace(self, parts=parts, highest=self.highest + int(new.sum()))
 
+    def judged(self, least_protein: float) -> "SpotMap":
+        """Under another least probability of protein. Shapes that it lets back in wait to be confirmed."""
+        parts = self.parts.copy()
+        is_below = parts["protein_probability"] < least_protein
+        parts.loc[~is_below & (parts["reason"] == TEXTURE), "reason"] = NOT_SEEN
+        parts.loc[is_below & parts["reason"].isin(["", NOT_SEEN]), ["spot", "reason"]] = 0, TEXTURE
+        return replace(self, parts=parts)
+
     def plus(self, later: "SpotMap") -> "SpotMap":
-        """With those of a later detection that are clearly not spots of this one, found again or divided anew."""
+        """With every shape of a later detection that is not one of these, found again."""
         if not len(later.shapes):
             return self
         distance, nearest = KDTree(self.shapes[:, CENTRE]).query(later.shapes[:, CENTRE])
         distance /= mean_sigma(self.shapes)[nearest]
-        matched = np.isin(nearest, nearest[distance < 0.4])
-        new = distance > np.where(matched, APART_FROM_MATCHED, APART)
-        new &= later.parts["protein_probability"].to_numpy() >= 0.5  # a second search mostly finds what is marginal
+        is_closest = distance == pd.Series(distance).groupby(nearest).transform("min").to_numpy()
+        refound = is_closest & (distance < REFOUND_SIGMAS)
+        too_close = ~refound & (distance < SAME_SPOT_SIGMAS)
+        new = ~refound & ~too_close
+
         parts = pd.concat([self.parts, later.parts[new]], ignore_index=True)
-        return SpotMap(parts, np.r_[self.shapes, later.shapes[new]], self.highest, later.artefacts)
+        unresolved = later.parts.loc[too_close, ["x", "y"]].assign(reason="part of an earlier spot")
+        artefacts = pd.concat([later.artefacts, unresolved], ignore_index=True)
+        return SpotMap(parts, np.r_[self.shapes, later.shapes[new]], self.highest, artefacts)
 
     @property
     def dropped(self) -> pd.DataFrame:

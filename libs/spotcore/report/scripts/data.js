@@ -26,6 +26,8 @@ const fits = unpack(data.fits);
 const contrasts = data.contrasts.map((own) => ({
   name: own.name,
   change: unpack(own.log2_fold_change, Float64Array),
+  low: unpack(own.ci_low, Float64Array),
+  high: unpack(own.ci_high, Float64Array),
   p: unpack(own.p_value, Float64Array),
   q: unpack(own.q_value, Float64Array),
 }));
@@ -36,6 +38,7 @@ const spots = data.spots.spot.map((number, row) => ({
   row,
   label: data.spots.label[row],
   cautions: data.spots.cautions[row],
+  suspect: data.spots.suspect[row],
   outline: new Path2D(`M${data.spots.outline[row]}z`),
   corners: data.spots.outline[row].split(" ").map(Number),
   ...Object.fromEntries(numbers.map(([name, column]) => [name, column[row]])),

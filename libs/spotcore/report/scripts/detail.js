@@ -50,7 +50,12 @@ async function card(spot) {
   const strips = [...groups].map(([group, style]) => element("div", { class: style }, element("div", { class: "key" }, group),
     element("div", { class: "strip" }, ...figures.filter((_, image) => images[image].group === group))));
   const facts = contrasts.filter((own) => !Number.isNaN(own.change[spot.row]))
-    .map((own) => `${own.name}: ${asFold(own.change[spot.row])}${Number.isNaN(own.q[spot.row]) ? "" : `, q = ${asProbability(own.q[spot.row])}`}`);
+    .map((own) => {
+      const change = `${own.name}: ${asFold(own.change[spot.row])}`;
+      if (Number.isNaN(own.q[spot.row])) return change;
+      const interval = `95% CI ${asFold(own.low[spot.row])} to ${asFold(own.high[spot.row])}`;
+      return `${change} (${interval}), q = ${asProbability(own.q[spot.row])}`;
+    });
   const text = element("p", { class: "soft" }, facts.join(" · "), " ", element("span", { class: "flag" }, spot.cautions));
   const title = element("h3", {}, `Spot ${spot.number}${spot.label && ` · ${spot.label}`}`);
   return [element("div", {}, title, text, element("div", { class: "strips" }, ...strips)), byGroup(spot)];

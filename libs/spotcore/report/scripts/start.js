@@ -9,8 +9,8 @@ document.addEventListener("click", (event) => {
   if (spot !== undefined) change({ spot: spotByNumber.get(Number(spot)) ?? null }, { centre: true });
 });
 
-change({ image: -1, contrast: 0, edits: [] });
-change({ spot: spotByNumber.get(data.top[0]) ?? spots[0] });
+change({ image: -1, contrast: data.firstContrast, edits: [] });
+change({ spot: spotByNumber.get(data.top[0]) ?? spots.find((spot) => !spot.suspect) ?? spots[0] });
 await picture(-1);
 document.body.dataset.ready = "map";
 for (const number of data.top) $(`spot-${number}`).replaceChildren(...(await card(spotByNumber.get(number))));

@@ -14,5 +14,7 @@ function when(names, listener) {
 function direction(spot) {
   const contrast = contrasts[state.contrast];
   if (!contrast || !(contrast.q[spot.row] < 0.05)) return "plain";
-  return contrast.change[spot.row] < 0 ? "down" : "up";
+  // A test across several groups has no change of its own.
+  const change = Number.isNaN(contrast.change[spot.row]) ? spot.direction : contrast.change[spot.row];
+  return change < 0 ? "down" : "up";
 }

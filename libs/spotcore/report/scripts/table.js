@@ -21,7 +21,9 @@ function arrange() {
   table.rows = spots.filter((spot) => wanted(spot) && (!$("only-hits").checked || direction(spot) !== "plain"));
   table.rows.sort((first, second) => {
     const [a, b] = [key(first), key(second)];
-    return Number.isNaN(a) - Number.isNaN(b) || table.sign * ((a > b) - (a < b));
+    // Among the surest, a spot with a grave caution does not lead.
+    const rank = (spot) => (table.column.order ? 2 * (direction(spot) === "plain") + spot.suspect : 0);
+    return Number.isNaN(a) - Number.isNaN(b) || table.sign * (rank(first) - rank(second)) || table.sign * ((a > b) - (a < b));
   });
   for (const column of columns) {
     column.header.setAttribute("aria-sort", column !== table.column ? "none" : table.sign > 0 ? "ascending" : "descending");
@@ -66,6 +68,7 @@ $("next").onclick = () => showPage(table.first + PAGE);
 $("contrast")?.addEventListener("change", () => change({ contrast: Number($("contrast").value) }));
 
 when(["contrast"], () => {
+  if ($("contrast")) $("contrast").value = state.contrast;
   for (const plot of document.querySelectorAll(".volcano")) plot.hidden = plot.dataset.contrast !== contrasts[state.contrast].name;
   arrange();
 });

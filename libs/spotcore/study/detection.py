@@ -1,0 +1,39 @@
+"""The fourth stage: the study's spots, found once on the fused image."""
+
+from spotcore.study.context import Context
+from spotcore.study.engine import Fused
+from spotcore.study.spot_edits import edited
+from spotcore.study.spot_map import SpotMap
+
+
+def map_spots(context: Context, fused: Fused, previous: SpotMap | None, *, search: bool) -> SpotMap:
+    """Apply the new edits to the known spots, and look for more.
+
+    Parameters
+    ----------
+    context : Context
+        The engine, and the options with the edits and the protein model.
+    fused : Fused
+        The mean of the aligned gels.
+    previous : SpotMap or None
+        The spots that are known already. They keep their numbers and shapes.
+    search : bool
+        Whether to look for further spots. Without ``previous``, it always does.
+
+    Returns
+    -------
+    SpotMap
+        New shapes get their numbers once the scans confirm them.
+    """
+    if previous is None:
+        return _detected(context, fused)
+    known = edited(context.engine, previous, context.options.new_edits, fused)
+    if context.options.has_new_threshold:
+        known = known.judged(context.options.least_protein)
+    return known.plus(_detected(context, fused)) if search else known
+
+
+def _detected(context: Context, fused: Fused) -> SpotMap:
+    (found,) = context.each("Detecting spots", context.engine.detect, [fused])
+    probabilities = context.engine.score(found.regions, context.options.protein_model)
+    return SpotMap.of(found.judged(probabilities), context.options.least_protein)
