@@ -27,6 +27,7 @@ from spotcore.tabular.variables import Variables
 CLASSIFIER_FORMAT = Format("spotcore-classifier", 2)
 MODEL_FILE = "model.npz"
 FITTED = "fitted_"
+MOST_WILD = 0.1  # the share of a new table's cells that may be too large for logs
 
 
 @dataclass(frozen=True, eq=False)
@@ -157,7 +158,8 @@ def _check_alike(source: Source, saved: SavedClassifier, path: Path) -> None:
     numbers = values.to_numpy()[np.isfinite(values.to_numpy())]
     if not len(numbers):
         raise TableError(path, "it has no values", "Check the table.")
-    if saved.variables.reading.scale != LINEAR and np.abs(numbers).max() > 4 * LARGEST_LOG:
+    # A few codes such as 999 are taken as missing; many large values are linear.
+    if saved.variables.reading.scale != LINEAR and (np.abs(numbers) > LARGEST_LOG).mean() > MOST_WILD:
         raise TableError(path, "the model reads logarithms, and these are too large", "Give them on its scale.")
     was_large = (saved.variables.reference > np.log2(LARGEST_LOG)).any()
     if saved.variables.reading.scale == LINEAR and was_large and looks_logarithmic(values.to_numpy()):
