@@ -12,6 +12,7 @@ from spotcore.matching.pattern import Pattern
 from spotcore.matching.warp import Warp
 
 ALIKE = 0.7  # the correlation from which two patches show the same spot
+LEAST_SURPLUS = 0.22  # under a right warp, this many more of the spots are alike, even between different patients
 WITNESSES = 24
 DOUBTFUL = 0.5
 
@@ -40,7 +41,7 @@ def judge(warp: Warp, reference: Pattern, moved: Array) -> Verdict:
     by_chance = measure_offsets(reference.detail, displaced, xy[known], gel.sigma).correlation > ALIKE
     # A warp that is wrong has still been bent to suit some spots, so it does better than chance.
     if_wrong = min(2 * by_chance.mean() + 0.05, 0.45)
-    if_right = float(np.clip(0.9 * alike.mean(), if_wrong + 0.1, 0.6))
+    if_right = float(np.clip(0.9 * alike.mean(), min(if_wrong + LEAST_SURPLUS, 0.6), 0.6))
     votes = np.where(alike, np.log(if_right / if_wrong), np.log((1 - if_right) / (1 - if_wrong)))
     nodes = np.stack(np.meshgrid(warp.x, warp.y), axis=2)
     witnesses = KDTree(peaks).query(nodes, min(WITNESSES, len(peaks)))[1]

@@ -105,7 +105,10 @@ def align_images(context: Context, images: Images, previous: StudyState | None) 
         if landmarks and previous.reference in names:
             raise landmarks[0].error("that is the reference gel, which is not warped", "Set it on the other gel.")
         if landmarks and (gel[0] in new_gels or newly_marked.intersection(names)):
-            warps |= _through_landmarks(context, images, gel, warps, previous.fused, landmarks)
+            # Against the other gels alone, since a gel agrees with any warp of its own.
+            others = {index: warp for index, warp in warps.items() if index not in gel}
+            fused = fuse_gels(context, images, others, previous.fused.frame).mean() if others else previous.fused
+            warps |= _through_landmarks(context, images, gel, warps, fused, landmarks)
     return Alignment(images, previous.reference, previous.fused.frame, [warps[index] for index in range(len(images))])
 
 
