@@ -56,6 +56,17 @@ def test_volumes_are_linear_past_the_clip_and_on_one_scale_with_an_unclipped_sca
     assert volumes_over_truth(faint, peaks).median() == pytest.approx(ratios.median(), rel=0.05)
 
 
+def test_the_scale_does_not_follow_the_colour_that_happens_to_have_most_contrast(tmp_path):
+    volumes, strongest = [], []
+    for red_light, green_light in ((240, 120), (120, 240)):
+        colours = [red_light * 10 ** (-0.9 * protein()), green_light * 10 ** (-0.6 * protein()), 200 + 0 * protein()]
+        scan = read_scan(colour_file(tmp_path / "a.tif", colours))
+        volumes.append(volumes_over_truth(scan).median())
+        strongest.append(scan.colours[0])
+    assert strongest == ["red", "green"]
+    assert volumes[0] == pytest.approx(volumes[1], rel=0.05)
+
+
 def test_a_spot_is_saturated_only_where_all_colours_are(tmp_path):
     path = colour_file(tmp_path / "a.tif", STAINS["fluorescent"](2.5 * protein()))
     saturated = read_scan(path).saturated

@@ -105,6 +105,13 @@ def test_a_garbled_gel_is_named_and_costs_the_others_nothing(simulated, analysed
     assert study.images["damaged_share"].tolist() == pytest.approx((study.images["image"] == name) * 40 / len(image))
 
 
+@pytest.mark.parametrize("ground", [(-600, 600), (-3000, 3000)])
+def test_a_faint_scan_whose_ground_runs_into_the_clip_is_not_damaged(tmp_path, ground):
+    image = np.random.default_rng(0).normal(0, 200, GEL.shape) + np.linspace(*ground, len(GEL))[:, None] + GEL / 20
+    tifffile.imwrite(tmp_path / "a.tif", image.clip(0).astype(np.uint16))
+    assert read_scan(tmp_path / "a.tif").damaged is None
+
+
 def test_no_real_scan_is_taken_for_damaged(real_data):
     planes = 0
     for path in real_data.rglob("*"):

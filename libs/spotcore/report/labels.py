@@ -11,7 +11,7 @@ from spotcore.core.arrays import Array
 DEGREES = (0, 180, 30, -30, 150, -150, 90, -90, 60, -60, 120, -120, 15, -15, 165, -165, 45, -45, 135, -135)
 GAP_HEIGHTS = 0.15  # kept free around each label, in heights of a label
 STEP_HEIGHTS = 0.7  # by which a label that finds no room moves out
-PATIENT_STEPS = 12  # further steps out, in search of a place whose leader crosses no label
+PATIENT_STEPS = 12  # further steps out, in search of a place whose leader crosses nothing
 CROWD_NEIGHBOURS = 5  # the distance to this neighbour says how crowded a mark is
 
 
@@ -52,6 +52,8 @@ def place_labels(marks: Array, radius: float, sizes: Array, bounds: Array) -> La
     for index in np.argsort(crowding, kind="stable"):  # the crowded ones have the fewest places to choose from
         best = None
         steps_left = PATIENT_STEPS
+        # A leader that passes through another ring could be taken for that ring's. Those that touch cannot be avoided.
+        other_rings = rings[~_overlap(rings[[index]], rings)[0]]
         height = sizes[index, 1]
         for distance in np.arange(radius + 2 * GAP_HEIGHTS * height, farthest, STEP_HEIGHTS * height):
             tried, lines = _around(marks[index], radius, distance, sizes[index])
@@ -60,7 +62,7 @@ def place_labels(marks: Array, radius: float, sizes: Array, bounds: Array) -> La
             free &= ~_overlap(padded, np.r_[rings, boxes]).any(axis=1)
             if free.any():
                 tried, lines = tried[free], lines[free]
-                crossings = _cross(lines, boxes).sum(axis=1) + _cross(leaders, tried).sum(axis=0)
+                crossings = _cross(lines, np.r_[other_rings, boxes]).sum(axis=1) + _cross(leaders, tried).sum(axis=0)
                 if best is None or crossings.min() < best[0]:
                     best = crossings.min(), tried[crossings.argmin()], lines[crossings.argmin()]
             if best is not None:

@@ -25,6 +25,7 @@ CLEAR_OF_CUT = 0.02  # of a colour's span: above this, noise no longer reaches t
 LEVEL_BINS = 24
 FULL_BIN_PX = 100  # from which a level's mean counts in full
 FADE_SHARE = 0.4  # of a colour's trusted range, over which it gives way to the others
+LOSSY_WEIGHT = 0.01  # of a weaker colour in a JPEG
 LAST_RESORT = 1e-4  # a weight that tells only where all others have faded
 
 
@@ -143,16 +144,18 @@ class ColourSignal:
         return np.asarray(((self.trusted - self.heights) / max(FADE_SHARE * self.trusted, 1e-30)).clip(0, 1))
 
 
-def merge_colours(colours: Sequence[ColourSignal]) -> tuple[Array, int, float]:
+def merge_colours(colours: Sequence[ColourSignal], *, lossy: bool) -> tuple[Array, int, float]:
     """Average the colours of one stain by their precision, each giving way as it nears its ceiling.
 
     The colour that is farthest from its ceiling is taken as linear, and the others are straightened to it. The unit is
-    that of the first colour's faint spots, so it does not depend on what is clipped on this scan.
+    that of the colour that responds most to faint spots, so it does not depend on what is clipped on this scan.
 
     Parameters
     ----------
     colours : sequence of ColourSignal
         The one with the most contrast first.
+    lossy : bool
+        JPEG stores one pattern and a coarse hue, so its weaker colours add only noise until the first gives way.
 
     Returns
     -------
@@ -164,6 +167,7 @@ def merge_colours(colours: Sequence[ColourSignal]) -> tuple[Array, int, float]:
     """
     first = colours[0]
     gains = [1.0, *(_gain(first, colour) for colour in colours[1:])]
+    gains = [gain / max(gains) for gain in gains]
     used = [place for place, gain in enumerate(gains) if gain > 0]
     used.sort(key=lambda place: (colours[place].headroom / gains[place], -gains[place]), reverse=True)
     last = used[0]
@@ -173,6 +177,8 @@ def merge_colours(colours: Sequence[ColourSignal]) -> tuple[Array, int, float]:
     for place in used:
         colour = colours[place]
         precision = (gains[place] * first.noise / colour.noise) ** 2
+        if lossy and place:
+            precision *= LOSSY_WEIGHT
         if place == linear:
             heights = colour.heights / gains[linear]
         elif colour.cut_ground:

@@ -16,6 +16,8 @@ LEAST_AREA_PX = 256
 QUIET_QUANTILE = 0.15  # of the runs' roughness: the scan's own noise, even if most of the file is garbled
 # Garbled is far rougher than the scan's noise, and spans much of its range; a label's paper does only the first.
 GARBLED_NOISES, GARBLED_RANGE_SHARE = 6.0, 0.1
+# Where a ground is partly clipped, the quiet runs understate the noise, so the file's range sets a floor too.
+GARBLED_SCALE_SHARE = 0.07
 SWAPPED_NOISES = 100.0  # swapping bytes multiplies noise by 256, however small the range
 WHITE_LAG_PX, WHITE_RATIO = 4, 1.4  # in noise, pixels this far apart differ hardly more than neighbours
 WHITE_SHARE = 0.5  # of the runs of a garbled stretch, at least
@@ -40,6 +42,7 @@ class _Usual:
     ground: float
     span: float
     lossy: bool
+    full_scale: float  # 0 for floats, which have none
 
 
 def mask_damage(image: StoredImage) -> StoredImage:
@@ -65,7 +68,7 @@ def mask_damage(image: StoredImage) -> StoredImage:
         return image
     noise = float(np.quantile(sample[sample > 0], QUIET_QUANTILE))
     low, ground, high = np.quantile(thinned(levels, 20_000).astype(float), [0.001, 0.5, 0.999])
-    usual = _Usual(noise, ground, high - low, image.lossy)
+    usual = _Usual(noise, ground, high - low, image.lossy, 0.0 if values.dtype.kind == "f" else image.full_scale)
     masks = [*_garbled(levels, roughness, usual), *_blank(levels, roughness, usual), *_repeated(levels, roughness)]
     if not masks:
         return image
@@ -117,8 +120,8 @@ def _run_means(image: Array) -> Array:
 
 def _garbled(levels: Array, roughness: Array, usual: _Usual) -> Iterator[Array]:
     """Far rougher than the scan's noise; and either white noise, or smooth once its bytes are swapped back."""
-    least = max(GARBLED_NOISES * usual.noise, GARBLED_RANGE_SHARE * usual.span)
-    rough = roughness > (least if levels.itemsize == 1 else min(least, SWAPPED_NOISES * usual.noise))
+    least = max(GARBLED_NOISES * usual.noise, GARBLED_RANGE_SHARE * usual.span, GARBLED_SCALE_SHARE * usual.full_scale)
+    rough = roughness > (min(least, SWAPPED_NOISES * usual.noise) if levels.dtype == np.uint16 else least)
     _, labels, boxes, _ = cv2.connectedComponentsWithStats(rough.view(np.uint8), connectivity=4)
     large = (boxes[:, cv2.CC_STAT_AREA] * RUN_PX >= LEAST_AREA_PX) & (
         boxes[:, cv2.CC_STAT_WIDTH] * RUN_PX >= LEAST_WIDTH_PX
@@ -135,6 +138,7 @@ def _garbled(levels: Array, roughness: Array, usual: _Usual) -> Iterator[Array]:
         own = labels[rows, runs] == label
         # A line or an edge that runs down the image is rough along the rows only.
         white = own & (farther < WHITE_RATIO * roughness[rows, runs]) & (WHITE_RATIO * above > roughness[rows, runs])
+        white &= roughness[rows, runs] > least
         if levels.dtype == np.uint16:
             restored = levels[rows, columns].byteswap().astype(np.float32)
             steps = _run_means(np.abs(np.diff(restored, append=restored[:, -1:])))
@@ -181,7 +185,13 @@ def _filled_with(levels: Array, fill: float, usual: _Usual) -> Iterator[Array]:
     same = (levels == levels.dtype.type(fill)).view(np.uint8)
     across: Array = cv2.morphologyEx(same, cv2.MORPH_OPEN, np.ones((1, LEAST_WIDTH_PX - 1), np.uint8))
     across |= same.min(axis=0)
-    outlines, _ = cv2.findContours(across, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    # Whole rows are also judged alone, since they may run into a clipped margin of the same value.
+    whole_rows = np.repeat(same.min(axis=1, keepdims=True), same.shape[1], axis=1)
+    outlines = [
+        outline
+        for mask in (across, whole_rows)
+        for outline in cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+    ]
     damaged = None
     for outline in outlines:
         left, top, width, height = cv2.boundingRect(outline)
@@ -199,19 +209,19 @@ def _filled_with(levels: Array, fill: float, usual: _Usual) -> Iterator[Array]:
         is_solid = same[window][inside > 0].all()
         # Where the signal only dips into the clip, that value lies all along the rim too.
         is_sharp = crosses or (rim == fill).mean() < STRAY_SHARE
-        if is_solid and is_sharp and _is_abrupt(rim, fill, usual):
+        if is_solid and is_sharp and _is_abrupt(rim, fill, usual, blocky=usual.lossy and not crosses):
             damaged = np.zeros(levels.shape, bool) if damaged is None else damaged
             damaged[window] |= inside > 0
     if damaged is not None:
         yield damaged
 
 
-def _is_abrupt(rim: Array, fill: float, usual: _Usual) -> bool:
-    """Whether the pixels around a blank are noisy, or else far from its value."""
+def _is_abrupt(rim: Array, fill: float, usual: _Usual, *, blocky: bool) -> bool:
+    """Whether the pixels around a blank are noisy, or else far from its value. ``blocky`` noise is no sign."""
     if rim.size < 2 or np.ptp(rim) == 0:
         return False
     step = np.median(np.abs(rim - fill))
-    is_noisy = not usual.lossy and (np.diff(rim) != 0).mean() > 0.5 and step > usual.noise / 2
+    is_noisy = not blocky and (np.diff(rim) != 0).mean() > 0.5 and step > usual.noise / 2
     return bool(is_noisy or step > ABRUPT_RANGE_SHARE * usual.span)
 
 

@@ -102,10 +102,7 @@ def _colour_words(colours: Sequence[str]) -> str:
     if len(colours) == 1:
         return f"A colour scan, of which {colours[0]} was read."
     *others, last = (colour for colour in COLOURS if colour in colours)
-    return (
-        f"A colour scan, of which {', '.join(others)} and {last} were read as one, on the scale of {colours[0]}. "
-        "To read one alone, give --colour."
-    )
+    return f"A colour scan, of which {', '.join(others)} and {last} were read as one. To read one alone, give --colour."
 
 
 def scan_findings(checks: Mapping[str, ScanCheck]) -> Iterator[Finding]:

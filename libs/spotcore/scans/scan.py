@@ -87,7 +87,7 @@ def to_scan(planes: Sequence[StoredImage], response: Response, name: str, *, pla
     """
     damaged = damaged_pixels(planes)
     scans = [_plane_scan(plane, response, name, plateau) for plane in planes[: colours_read(len(planes), response)]]
-    scan = scans[0] if len(scans) == 1 else _merged(scans, response)
+    scan = scans[0] if len(scans) == 1 else _merged(scans, response, planes[0].lossy)
     scan = replace(scan, colours=tuple(plane.name for plane in planes[: len(scans)] if plane.name))
     if damaged is None:
         return scan
@@ -100,11 +100,10 @@ def colours_read(count: int, response: Response | None) -> int:
     return min(count, 1) if isinstance(response, Calibration) else count
 
 
-def _merged(scans: Sequence[Scan], response: Response) -> Scan:
+def _merged(scans: Sequence[Scan], response: Response, lossy: bool) -> Scan:
     share = TRUSTED_DENSITY_SHARE if response is Stain.ABSORBING else TRUSTED_SHARE
-    signal, last, ceiling = merge_colours(
-        [ColourSignal.of(_filled(scan.signal), scan.ceiling, share) for scan in scans]
-    )
+    colours = [ColourSignal.of(_filled(scan.signal), scan.ceiling, share) for scan in scans]
+    signal, last, ceiling = merge_colours(colours, lossy=lossy)
     saturated = scans[last].saturated
     if saturated.any():
         ceiling = float(signal[saturated].min())
