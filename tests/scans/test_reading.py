@@ -9,6 +9,7 @@ from PIL import Image
 
 from helpers import draw_gaussians, simulated_gel
 from spotcore import SpotcoreError, detect_spots, read_scan
+from spotcore.scans.stored import StoredImage
 from spotcore.synth.score import pair_with_truth
 
 GEL = simulated_gel(1).image
@@ -125,6 +126,10 @@ def test_both_sides_of_a_pixel_are_read(tmp_path):
     for name in ("a.tif", "a.png", "a.jpg"):
         scan = read_scan(tmp_path / name)
         assert (scan.pixel_size_um, scan.pixel_height_um) == pytest.approx((100, 125), rel=0.002)
+
+
+def test_a_reader_that_gives_one_pixel_size_means_square_pixels():
+    assert StoredImage(GEL, 16, None, 1, 1.0, 200.0).pixel_sides_um == (200, 200)
 
 
 def test_calibration_undoes_a_film_response(tmp_path):
