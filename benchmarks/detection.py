@@ -10,7 +10,7 @@ from benchmarks import peers
 from benchmarks.tools import Row, real, run_python, timed
 from spotcore import detect_spots, read_scan
 from spotcore.spots.measurers import MEASURERS
-from spotcore.spots.models.fit import MODELS
+from spotcore.spots.models.profiles import MODELS
 from spotcore.synth.gel import Conditions, make_gel
 from spotcore.synth.proteome import make_proteome
 from spotcore.synth.score import score_detection

@@ -16,8 +16,8 @@ from benchmarks.tools import Row, real, timed
 from spotcore import detect_spots, fit_spots, predict_spots, read_scan, reconstruct_spots
 from spotcore.core.arrays import Array
 from spotcore.core.threads import in_parallel, serial_blas
-from spotcore.spots.filters import crop
-from spotcore.spots.models.fit import MODELS
+from spotcore.imaging.filters import crop
+from spotcore.spots.models.profiles import MODELS
 from spotcore.synth.edges import random_edges
 from spotcore.synth.patches import central_basin, make_patches
 

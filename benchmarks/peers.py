@@ -17,7 +17,8 @@ from sklearn.cluster import KMeans
 from sklearn.cross_decomposition import PLSRegression
 
 from spotcore.core.arrays import Array, robust_sd
-from spotcore.spots.models.fit import MODELS, model_bounds
+from spotcore.patches.fit import model_bounds
+from spotcore.spots.models.profiles import MODELS
 from spotcore.synth.edges import LEVELS
 
 BEADS_SETTINGS = Path("/usr/share/beads")

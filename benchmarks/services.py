@@ -15,8 +15,8 @@ from tests.servers import Minio, Server
 import spotcore
 from benchmarks.tools import Row, timed
 from spotcore.arrays.records import SlideFile
+from spotcore.client.client import MODULES
 from spotcore.core.errors import BusyError
-from spotcore.rpc.client import MODULES
 from spotcore.synth.patches import make_patches
 from spotcore.synth.points import make_spot_lists
 from spotcore.synth.slide import SlidePlan, write_slide

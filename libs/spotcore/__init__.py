@@ -9,48 +9,48 @@ if TYPE_CHECKING:
     from spotcore.arrays.slide import measure_slide as measure_slide
     from spotcore.autoencoder.reconstruct import predict_spots as predict_spots
     from spotcore.autoencoder.reconstruct import reconstruct_spots as reconstruct_spots
+    from spotcore.client.client import Client as Client
     from spotcore.core.errors import SpotcoreError as SpotcoreError
-    from spotcore.matching.align import align_gels as align_gels
+    from spotcore.gels.align import align_gels as align_gels
+    from spotcore.gels.detect.spots import detect_spots as detect_spots
     from spotcore.matching.match import match_spots as match_spots
     from spotcore.matching.warp import Warp as Warp
-    from spotcore.rpc.client import Client as Client
+    from spotcore.patches.fit import fit_spots as fit_spots
+    from spotcore.patches.records import SpotFits as SpotFits
     from spotcore.scans.scan import Scan as Scan
     from spotcore.scans.scan import read_scan as read_scan
-    from spotcore.slides.run import run_arrays as run_arrays
-    from spotcore.spots.detect import detect_spots as detect_spots
-    from spotcore.spots.models.fit import fit_spots as fit_spots
-    from spotcore.spots.patches import SpotFits as SpotFits
-    from spotcore.study.coverage import antibody_coverage as antibody_coverage
-    from spotcore.study.picking import pick_spots as pick_spots
-    from spotcore.study.results import Study as Study
+    from spotcore.study.outputs.results import Study as Study
     from spotcore.study.run import run_study as run_study
-    from spotcore.tabular.classify import classify_table as classify_table
-    from spotcore.tabular.compare import compare_table as compare_table
-    from spotcore.tabular.model import predict_table as predict_table
     from spotcore.texture.estimator import GeneticSVC as GeneticSVC
     from spotcore.texture.features import texture_features as texture_features
+    from spotcore.workflows.classify import classify_table as classify_table
+    from spotcore.workflows.compare import compare_table as compare_table
+    from spotcore.workflows.coverage import antibody_coverage as antibody_coverage
+    from spotcore.workflows.pick import pick_spots as pick_spots
+    from spotcore.workflows.predict import predict_table as predict_table
+    from spotcore.workflows.slides.run import run_arrays as run_arrays
 
 _HOMES = {
     "Scan": "scans.scan",
-    "SpotFits": "spots.patches",
+    "SpotFits": "patches.records",
     "SpotcoreError": "core.errors",
-    "Study": "study.results",
+    "Study": "study.outputs.results",
     "Warp": "matching.warp",
-    "align_gels": "matching.align",
+    "align_gels": "gels.align",
     "GeneticSVC": "texture.estimator",
-    "classify_table": "tabular.classify",
-    "compare_table": "tabular.compare",
-    "predict_table": "tabular.model",
+    "classify_table": "workflows.classify",
+    "compare_table": "workflows.compare",
+    "predict_table": "workflows.predict",
     "texture_features": "texture.features",
-    "antibody_coverage": "study.coverage",
-    "pick_spots": "study.picking",
+    "antibody_coverage": "workflows.coverage",
+    "pick_spots": "workflows.pick",
     "Layout": "arrays.layout",
     "measure_slide": "arrays.slide",
     "read_layout": "arrays.layout",
-    "run_arrays": "slides.run",
-    "Client": "rpc.client",
-    "detect_spots": "spots.detect",
-    "fit_spots": "spots.models.fit",
+    "run_arrays": "workflows.slides.run",
+    "Client": "client.client",
+    "detect_spots": "gels.detect.spots",
+    "fit_spots": "patches.fit",
     "match_spots": "matching.match",
     "predict_spots": "autoencoder.reconstruct",
     "read_scan": "scans.scan",

@@ -16,12 +16,12 @@ from spotcore.autoencoder.backends import Backend
 from spotcore.autoencoder.scaling import to_network
 from spotcore.core.arrays import Array
 from spotcore.core.output import Location
+from spotcore.gels.detect.spots import find_spots
+from spotcore.gels.prepare.gel import prepare
 from spotcore.matching.match import Matcher
 from spotcore.rpc.service import Service, method_name
 from spotcore.scans.scan import as_scan
 from spotcore.scans.stored import ScanReader, StoredImage
-from spotcore.spots.detect import find_spots
-from spotcore.spots.gel import prepare
 from spotcore.spots.measurers import Measurer
 from spotcore.spots.models.profiles import SpotModel
 from spotcore.stats.classification import Classifier, fold_by_fold

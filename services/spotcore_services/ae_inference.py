@@ -5,14 +5,14 @@ import numpy as np
 from spotcore.api.v1 import ae_inference_pb2
 from spotcore.autoencoder.reconstruct import predict_spots, reconstruct_spots
 from spotcore.autoencoder.scaling import SIDE
+from spotcore.client.messages import check_rows
 from spotcore.core.arrays import Array
 from spotcore.core.errors import InputError
 from spotcore.core.threads import in_parallel
-from spotcore.rpc.forms import check_rows
-from spotcore.rpc.inference import TfServingBackend, configured_backend
+from spotcore.patches.records import BATCH_PATCHES
 from spotcore.rpc.service import Call, Reply, Resources, Service
-from spotcore.rpc.settings import InferenceSettings
-from spotcore.spots.patches import BATCH_PATCHES
+from spotcore.server.inference import TfServingBackend, configured_backend
+from spotcore.storage.settings import InferenceSettings
 
 MAX_INPUTS = 4096
 

@@ -9,7 +9,7 @@ from spotcore.arrays.records import DEFAULT_SEGMENTER, SlideFile
 from spotcore.arrays.slide import measure_slide
 from spotcore.rpc.service import Call, Reply, Service
 from spotcore.scans.stain import Response
-from spotcore.slides.run import LocalSlides
+from spotcore.study.local_engine import LocalEngine
 from spotcore.synth.slide import SlidePlan, make_slide
 
 
@@ -20,7 +20,7 @@ class ArraySegmentation(Service):
         measure_slide(make_slide(SlidePlan(spots=(8, 8))).images[0])
 
     def check_slide(self, call: Call, files: list[SlideFile]) -> Reply:
-        return {"stain": LocalSlides().slide_stain(files)}
+        return {"stain": LocalEngine().slide_stain(files)}
 
     def measure_slide(
         self,
@@ -32,7 +32,7 @@ class ArraySegmentation(Service):
         segmenter: str = DEFAULT_SEGMENTER,
         gpr: bool = False,
     ) -> Reply:
-        slide = LocalSlides().measure_slide(
+        slide = LocalEngine().measure_slide(
             files, response, read_layout(layout_file) if layout_file else layout, segmenter
         )
         call.items = len(slide.features)

@@ -8,21 +8,21 @@ import numpy as np
 import pandas as pd
 
 from spotcore.api.v1 import classifier_pb2
+from spotcore.client.messages import check_rows
 from spotcore.core.arrays import Array
 from spotcore.core.errors import InputError, check_range, misshapen
-from spotcore.rpc.forms import check_rows
 from spotcore.rpc.service import Call, Reply, Service
 from spotcore.stats.classification import CLASSIFIERS, MAX_SAMPLES, Cohort, Method, discriminate
 from spotcore.stats.design import Question, make_design
 from spotcore.stats.differential import compare
 from spotcore.stats.pca import principal_components
-from spotcore.tabular.scales import LARGEST_LOG, plainly_linear
 from spotcore.texture.estimator import MAX_SAMPLES as MAX_EXAMPLES
 from spotcore.texture.features import texture_features
-from spotcore.texture.machine import Machine
 from spotcore.texture.model import MODEL_FILE, load_protein_model, protein_probabilities, proven, view_features
+from spotcore.texture.svm import Svm
 from spotcore.training.examples import Examples
 from spotcore.training.protein import RECIPE, train_on_examples
+from spotcore.workflows.tables.scales import LARGEST_LOG, plainly_linear
 
 MAX_CONTRASTS = 100
 
@@ -56,7 +56,7 @@ class Classifier(Service):
         trained.write(call.folder)
         return {"model": trained.model, "trials": trained.trials, "file": call.folder / MODEL_FILE}
 
-    def score_regions(self, call: Call, regions: Array, model: Machine | None = None) -> Reply:
+    def score_regions(self, call: Call, regions: Array, model: Svm | None = None) -> Reply:
         check_rows("regions", call.count(_numbers("regions", regions, 4)))
         with misshapen("model", "Give what TrainProteinModel gave."):
             chosen = proven(model) if model else self._shipped
@@ -102,7 +102,7 @@ class Classifier(Service):
         }
 
     @cached_property
-    def _shipped(self) -> Machine:
+    def _shipped(self) -> Svm:
         return load_protein_model()
 
 

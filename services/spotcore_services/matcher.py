@@ -7,12 +7,12 @@ import tifffile
 from spotcore.api.v1 import matcher_pb2
 from spotcore.core.arrays import Array
 from spotcore.core.errors import InputError, misshapen
-from spotcore.matching.align import align_gels
+from spotcore.gels.align import align_gels
+from spotcore.imaging.frame import Frame
 from spotcore.matching.match import DEFAULT_METHOD, MATCHERS, match_spots
 from spotcore.matching.warp import NO_LANDMARKS, Warp
 from spotcore.rpc.service import Call, Reply, Service
-from spotcore.rpc.warming import small_gel, small_points
-from spotcore.spots.frame import Frame
+from spotcore.server.warming import small_gel, small_points
 from spotcore.study.engine import Fused, ScanHandle
 
 

@@ -7,16 +7,17 @@ import numpy as np
 
 from spotcore.api.v1 import spot_model_pb2
 from spotcore.autoencoder.reconstruct import autoencoder_measurer
+from spotcore.client.messages import check_rows
 from spotcore.core.arrays import Array
 from spotcore.core.errors import InputError
-from spotcore.rpc.forms import check_rows
-from spotcore.rpc.inference import ServiceBackend, configured_backend
+from spotcore.gels.records import DEFAULT_MEASURER
+from spotcore.patches.fit import fit_spots
 from spotcore.rpc.service import Call, Reply, Service
-from spotcore.rpc.settings import InferenceSettings
-from spotcore.rpc.warming import small_gel
+from spotcore.server.inference import ServiceBackend, configured_backend
+from spotcore.server.warming import small_gel
 from spotcore.spots.measurers import Measurer
-from spotcore.spots.models.fit import MODELS, fit_spots
-from spotcore.spots.records import DEFAULT_MEASURER
+from spotcore.spots.models.profiles import MODELS
+from spotcore.storage.settings import InferenceSettings
 from spotcore.study.engine import Fused, ScanHandle
 
 

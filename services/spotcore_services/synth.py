@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from spotcore.api.v1 import synth_pb2
+from spotcore.client.messages import check_rows
 from spotcore.core.arrays import Array
 from spotcore.core.errors import check_range
 from spotcore.core.threads import in_parallel
-from spotcore.rpc.forms import check_rows
 from spotcore.rpc.service import Call, Reply, Service
 from spotcore.synth.patches import make_patches
 from spotcore.synth.slide import SlidePlan, write_slide

@@ -14,17 +14,17 @@ from hypothesis.extra.numpy import array_shapes, arrays
 from helpers import ROOT
 from spotcore import SpotcoreError, Warp, predict_table, run_study
 from spotcore.core.errors import FormatError
-from spotcore.study.earlier import Earlier
-from spotcore.study.edits import Edits
+from spotcore.study.inputs.edits import Edits
+from spotcore.study.stored import StoredStudy
 from spotcore.synth.study import StudyPlan, write_study
-from spotcore.tabular.model import SavedClassifier
 from spotcore.texture.model import load_protein_model
+from spotcore.workflows.predict import SavedClassifier
 
 FIXTURES = ROOT / "tests/fixtures"
 OPENERS = {
-    "study-2/run.json": lambda path: Earlier.read(path.parent),
-    "study-2/state/fused.npz": lambda path: Earlier.read(path.parents[1]),
-    "study-2/state/shapes.npz": lambda path: Earlier.read(path.parents[1]).spots.spots,
+    "study-2/run.json": lambda path: StoredStudy.read(path.parent),
+    "study-2/state/fused.npz": lambda path: StoredStudy.read(path.parents[1]),
+    "study-2/state/shapes.npz": lambda path: StoredStudy.read(path.parents[1]).spots.spots,
     "warp-1.npz": lambda path: Warp.load(path)(np.ones((1, 2))),
     "edits-1.json": Edits.read,
     "classifier-1/model.npz": SavedClassifier.load,

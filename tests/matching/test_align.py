@@ -8,8 +8,8 @@ import pytest
 from helpers import simulated_gel
 from spotcore import Warp, align_gels, read_scan
 from spotcore.core.errors import AlignmentError, InputError
-from spotcore.matching.pattern import find_pattern
-from spotcore.spots.gel import prepare
+from spotcore.gels.align import find_pattern
+from spotcore.gels.prepare.gel import prepare
 from spotcore.synth.gel import Conditions, make_gel
 from spotcore.synth.proteome import make_proteome
 

@@ -10,7 +10,7 @@ import tifffile
 
 from helpers import ROOT, draw_gaussians, nearest_row, simulated_gel, succeeds
 from spotcore import SpotcoreError, run_study
-from spotcore.study.edits import EDITS_FORMAT
+from spotcore.study.inputs.edits import EDITS_FORMAT
 
 SIX = ["file,group", *(f"{group}-{n}.tif,{group}" for group in ("control", "treated") for n in (1, 2, 3))]
 

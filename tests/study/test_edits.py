@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from helpers import assert_refused, spotcore_command
 from spotcore import SpotcoreError, Warp, run_study
-from spotcore.study.edits import ACTIONS, EDITS_FORMAT, Edits
+from spotcore.study.inputs.edits import ACTIONS, EDITS_FORMAT, Edits
 from spotcore.synth.study import StudyPlan, write_study
 
 

@@ -9,8 +9,8 @@ from playwright.sync_api import expect, sync_playwright
 from helpers import program, succeeds
 from spotcore import run_study
 from spotcore.stats.differential import compare
-from spotcore.study.cautions import echoes, resting_on_one
-from spotcore.study.review_queue import review_queue
+from spotcore.study.outputs.cautions import echoes, resting_on_one
+from spotcore.study.outputs.review_queue import review_queue
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 

@@ -10,8 +10,8 @@ from PIL import Image
 
 from helpers import nearest_row, simulated_gel
 from spotcore import SpotcoreError, Warp, run_study
-from spotcore.study import kept
-from spotcore.study.earlier import RUN_FORMAT
+from spotcore.study import cache
+from spotcore.study.stored import RUN_FORMAT
 from spotcore.synth.gel import make_gel
 from spotcore.synth.proteome import make_proteome
 from spotcore.synth.score import pair_with_truth, score_study
@@ -57,7 +57,7 @@ def test_the_files_agree_with_each_other_and_have_no_gaps(simulated, analysed):
 def test_row_order_threads_and_memory_do_not_change_the_result(simulated, analysed, sheet, monkeypatch):
     header, *rows = (simulated[0] / "samples.csv").read_text().splitlines()
     monkeypatch.setenv("SPOTCORE_THREADS", "1")
-    monkeypatch.setattr(kept, "KEPT_PIXELS", 0)
+    monkeypatch.setattr(cache, "KEPT_PIXELS", 0)
     again = run_study(sheet(header, *rows[::-1]))
     pd.testing.assert_frame_equal(again.measurements, analysed[0].measurements, check_exact=True)
     pd.testing.assert_frame_equal(again.differential, analysed[0].differential, check_exact=True)

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from spotcore.core.arrays import Array, thinned
-from spotcore.spots.filters import blur, curvatures, local_maxima
+from spotcore.imaging.filters import blur, curvatures, local_maxima
 
 PITCH = 8  # pixels from spot to spot in a working image
 

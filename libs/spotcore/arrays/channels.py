@@ -9,12 +9,12 @@ import numpy as np
 from spotcore.arrays.records import SlideFile
 from spotcore.core.arrays import Array, thinned
 from spotcore.core.errors import ScanError
+from spotcore.imaging.filters import blur
 from spotcore.scans.colour import stained_colours
 from spotcore.scans.damage import mask_damage
 from spotcore.scans.scan import Scan, to_scan
 from spotcore.scans.stain import Response, Stain, likely_stain
 from spotcore.scans.stored import MAX_PLANES, StoredImage, is_colour, read_planes
-from spotcore.spots.filters import blur
 
 RED, GREEN = "red", "green"
 ALIASES = {

@@ -8,7 +8,7 @@ import numpy as np
 from spotcore.core.arrays import MAD_TO_SD, Array
 from spotcore.core.kernels import kernel
 from spotcore.core.threads import in_chunks
-from spotcore.spots.cholesky import damped_step
+from spotcore.fitting.cholesky import damped_step
 
 X, Y, RADIUS, STRETCH, SHEAR, EDGE, HEIGHT, RING, GROUND = range(9)
 COUNT, SHAPE = 9, 6

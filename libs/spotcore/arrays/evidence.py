@@ -8,7 +8,7 @@ import numpy as np
 from spotcore.arrays.blobs import PITCH
 from spotcore.arrays.lattice import Lattice
 from spotcore.core.arrays import Array
-from spotcore.spots.filters import at, blur
+from spotcore.imaging.filters import at, blur
 
 TOLERANCE = 0.15  # how far a spot may lie from its place, in pitches
 MARGIN = 4

@@ -8,9 +8,9 @@ import pandas as pd
 from spotcore.arrays.channels import GREEN, RED, colour_of
 from spotcore.arrays.grid import Grid
 from spotcore.core.arrays import Array
+from spotcore.core.status import DETECTION_LIMIT, Status
+from spotcore.imaging.filters import at
 from spotcore.scans.scan import Scan
-from spotcore.spots.describe import DETECTION_LIMIT, Status
-from spotcore.spots.filters import at
 from spotcore.stats.loess import loess
 
 RATIO, NORMALIZED_RATIO = "log2_red_over_green", "log2_red_over_green_loess"

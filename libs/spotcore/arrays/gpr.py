@@ -14,10 +14,10 @@ from spotcore.arrays.features import red_and_green
 from spotcore.arrays.records import Slide
 from spotcore.core.arrays import Array
 from spotcore.core.errors import printable
+from spotcore.core.status import Status
 from spotcore.core.writing import FORMULA
 from spotcore.scans.square import is_square
 from spotcore.scans.stain import Stain
-from spotcore.spots.describe import Status
 
 DENSITY_FACTOR = 10_000
 SMALL_SIGNAL = 16  # a file of fractions, whose numbers would all round to 0 or 1

@@ -10,7 +10,7 @@ from spotcore.arrays.blobs import PITCH, find_blobs, shrunk
 from spotcore.core.arrays import Array
 from spotcore.core.kernels import kernel
 from spotcore.core.threads import in_parallel
-from spotcore.spots.filters import shrink
+from spotcore.imaging.filters import shrink
 
 DEGREES = np.arange(-8, 8.1, 1.0)
 OTHER_DEGREES = np.arange(20, 71, 10.0)  # what these score is chance

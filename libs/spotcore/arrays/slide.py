@@ -20,11 +20,11 @@ from spotcore.arrays.segmenters import SEGMENTERS, Cutouts, Segmenter
 from spotcore.core.arrays import Array, thinned
 from spotcore.core.errors import PluginError, ScanError
 from spotcore.core.threads import in_parallel, serial_blas
+from spotcore.imaging.filters import shrink
 from spotcore.scans.quality import damage_notes
 from spotcore.scans.scan import Scan, as_scan
 from spotcore.scans.square import square_pixels
 from spotcore.scans.stain import Response, Stain
-from spotcore.spots.filters import shrink
 
 PATCH_PITCHES = 1.1
 BATCH_SPOTS = 300  # a batch learns its own usual outline, as pins differ

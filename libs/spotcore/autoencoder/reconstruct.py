@@ -9,8 +9,8 @@ from spotcore.autoencoder.backends import BACKENDS, Backend
 from spotcore.autoencoder.scaling import SIDE, to_network
 from spotcore.core.arrays import Array
 from spotcore.core.threads import in_chunks
-from spotcore.spots.measurers import PatchMeasurer
-from spotcore.spots.patches import SpotFits, batch_size, checked_patches, is_cut_off
+from spotcore.gels.measure.measurers import PatchMeasurer
+from spotcore.patches.records import SpotFits, batch_size, checked_patches, is_cut_off
 
 LEAST_EVIDENCE = 5.0  # the spot's size against the noise, in standard deviations, below which it is flagged
 

@@ -34,7 +34,7 @@ def array(
     Example: spotcore array slide1.tif slide2.tif --layout print.gal --out results
     """
     from spotcore.cli.console import conclude, connected, progress_bars
-    from spotcore.slides.run import run_arrays
+    from spotcore.workflows.slides.run import run_arrays
 
     with progress_bars() as progress, connected(server) as client:
         result = run_arrays(

@@ -40,7 +40,7 @@ def pick(
     """
     from spotcore.cli.console import say
     from spotcore.core.tables import as_numbers, read_table
-    from spotcore.study.picking import pick_spots
+    from spotcore.workflows.pick import pick_spots
 
     numbers = None if spots is None else spots.replace(",", " ").split()
     if spots is not None and Path(spots).suffix:
@@ -89,7 +89,7 @@ def coverage(
     Example: spotcore coverage gel.tif blot.tif --out coverage
     """
     from spotcore.cli.console import conclude
-    from spotcore.study.coverage import antibody_coverage
+    from spotcore.workflows.coverage import antibody_coverage
 
     result = antibody_coverage(
         gel,

@@ -15,7 +15,7 @@ from spotcore.core.errors import printable
 from spotcore.report.page import REPORT
 
 if TYPE_CHECKING:
-    from spotcore.rpc.client import Client
+    from spotcore.client.client import Client
 
 
 def say(text: object) -> None:
@@ -32,7 +32,7 @@ def connected(servers: list[str] | None) -> AbstractContextManager["Client | Non
     if not servers:
         return nullcontext()
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # an error is one line, and ours
-    from spotcore.rpc.client import Client
+    from spotcore.client.client import Client
 
     return Client(*servers)
 

@@ -29,14 +29,14 @@ def detect(
     from spotcore.cli.console import connected, progress_bars, say
     from spotcore.core.output import check_files
     from spotcore.scans.scan import chosen_response
-    from spotcore.study.local import LocalEngine
-    from spotcore.study.markers import Markers
-    from spotcore.study.options import Options
-    from spotcore.study.single import detect_file
+    from spotcore.study.inputs.markers import Markers
+    from spotcore.study.inputs.options import StudyOptions
+    from spotcore.study.local_engine import LocalEngine
     from spotcore.texture.model import load_protein_model
+    from spotcore.workflows.detect import detect_file
 
     check_files([out, *filter(None, [overlay])], [scan, *filter(None, [calibration, markers])], overwrite=overwrite)
-    chosen = Options(
+    chosen = StudyOptions(
         response=chosen_response(stain, calibration),
         measurer=measurer,
         markers=Markers(markers) if markers else None,

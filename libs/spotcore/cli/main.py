@@ -74,7 +74,7 @@ def main() -> None:
     # Imports make many objects and no garbage; looking for it among them takes a fifth of a short run.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
-    for source in ("spotcore.core.kernels", "spotcore.rpc.retries"):
+    for source in ("spotcore.core.kernels", "spotcore.storage.retries"):
         logging.getLogger(source).addHandler(_Printed())
     try:
         app(prog_name="spotcore")

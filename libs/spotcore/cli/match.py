@@ -40,12 +40,12 @@ def match(
     """
     from spotcore.cli.console import connected, progress_bars, say
     from spotcore.scans.scan import chosen_response
-    from spotcore.study.local import LocalEngine
-    from spotcore.study.pairing import Pairing
+    from spotcore.study.local_engine import LocalEngine
+    from spotcore.workflows.match import MatchRun
 
     settings = {name: value for name, value in (("graph", graph), ("k", k)) if value is not None}
     with progress_bars() as progress, connected(server) as client:
-        pairing = Pairing(client or LocalEngine(), (reference, target), method, settings, progress, colour)
+        pairing = MatchRun(client or LocalEngine(), (reference, target), method, settings, progress, colour)
         remarks = pairing.write(out, landmarks, chosen_response(stain, calibration), [calibration], overwrite=overwrite)
     for remark in remarks:
         say(remark)

@@ -32,8 +32,8 @@ def serve(
     """
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # its own lines would not be JSON
     gc.set_threshold(2000)  # a long life leaves garbage
-    from spotcore.rpc.server import serve, warm
-    from spotcore.rpc.settings import ServerSettings
+    from spotcore.server.runtime import serve, warm
+    from spotcore.storage.settings import ServerSettings
 
     if warm_only:
         warm(services or [])
@@ -60,8 +60,8 @@ def clean(
     older_than: Annotated[float, typer.Option(min=0, metavar="DAYS", help="Since the object was stored.")] = 7,
 ) -> None:
     """Remove old objects. Sheets, scans and results under keys of their own are kept."""
-    from spotcore.rpc.settings import StoreSettings
-    from spotcore.rpc.store import ObjectStore
+    from spotcore.storage.settings import StoreSettings
+    from spotcore.storage.store import ObjectStore
 
     print(f"Objects removed: {ObjectStore(StoreSettings.read()).remove_older(older_than * 86_400):,}")
 
@@ -69,8 +69,8 @@ def clean(
 @store.command()
 def create() -> None:
     """Make the bucket, if it is not there."""
-    from spotcore.rpc.buckets import S3Bucket, open_bucket
-    from spotcore.rpc.settings import StoreSettings
+    from spotcore.storage.buckets import S3Bucket, open_bucket
+    from spotcore.storage.settings import StoreSettings
 
     if isinstance(bucket := open_bucket(StoreSettings.read()), S3Bucket):
         bucket.create()
@@ -86,9 +86,9 @@ def put(
 ) -> None:
     """Copy a folder into the bucket."""
     from spotcore.core.errors import OutputError
-    from spotcore.rpc.buckets import open_bucket
-    from spotcore.rpc.publishing import BucketFolder, files_below
-    from spotcore.rpc.settings import StoreSettings
+    from spotcore.storage.buckets import open_bucket
+    from spotcore.storage.publishing import BucketFolder, files_below
+    from spotcore.storage.settings import StoreSettings
 
     target = BucketFolder(open_bucket(StoreSettings.read()), key)
     target.check_free(overwrite=overwrite)
@@ -108,9 +108,9 @@ def get(
 
     from spotcore.core.output import check_folder, listed_tables, whole_folder
     from spotcore.core.staging import RECORD
-    from spotcore.rpc.buckets import open_bucket
-    from spotcore.rpc.mirror import mirrored
-    from spotcore.rpc.settings import StoreSettings
+    from spotcore.storage.buckets import open_bucket
+    from spotcore.storage.mirror import mirrored
+    from spotcore.storage.settings import StoreSettings
 
     check_folder(out, overwrite=overwrite)
     with mirrored(open_bucket(StoreSettings.read())) as mirror:

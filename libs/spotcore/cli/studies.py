@@ -10,7 +10,7 @@ from spotcore.cli import options
 from spotcore.cli.tables import NormalizeOption, ReferenceSpotsOption
 
 if TYPE_CHECKING:
-    from spotcore.study.results import Study
+    from spotcore.study.outputs.results import Study
 
 
 def demo(
@@ -94,9 +94,9 @@ def study(
     folder, files = out, [calibration, markers, protein_model, earlier, edits, identifications]
     with ExitStack() as stack:
         if bucket:
-            from spotcore.rpc.buckets import open_bucket
-            from spotcore.rpc.mirror import mirrored
-            from spotcore.rpc.settings import StoreSettings
+            from spotcore.storage.buckets import open_bucket
+            from spotcore.storage.mirror import mirrored
+            from spotcore.storage.settings import StoreSettings
 
             mirror = stack.enter_context(mirrored(open_bucket(StoreSettings.read())))
             folder = stack.enter_context(mirror.results(out, overwrite=overwrite))

@@ -56,7 +56,7 @@ def compare(
     """
     from spotcore.cli.console import conclude, connected
     from spotcore.report.wording import headline, true_sizes
-    from spotcore.tabular.compare import compare_table
+    from spotcore.workflows.compare import compare_table
 
     with connected(server) as client:
         result = compare_table(
@@ -113,8 +113,8 @@ def classify(
     """
     from spotcore.cli.console import conclude, connected, progress_bars, say
     from spotcore.report.wording import true_sizes
-    from spotcore.tabular.classify import classify_table
-    from spotcore.tabular.model import predict_table
+    from spotcore.workflows.classify import classify_table
+    from spotcore.workflows.predict import predict_table
 
     if model:
         called = predict_table(table, model, out, samples=samples, overwrite=overwrite)["predicted"].value_counts()

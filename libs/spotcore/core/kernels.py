@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import os
+import re
 import tempfile
 from collections.abc import Callable
 from contextlib import suppress
@@ -28,16 +29,26 @@ def kernel(function: Function) -> Function:
     # Without inlining, a fresh and a cached caller reach differently optimised copies of a callee, and round apart.
     options: dict[str, Any] = {"nogil": True, "fastmath": FAST_MATH, "error_model": "numpy", "forceinline": True}
     compiled: Any = numba.njit(**options)(function)
-    if _folder() and Path(function.__code__.co_filename).is_file():
+    source = Path(function.__code__.co_filename)
+    if source.is_file() and _folder(source):
         compiled._cache = _Cache(function)
     return cast(Function, compiled)
 
 
 @cache
-def _folder() -> Path | None:
-    """numba misses a changed callee in another file, so the folder is named after all kernel sources."""
-    sources = (path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py")))
-    name = hashlib.sha256(b"".join(source for source in sources if b"@kernel" in source)).hexdigest()[:16]
+def _digest(source: Path) -> str:
+    """Of a file, and of every file of kernels that it imports."""
+    content = source.read_bytes()
+    modules = re.findall(r"^from spotcore\.([\w.]+) import", content.decode(), re.MULTILINE)
+    files = [Path(__file__).parents[1].joinpath(*module.split(".")).with_suffix(".py") for module in modules]
+    callees = [_digest(file) for file in files if file.is_file() and re.search(rb"\n@kernel", file.read_bytes())]
+    return hashlib.sha256(content + "".join(callees).encode()).hexdigest()[:16]
+
+
+@cache
+def _folder(source: Path) -> Path | None:
+    """numba misses a changed callee in another file, so the folder is named after the callees' sources too."""
+    name = _digest(source)
     with suppress(OSError):
         folder = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("spotcore"), name)
         folder.mkdir(parents=True, exist_ok=True)
@@ -63,7 +74,7 @@ class _Locator(caching._CacheLocator):
         return cls(py_func, py_file)
 
     def get_cache_path(self) -> str:
-        return str(_folder())
+        return str(_folder(Path(self.source)))
 
     def get_source_stamp(self) -> str:
         return file_hash(Path(self.source))

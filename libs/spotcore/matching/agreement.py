@@ -31,14 +31,14 @@ class Verdict:
 
 def judge(warp: Warp, reference: Pattern, moved: Array) -> Verdict:
     """``moved`` is the target's detail, warped onto the reference."""
-    gel, xy = reference.gel, reference.gel.frame.from_scan(reference.peaks)
-    correlation = measure_offsets(reference.detail, moved, xy, gel.sigma).correlation
+    xy = reference.frame.from_scan(reference.peaks)
+    correlation = measure_offsets(reference.detail, moved, xy, reference.sigma).correlation
     known = np.isfinite(correlation)
     if known.sum() < 2:
         return Verdict.hopeless(warp, reference)
     alike, peaks = correlation[known] > ALIKE, reference.peaks[known]
-    displaced = np.roll(moved, round(7 * gel.sigma), axis=(0, 1))
-    by_chance = measure_offsets(reference.detail, displaced, xy[known], gel.sigma).correlation > ALIKE
+    displaced = np.roll(moved, round(7 * reference.sigma), axis=(0, 1))
+    by_chance = measure_offsets(reference.detail, displaced, xy[known], reference.sigma).correlation > ALIKE
     # A warp that is wrong has still been bent to suit some spots, so it does better than chance.
     if_wrong = min(2 * by_chance.mean() + 0.05, 0.45)
     if_right = float(np.clip(0.9 * alike.mean(), min(if_wrong + LEAST_SURPLUS, 0.6), 0.6))

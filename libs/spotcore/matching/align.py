@@ -4,43 +4,26 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy.spatial import KDTree
 
 from spotcore.core.arrays import Array
 from spotcore.core.errors import AlignmentError
-from spotcore.core.threads import in_parallel, serial_blas
+from spotcore.core.threads import serial_blas
+from spotcore.imaging.resampling import resample
 from spotcore.matching.agreement import Verdict, judge
 from spotcore.matching.cloud import Cloud
 from spotcore.matching.landmarks import grow_from, honour, linear_map
-from spotcore.matching.match import checked_points
+from spotcore.matching.mending import slipped, wide_shifts
 from spotcore.matching.patches import measure_offsets
-from spotcore.matching.pattern import Pattern, find_pattern
-from spotcore.matching.slips import slipped, wide_shifts
+from spotcore.matching.pattern import Pattern
 from spotcore.matching.surface import Surface
 from spotcore.matching.voting import vote_and_grow
-from spotcore.matching.warp import NO_LANDMARKS, Warp, resample
-from spotcore.scans.scan import Scan, as_scan
-from spotcore.spots.gel import Gel, prepare
+from spotcore.matching.warp import NO_LANDMARKS, Warp
 
 FEWEST_SPOTS = 6
 SPOTS_TRIED = (500, 200, 1500)  # of the strongest; gels differ most in their faint spots
 REFINEMENTS, MENDINGS, FEWEST_MENDED = 2, 3, 5
 GOOD_ENOUGH, ACCEPTABLE = 0.96, 0.4  # shares of the spots at which the warp is trusted
-PIXELS_SIDE_BY_SIDE = 6_000_000  # larger scans are prepared in turn, which halves the memory needed
-
-
-def align_gels(reference: Scan | ArrayLike, target: Scan | ArrayLike, *, landmarks: ArrayLike | None = None) -> Warp:
-    """The smooth warp that takes positions on ``reference`` to ``target``, however the target lies on the glass.
-
-    ``landmarks`` are rows of x, y on the reference and x, y on the target; the warp passes through them.
-    Raises ``AlignmentError`` where the patterns do not match.
-    """
-    pairs = NO_LANDMARKS if landmarks is None else checked_points(landmarks, "landmarks", columns=4)
-    scans = [as_scan(image) for image in (reference, target)]
-    run = in_parallel if max(scan.signal.size for scan in scans) <= PIXELS_SIDE_BY_SIDE else map
-    first, second = run(lambda scan: find_pattern(prepare(scan)), scans)
-    return align_patterns(first, second, landmarks=pairs)
 
 
 @serial_blas
@@ -51,7 +34,7 @@ def align_patterns(
     for pattern in (target, reference):
         if len(pattern.peaks) < FEWEST_SPOTS:
             cause = f"only {len(pattern.peaks)} clear spots, too few to align"
-            raise AlignmentError(pattern.gel.name, cause, "Check the scan and its stain, or leave it out.")
+            raise AlignmentError(pattern.name, cause, "Check the scan and its stain, or leave it out.")
     best = None
     for surface, warp in _beginnings(reference, target, start, landmarks):
         verdict = _refined(reference, target, surface, warp)
@@ -61,14 +44,14 @@ def align_patterns(
             break
     # Landmarks that span the gels are the user's word that they are related; the confidence says where that holds.
     if best is None or (best.trusted < ACCEPTABLE and linear_map(landmarks) is None):
-        cause = f"its spot pattern does not match that of {reference.gel.name}"
+        cause = f"its spot pattern does not match that of {reference.name}"
         remedy = "Check that it is the same kind of sample and run, or leave it out."
-        raise AlignmentError(target.gel.name, cause, remedy)
+        raise AlignmentError(target.name, cause, remedy)
     best = _mended(reference, target, best)
     return _through(reference, target, best, landmarks) if len(landmarks) else best.warp
 
 
-def positions_on(target: Gel, warp: Warp, reference: Gel) -> Array:
+def positions_on(target: Pattern, warp: Warp, reference: Pattern) -> Array:
     """Where each working pixel of the reference lies among the working pixels of the target."""
     return target.frame.from_scan(warp.on_grid(*reference.frame.axes))
 
@@ -100,7 +83,7 @@ def _through(reference: Pattern, target: Pattern, found: Verdict, landmarks: Arr
 
     settled = _refined(reference, target, surface, bent).warp
     bent = honour(settled, landmarks)
-    judged = judge(bent, reference, resample(target.detail, positions_on(target.gel, bent, reference.gel)))
+    judged = judge(bent, reference, resample(target.detail, positions_on(target, bent, reference)))
     shifted = np.hypot(*(bent(reference.peaks) - found.warp(reference.peaks)).T) > surface.sigma / 2
     # Each landmark answers for the spots that are nearest to it.
     owners = KDTree(landmarks[:, :2]).query(reference.peaks[shifted])[1]
@@ -114,12 +97,12 @@ def _through(reference: Pattern, target: Pattern, found: Verdict, landmarks: Arr
 
 
 def _mended(reference: Pattern, target: Pattern, verdict: Verdict) -> Verdict:
-    gel, peaks = reference.gel, reference.peaks
+    peaks = reference.peaks
     for _ in range(MENDINGS):
         if not (lost := slipped(peaks, verdict.unlike)).any():
             break
-        moved, xy = resample(target.detail, positions_on(target.gel, verdict.warp, gel)), peaks.copy()
-        xy[lost] += gel.frame.binning * wide_shifts(reference, moved, gel.frame.from_scan(peaks[lost]))
+        moved, xy = resample(target.detail, positions_on(target, verdict.warp, reference)), peaks.copy()
+        xy[lost] += reference.frame.binning * wide_shifts(reference, moved, reference.frame.from_scan(peaks[lost]))
         surface, used = Surface(reference, verdict.warp.linear), lost | ~verdict.unlike
         variance = np.outer(lost, np.full(2, (0.4 * surface.sigma) ** 2))[used]
         other = _refined(reference, target, surface, surface.fit(peaks[used], verdict.warp(xy[used]), variance))
@@ -133,13 +116,12 @@ def _mended(reference: Pattern, target: Pattern, verdict: Verdict) -> Verdict:
 
 
 def _refined(reference: Pattern, target: Pattern, surface: Surface, warp: Warp) -> Verdict:
-    gel = reference.gel
     for _ in range(REFINEMENTS):
-        moved = resample(target.detail, positions_on(target.gel, warp, gel))
-        offsets = measure_offsets(reference.detail, moved, gel.frame.from_scan(reference.peaks), gel.sigma)
+        moved = resample(target.detail, positions_on(target, warp, reference))
+        offsets = measure_offsets(reference.detail, moved, reference.frame.from_scan(reference.peaks), reference.sigma)
         useful = np.isfinite(offsets.variance[:, 0])
         if useful.sum() < FEWEST_SPOTS:
             return Verdict.hopeless(warp, reference)
-        xy, shift = reference.peaks[useful], gel.frame.binning * offsets.shift[useful]
-        warp = surface.fit(xy, warp(xy + shift), gel.frame.binning**2 * offsets.variance[useful])
-    return judge(warp, reference, resample(target.detail, positions_on(target.gel, warp, gel)))
+        xy, shift = reference.peaks[useful], reference.frame.binning * offsets.shift[useful]
+        warp = surface.fit(xy, warp(xy + shift), reference.frame.binning**2 * offsets.variance[useful])
+    return judge(warp, reference, resample(target.detail, positions_on(target, warp, reference)))

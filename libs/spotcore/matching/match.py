@@ -1,4 +1,4 @@
-"""Pairing the spots of two lists."""
+"""MatchRun the spots of two lists."""
 
 from typing import Protocol
 

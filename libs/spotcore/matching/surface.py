@@ -14,7 +14,7 @@ class Surface:
     """Fits warps over one reference, and carries what it learns of their smoothness from one fit to the next."""
 
     def __init__(self, reference: Pattern, linear: Array) -> None:
-        shape, sigma = reference.gel.frame.scan_shape, reference.gel.sigma * reference.gel.frame.binning
+        shape, sigma = reference.frame.scan_shape, reference.sigma * reference.frame.binning
         self.x, self.y = grid_axes(shape)
         self.sigma, self.linear = sigma, linear
         self.waves = Waves(np.zeros(2), np.array(shape[::-1], float), int(np.clip(len(reference.peaks) / 2, 40, 320)))

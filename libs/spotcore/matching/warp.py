@@ -5,7 +5,6 @@ from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.interpolate import RectBivariateSpline, make_interp_spline
@@ -15,6 +14,7 @@ from spotcore.core.deadline import stop_if_abandoned
 from spotcore.core.errors import InputError
 from spotcore.core.output import whole_file
 from spotcore.core.versioned import Format
+from spotcore.imaging.resampling import resample
 from spotcore.scans.stored import check_size
 
 WARP_FORMAT = Format("spotcore-warp", 1)
@@ -148,16 +148,6 @@ class Warp:
 
     def _clamped(self, points: Array) -> Array:
         return np.asarray(np.clip(points, [self.x[0], self.y[0]], [self.x[-1], self.y[-1]]))
-
-
-def resample(image: Array, positions: Array, *, smooth: bool = True) -> Array:
-    """The image's values at a (rows, columns, 2) array of positions; NaN beyond it."""
-    method = cv2.INTER_CUBIC if smooth else cv2.INTER_NEAREST
-    maps = positions.astype(np.float32, copy=False)
-    values = cv2.remap(image, maps, None, method, borderMode=cv2.BORDER_REPLICATE)
-    x, y = maps[..., 0], maps[..., 1]
-    beyond = (x < -0.5) | (y < -0.5) | (x > image.shape[1] - 0.5) | (y > image.shape[0] - 0.5)
-    return np.where(beyond, np.float32(np.nan), values)
 
 
 def _points(xy: ArrayLike) -> Array:

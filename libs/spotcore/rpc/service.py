@@ -18,10 +18,10 @@ from spotcore.core.errors import SpotcoreError
 from spotcore.core.files import pieces_of
 from spotcore.core.plugins import Registry
 from spotcore.core.progress import Progress, silent
-from spotcore.rpc.store import ObjectStore
+from spotcore.storage.store import ObjectStore
 
 if TYPE_CHECKING:
-    from spotcore.study.local import LocalEngine
+    from spotcore.study.local_engine import LocalEngine
 
 Reply = dict[str, Any]  # by field, in the library's own types
 IDLE_SECONDS = 30
@@ -35,7 +35,7 @@ class Resources:
 
     @cached_property
     def engine(self) -> "LocalEngine":
-        from spotcore.study.local import LocalEngine
+        from spotcore.study.local_engine import LocalEngine
 
         return LocalEngine(IDLE_SECONDS)
 

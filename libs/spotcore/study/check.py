@@ -12,19 +12,19 @@ from spotcore.scans.choice import choose_responses
 from spotcore.scans.quality import ScanCheck
 from spotcore.scans.stored import check_header
 from spotcore.stats.design import make_design
-from spotcore.study.channels import Images
 from spotcore.study.context import Context
 from spotcore.study.copies import count_copies_once
-from spotcore.study.edits import Exclude
 from spotcore.study.engine import ScanHandle
-from spotcore.study.identifications import read_identifications
-from spotcore.study.sheet import read_sheet
+from spotcore.study.images import StudyImages
+from spotcore.study.inputs.edits import Exclude
+from spotcore.study.inputs.identifications import read_identifications
+from spotcore.study.inputs.sheet import read_sheet
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
-def check_scans(context: Context, sheet: Path) -> Images:
+def check_scans(context: Context, sheet: Path) -> StudyImages:
     """Read the sheet, check the design, and survey each scan.
 
     Parameters
@@ -36,7 +36,7 @@ def check_scans(context: Context, sheet: Path) -> Images:
 
     Returns
     -------
-    Images
+    StudyImages
         The scans, without those that cannot be read and that an edit excludes.
 
     Raises
@@ -71,7 +71,7 @@ def check_scans(context: Context, sheet: Path) -> Images:
         ScanHandle(path, response, options.colour) for path, response in zip(samples["path"], responses, strict=True)
     ]
     _, surveys = _passed(samples, _attempts(progress, "Sizing spots and noise", engine.survey, scans), ())
-    images = Images(samples, scans, checks, surveys, findings)
+    images = StudyImages(samples, scans, checks, surveys, findings)
 
     remaining = images.without(excluded)
     if not len(remaining):

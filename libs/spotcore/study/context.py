@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from spotcore.core.progress import Progress, each, silent
 from spotcore.study.engine import Engine
-from spotcore.study.options import Options
+from spotcore.study.inputs.options import StudyOptions
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -20,14 +20,14 @@ class Context:
     ----------
     engine : Engine
         Works in this process, or through the services.
-    options : Options
+    options : StudyOptions
         What the user chose.
     progress : callable
         Called as ``progress(stage, done, total)``.
     """
 
     engine: Engine
-    options: Options = field(default_factory=Options)
+    options: StudyOptions = field(default_factory=StudyOptions)
     progress: Progress = silent
 
     def each(self, stage: str, work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:

@@ -1,4 +1,4 @@
-"""Images that show one and the same gel. They must not pass for replicates."""
+"""StudyImages that show one and the same gel. They must not pass for replicates."""
 
 from collections.abc import Sequence
 

@@ -3,19 +3,19 @@
 from pathlib import Path
 
 from spotcore.core.errors import EditError, ScanError
-from spotcore.study.channels import Images
+from spotcore.study.align import Alignment, align_images
 from spotcore.study.check import check_scans
-from spotcore.study.comparing import compare_groups
+from spotcore.study.compare import compare_groups
 from spotcore.study.context import Context
-from spotcore.study.detection import map_spots
-from spotcore.study.earlier import StudyState
-from spotcore.study.edits import OTHER_STUDY
+from spotcore.study.detect import map_spots
 from spotcore.study.engine import Fused
-from spotcore.study.fusion import fuse_gels
-from spotcore.study.measuring import Measurements, measure_images
-from spotcore.study.registration import Alignment, align_images
-from spotcore.study.results import Study
-from spotcore.study.tabulating import tabulate
+from spotcore.study.fuse import fuse_gels
+from spotcore.study.images import StudyImages
+from spotcore.study.inputs.edits import OTHER_STUDY
+from spotcore.study.measure import Measurements, measure_images
+from spotcore.study.outputs.results import Study
+from spotcore.study.outputs.tables import tabulate
+from spotcore.study.stored import StudyState
 
 
 def analyse(context: Context, sheet: Path) -> Study:
@@ -30,7 +30,7 @@ def analyse(context: Context, sheet: Path) -> Study:
 
 
 def _map_and_measure(
-    context: Context, images: Images, previous: StudyState | None
+    context: Context, images: StudyImages, previous: StudyState | None
 ) -> tuple[Alignment, Fused, Measurements]:
     alignment = align_images(context, images, previous)
     if previous and alignment.warps_by_hash == previous.warps:
@@ -43,7 +43,7 @@ def _map_and_measure(
     return alignment, fused, measure_images(context, alignment, spot_map, confirm=has_new_shapes)
 
 
-def _starting_point(context: Context, images: Images) -> StudyState | None:
+def _starting_point(context: Context, images: StudyImages) -> StudyState | None:
     """The study that this one continues. Edits continue the unedited study, whose spot numbers they were made on."""
     earlier = context.options.earlier
     edits = context.options.edits

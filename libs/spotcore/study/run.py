@@ -11,15 +11,15 @@ from spotcore.report.page import write_report
 from spotcore.scans.scan import chosen_response
 from spotcore.stats.normalization import Normalization, ReferenceSpots
 from spotcore.study.context import Context
-from spotcore.study.earlier import Earlier
-from spotcore.study.edits import Edits
 from spotcore.study.engine import Engine
-from spotcore.study.local import LocalEngine
-from spotcore.study.markers import Markers
-from spotcore.study.options import AUTO, Options
+from spotcore.study.inputs.edits import Edits
+from spotcore.study.inputs.markers import Markers
+from spotcore.study.inputs.options import AUTO, StudyOptions
+from spotcore.study.local_engine import LocalEngine
+from spotcore.study.outputs.report import report_content
+from spotcore.study.outputs.results import OPTIONAL_TABLES, TABLES, Study, optional_files, write_study
 from spotcore.study.pipeline import analyse
-from spotcore.study.reporting import report_content
-from spotcore.study.results import OPTIONAL_TABLES, TABLES, Study, optional_files, write_study
+from spotcore.study.stored import StoredStudy
 from spotcore.texture.model import load_protein_model
 
 
@@ -79,7 +79,7 @@ def run_study(
         given["edits"] = Edits.read(Path(edits))
     if identifications:
         given["identifications"] = Path(identifications)
-    options = Options.inheriting(Earlier.read(Path(earlier)) if earlier else None, given)
+    options = StudyOptions.inheriting(StoredStudy.read(Path(earlier)) if earlier else None, given)
 
     context = Context(engine or LocalEngine(), options, progress)
     study = analyse(context, Path(sheet))

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from spotcore.core.arrays import Array
-from spotcore.spots.filters import at
-from spotcore.spots.measure import FIXED, LOOSE
-from spotcore.spots.records import DEFAULT_MEASURER
-from spotcore.spots.shape import CENTRE, FORM, PEAK, mean_sigma
-from spotcore.study.edits import OTHER_STUDY, Add, Delete, Edit, Edits, Merge, Split, SpotEdit
+from spotcore.gels.measure.known_spots import FIXED, LOOSE
+from spotcore.gels.model.shape import CENTRE, FORM, PEAK, mean_sigma
+from spotcore.gels.records import DEFAULT_MEASURER
+from spotcore.imaging.filters import at
 from spotcore.study.engine import Engine, Fused
+from spotcore.study.inputs.edits import OTHER_STUDY, Add, Delete, Edit, Edits, Merge, Split, SpotEdit
 from spotcore.study.spot_map import PART_COLUMNS, SpotMap
 
 SAME_PLACE = 0.7  # in sigmas

@@ -7,9 +7,9 @@ import pandas as pd
 from scipy.spatial import ConvexHull, KDTree
 
 from spotcore.core.arrays import Array
-from spotcore.spots.outline import outlines
-from spotcore.spots.records import Detection
-from spotcore.spots.shape import CENTRE, mean_sigma, sigmas
+from spotcore.gels.model.outline import outlines
+from spotcore.gels.model.shape import CENTRE, mean_sigma, sigmas
+from spotcore.gels.records import Detection
 
 NOT_SEEN = "not seen on the scans"
 TEXTURE = "texture"

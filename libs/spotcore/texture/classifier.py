@@ -6,7 +6,7 @@ from dataclasses import asdict
 import numpy as np
 
 from spotcore.core.arrays import Array
-from spotcore.texture.machine import Machine
+from spotcore.texture.svm import Svm
 
 
 class GeneticClassifier:
@@ -23,4 +23,4 @@ class GeneticClassifier:
         return {**machine, "classes": np.eye(classes)[search.classes_]}
 
     def predict(self, model: Mapping[str, Array], values: Array) -> Array:
-        return np.asarray(Machine.from_arrays(model).probabilities(values) @ model["classes"])
+        return np.asarray(Svm.from_arrays(model).probabilities(values) @ model["classes"])

@@ -18,7 +18,7 @@ from spotcore.core.threads import in_parallel, serial_blas
 from spotcore.stats.folds import stratified_folds
 from spotcore.texture.fitness import Problem
 from spotcore.texture.genetic import Evolution, select_features
-from spotcore.texture.machine import KERNELS, Machine
+from spotcore.texture.svm import KERNELS, Svm
 
 MAX_SAMPLES = 10_000  # the kernel matrix takes 8 bytes for every pair
 SEARCH_SAMPLES = 2000  # the search takes at most so many, and the final fit all
@@ -83,7 +83,7 @@ class GeneticSVC(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         vectors, weights, intercepts = problem.train_on_all(mask)
         sigmoid = _sigmoid(problem.held_out_decisions(mask).T, problem.targets)
         self.support_ = np.isin(np.arange(values.shape[1]), candidates[mask])
-        self.machine_ = Machine(
+        self.machine_ = Svm(
             *(candidates[mask], mean[mask], scale[mask], vectors, weights, intercepts),
             *(sigmoid, self.kernel, self.sigma, self.degree),
         )

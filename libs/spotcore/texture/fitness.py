@@ -6,8 +6,8 @@ import numpy as np
 
 from spotcore.core.arrays import Array
 from spotcore.core.deadline import stop_if_abandoned
-from spotcore.texture.machine import similarities
 from spotcore.texture.margin import widest_margin
+from spotcore.texture.svm import similarities
 
 TOLERANCE = 1e-3
 SEARCH_TOLERANCE = 0.1  # ranks subsets as well, in fewer steps

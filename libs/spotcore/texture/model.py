@@ -12,7 +12,7 @@ from spotcore.core.threads import serial_blas
 from spotcore.core.versioned import Format
 from spotcore.texture.families import FEATURES
 from spotcore.texture.features import texture_features
-from spotcore.texture.machine import Machine
+from spotcore.texture.svm import Svm
 
 MODEL_FORMAT = Format("spotcore-protein-model", 1)
 MODEL_FILE = "protein-model.npz"
@@ -30,25 +30,25 @@ def view_features(regions: Array) -> Array:
 
 
 @serial_blas
-def protein_probabilities(regions: Array, model: Machine) -> Array:
+def protein_probabilities(regions: Array, model: Svm) -> Array:
     """The chance of protein, were proteins and artefacts as common as they were in training."""
     return model.probabilities(view_features(regions))[:, 1]
 
 
-def save_protein_model(path: Path, model: Machine) -> None:
+def save_protein_model(path: Path, model: Svm) -> None:
     MODEL_FORMAT.write_arrays(path, {**asdict(model), "vectors": model.vectors.astype(np.float32)}, compress=False)
 
 
-def load_protein_model(path: str | os.PathLike[str] | None = None) -> Machine:
+def load_protein_model(path: str | os.PathLike[str] | None = None) -> Svm:
     """The shipped model, a model's file, or the folder from ``spotcore train`` that holds one."""
     file = Path(path or SHIPPED_MODEL)
     file = file / MODEL_FILE if file.is_dir() else file
     arrays = MODEL_FORMAT.read_arrays(file)
     with MODEL_FORMAT.understood(file):
-        return proven(Machine.from_arrays(arrays))
+        return proven(Svm.from_arrays(arrays))
 
 
-def proven(model: Machine) -> Machine:
+def proven(model: Svm) -> Svm:
     """Raises ValueError, or the like, for arrays that do not make a protein model."""
     trial = model.probabilities(np.zeros((2, len(VIEW_FEATURES))))
     if (

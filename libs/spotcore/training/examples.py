@@ -12,13 +12,13 @@ from spotcore.core.arrays import Array
 from spotcore.core.errors import TableError
 from spotcore.core.tables import read_table
 from spotcore.core.threads import in_parallel
+from spotcore.gels.detect.artefacts import reasons_to_drop
+from spotcore.gels.detect.regions import cut_regions
+from spotcore.gels.detect.search import search
+from spotcore.gels.model.shape import CENTRE, PEAK, gaussians, mean_sigma
+from spotcore.gels.prepare.gel import prepare
+from spotcore.imaging.filters import at
 from spotcore.scans.scan import as_scan, read_scan
-from spotcore.spots.artefacts import reasons_to_drop
-from spotcore.spots.filters import at
-from spotcore.spots.gel import prepare
-from spotcore.spots.regions import cut_regions
-from spotcore.spots.search import search
-from spotcore.spots.shape import CENTRE, PEAK, gaussians, mean_sigma
 from spotcore.synth.gel import Conditions, make_gel
 from spotcore.synth.proteome import make_proteome
 from spotcore.synth.score import pair_with_truth

@@ -15,8 +15,8 @@ from spotcore.core.threads import serial_blas
 from spotcore.core.writing import write_table
 from spotcore.texture.estimator import MAX_SAMPLES, GeneticSVC
 from spotcore.texture.fitness import Problem
-from spotcore.texture.machine import Machine
 from spotcore.texture.model import MODEL_FILE, VIEW_FEATURES, save_protein_model
+from spotcore.texture.svm import Svm
 from spotcore.texture.trials import WHOLE_GELS, figures, run_trial, splits, summarise
 from spotcore.training.examples import Examples, simulated_examples
 
@@ -27,7 +27,7 @@ RECIPE = GeneticSVC(sigma=15, C=20, first_features=220, feature_cost=0.0)
 
 @dataclass(frozen=True, eq=False)
 class Trained:
-    model: Machine
+    model: Svm
     trials: pd.DataFrame  # the split and the figures of each
     chosen: list[Array]  # the features that each trial chose
 
@@ -55,7 +55,7 @@ def train_on_simulation(seed: int, generations: int, progress: Progress) -> Trai
     return Trained(model, pd.DataFrame([trial]), [fitted.support_])
 
 
-def _refitted_to_hardest(model: Machine, sets: list[Examples]) -> Machine:
+def _refitted_to_hardest(model: Svm, sets: list[Examples]) -> Svm:
     """Only regions near the boundary or beyond it shape an SVM, so these stand for more than its memory could hold."""
     features = np.concatenate([own.features for own in sets])
     labels = np.concatenate([own.is_protein for own in sets]).astype(int)

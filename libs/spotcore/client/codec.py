@@ -1,0 +1,190 @@
+"""Between protobuf messages and the library's own types. Fields, attributes and columns are matched by name."""
+
+import dataclasses
+import math
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+import pandas as pd
+from google.protobuf.descriptor import FieldDescriptor
+from google.protobuf.unknown_fields import UnknownFieldSet
+
+from spotcore.api.v1 import common_pb2
+from spotcore.client.messages import FORMS, TABLES
+from spotcore.core.arrays import Array
+from spotcore.core.errors import InputError, LimitError, misshapen
+
+INLINE_BYTES = 16 * 2**20
+MAX_ELEMENTS = 200_000_000
+OTHERS = "other_columns"
+ELEMENTS: dict[int, Any] = {
+    common_pb2.DATA_TYPE_BOOL: np.dtype(bool),
+    common_pb2.DATA_TYPE_UINT8: np.dtype("u1"),
+    common_pb2.DATA_TYPE_UINT16: np.dtype("<u2"),
+    common_pb2.DATA_TYPE_INT64: np.dtype("<i8"),
+    common_pb2.DATA_TYPE_FLOAT32: np.dtype("<f4"),
+    common_pb2.DATA_TYPE_FLOAT64: np.dtype("<f8"),
+}
+NUMBERS = {FieldDescriptor.CPPTYPE_DOUBLE: float, FieldDescriptor.CPPTYPE_BOOL: bool}
+
+
+class Objects(Protocol):
+    """The store, as a server or a client reaches it."""
+
+    def put(self, content: Path | bytes) -> common_pb2.ObjectRef: ...
+
+    def read(self, reference: common_pb2.ObjectRef) -> bytes: ...
+
+    def resolve(self, reference: common_pb2.ObjectRef) -> Any:
+        """A server gets a file. A client keeps the reference, as it may not want the content."""
+
+
+def encode(message: Any, value: Any, objects: Objects) -> Any:
+    """Fill in the message, and return it. What it has no field for is refused."""
+    kind, fields = message.DESCRIPTOR.name, message.DESCRIPTOR.fields_by_name
+    message.SetInParent()
+    if kind == "ObjectRef":
+        message.CopyFrom(objects.put(value) if isinstance(value, Path) else value)
+        return message
+    given = value
+    if kind == "Tensor":
+        value = _tensor_fields(np.asarray(value), objects)
+    elif kind in FORMS:
+        value = FORMS[kind].apart(value)
+    if isinstance(value, pd.DataFrame):
+        given = value = _columns(value, fields)
+    # The dictionary that a form writes is its own choice of what to send.
+    if value is given and (unknown := [name for name in _names_given(value) if name not in fields]):
+        raise InputError(kind, f"it has no field {unknown[0]!r}", f"Choose from: {', '.join(fields)}.")
+    for name, field in fields.items():
+        own = value.get(name) if isinstance(value, Mapping) else getattr(value, name, None)
+        if own is None:
+            continue
+        if field.message_type is None and field.is_repeated:
+            getattr(message, name).extend(own.tolist() if hasattr(own, "tolist") else own)
+        elif field.message_type is None:
+            setattr(message, name, own.item() if isinstance(own, np.generic) else own)
+        elif field.message_type.GetOptions().map_entry:
+            for key, item in own.items():
+                encode(getattr(message, name)[key], item, objects)
+        elif field.is_repeated:
+            for item in own:
+                encode(getattr(message, name).add(), item, objects)
+        else:
+            encode(getattr(message, name), own, objects)
+    return message
+
+
+def decode(message: Any, objects: Objects) -> Any:
+    """A library type, a table, or else a dictionary of the fields that are set."""
+    kind = message.DESCRIPTOR.name
+    if kind == "ObjectRef":
+        return objects.resolve(message)
+    with misshapen(kind, "Fill it in as its comments in the protos say."), np.errstate(all="ignore"):
+        if kind == "Tensor":
+            return _array(message, objects)
+        fields = {field.name: _value(field, own, objects) for field, own in message.ListFields()}
+        value = _table(message, fields) if kind in TABLES else fields
+        if kind not in FORMS:
+            return value
+        if kind not in TABLES:
+            unset = (field for field in message.DESCRIPTOR.fields if field.name not in fields)
+            value |= {
+                field.name: None if field.has_presence else _value(field, getattr(message, field.name), objects)
+                for field in unset
+            }
+        return FORMS[kind].together(value)
+
+
+def unknown_field(message: Any) -> str | None:
+    """Words for the first field, at any depth, that the sender's protos have and ours do not."""
+    if unknown := UnknownFieldSet(message):
+        return f"field {unknown[0].field_number} of {message.DESCRIPTOR.name}"
+    for field, value in message.ListFields():
+        if field.message_type is None:
+            continue
+        if field.message_type.GetOptions().map_entry:
+            parts = [part for part in value.values() if hasattr(part, "ListFields")]
+        else:
+            parts = value if field.is_repeated else [value]
+        if found := next(filter(None, map(unknown_field, parts)), None):
+            return found
+    return None
+
+
+def _columns(table: pd.DataFrame, fields: Mapping[str, Any]) -> dict[Any, Any]:
+    """Columns without a field of their own travel as text, in the tables that allow it."""
+    if OTHERS not in fields:
+        return dict(table.items())
+    others = [{"name": name, "values": table[name]} for name in table if name not in fields]
+    return {**{name: table[name] for name in table if name in fields}, OTHERS: others}
+
+
+def _names_given(value: Any) -> list[str]:
+    if isinstance(value, Mapping):
+        return [name for name, given in value.items() if given is not None]
+    if dataclasses.is_dataclass(value):
+        return [field.name for field in dataclasses.fields(value) if getattr(value, field.name) is not None]
+    return []
+
+
+def _value(field: FieldDescriptor, own: Any, objects: Objects) -> Any:
+    if field.message_type is None:
+        if not field.is_repeated:
+            return own
+        return (
+            list(own)
+            if field.cpp_type == field.CPPTYPE_STRING
+            else np.array(own, NUMBERS.get(field.cpp_type, np.int64))
+        )
+    if field.message_type.GetOptions().map_entry:
+        return {key: decode(item, objects) for key, item in own.items()}
+    return [decode(item, objects) for item in own] if field.is_repeated else decode(own, objects)
+
+
+def _table(message: Any, fields: dict[str, Any]) -> pd.DataFrame:
+    """A table without rows has all its columns."""
+    columns: dict[str, pd.Series] = {}
+    for field in message.DESCRIPTOR.fields:
+        if field.name == OTHERS:
+            columns |= {
+                own.name: pd.Series(list(own.values), dtype=str)
+                for own in message.other_columns
+                if own.name not in fields
+            }
+        elif field.name in fields or not fields:
+            text = field.cpp_type == field.CPPTYPE_STRING
+            columns[field.name] = pd.Series(
+                fields.get(field.name, []), dtype=str if text else NUMBERS.get(field.cpp_type, np.int64)
+            )
+    if len({len(column) for column in columns.values()}) > 1:
+        raise ValueError("its columns differ in length")
+    return pd.DataFrame(columns)
+
+
+def _tensor_fields(array: Array, objects: Objects) -> dict[str, Any]:
+    if array.dtype.kind in "UO":
+        return {"shape": array.shape, "type": common_pb2.DATA_TYPE_TEXT, "texts": array.ravel()}
+    wider = common_pb2.DATA_TYPE_INT64 if array.dtype.kind in "iu" else common_pb2.DATA_TYPE_FLOAT64
+    kind = next((kind for kind, element in ELEMENTS.items() if element == array.dtype), wider)
+    content = array.astype(ELEMENTS[kind], copy=False).tobytes()
+    place = {"data": content} if len(content) <= INLINE_BYTES else {"object": objects.put(content)}
+    return {"shape": array.shape, "type": kind, **place}
+
+
+def _array(tensor: common_pb2.Tensor, objects: Objects) -> Array:
+    shape = tuple(tensor.shape)
+    if len(shape) > 6 or min(shape, default=0) < 0:
+        raise ValueError(f"{shape[:7]} is no shape")
+    if math.prod(max(side, 1) for side in shape) > MAX_ELEMENTS:
+        raise LimitError("Tensor", f"{shape} is past the limit of {MAX_ELEMENTS:,} elements", "Send it in parts.")
+    if tensor.type == common_pb2.DATA_TYPE_TEXT:
+        if max(map(len, tensor.texts), default=0) > 1000:
+            raise ValueError("a text is longer than 1,000 characters")
+        return np.array(list(tensor.texts), str).reshape(shape)
+    if tensor.values:
+        return np.array(tensor.values).astype(ELEMENTS.get(tensor.type, float)).reshape(shape)
+    content, element = objects.read(tensor.object) if tensor.HasField("object") else tensor.data, ELEMENTS[tensor.type]
+    return np.frombuffer(content, "u1" if element.kind == "b" else element).reshape(shape).astype(element)

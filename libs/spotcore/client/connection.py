@@ -1,0 +1,162 @@
+"""Calls to the replicas of one service, with deadlines, retries and the objects that they need."""
+
+import hashlib
+import itertools
+import json
+import logging
+import re
+import uuid
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+import grpc
+from google.protobuf.descriptor import MethodDescriptor
+from google.protobuf.message_factory import GetMessageClass
+
+from spotcore.api.v1 import common_pb2
+from spotcore.api.v1.common_pb2 import ObjectRef
+from spotcore.client.codec import decode, encode, unknown_field
+from spotcore.client.provenance import Provenance
+from spotcore.client.status import from_status
+from spotcore.core.deadline import CALLER, seconds_left
+from spotcore.core.errors import InputError, MissingError, ScanError, ServiceError
+from spotcore.core.files import PIECE_BYTES, file_hash, pieces_of
+from spotcore.core.progress import Progress, silent
+from spotcore.storage.retries import retried
+from spotcore.storage.settings import ClientSettings, is_loopback
+
+Result = TypeVar("Result")
+OBJECTS = common_pb2.DESCRIPTOR.services_by_name["ObjectService"].methods_by_name
+logger = logging.getLogger(__name__)
+OPTIONS = {
+    "grpc.service_config": json.dumps({"loadBalancingConfig": [{"round_robin": {}}]}),
+    "grpc.max_receive_message_length": 2**30,
+    "grpc.enable_http_proxy": 0,
+    "grpc.initial_reconnect_backoff_ms": 100,
+    "grpc.max_reconnect_backoff_ms": 1000,
+    "grpc.dns_min_time_between_resolutions_ms": 5000,
+    "grpc.keepalive_time_ms": 30_000,
+}
+
+
+class Connection:
+    """Calls go round the listed addresses, and round all that each name resolves to."""
+
+    def __init__(
+        self, addresses: Sequence[str], settings: ClientSettings, provenance: Provenance | None = None
+    ) -> None:
+        self.settings = settings
+        self.provenance = provenance or Provenance()
+        self.channels = [(address, _channel(address, settings)) for address in addresses]
+        self._turns, self._token = itertools.count(), settings.tokens[:1]
+        self._stored: dict[tuple[Path, int, int], str] = {}
+
+    def close(self) -> None:
+        for _, channel in self.channels:
+            channel.close()
+
+    def call(self, method: MethodDescriptor, progress: Progress = silent, /, **fields: Any) -> dict[str, Any]:
+        """Fields and the reply are in the library's own types."""
+
+        def attempt() -> dict[str, Any]:
+            request = encode(GetMessageClass(method.input_type)(), fields, self)
+            reply = self._retried(lambda: _last(self._replies(method, [request]), progress))
+            if unknown := unknown_field(reply):
+                _say_outdated(unknown)
+            decoded: dict[str, Any] = decode(reply, self)
+            return decoded
+
+        try:
+            return attempt()
+        except MissingError:  # the store was cleaned or replaced
+            self._stored.clear()
+            return attempt()
+
+    def put(self, content: Path | bytes) -> ObjectRef:
+        if isinstance(content, bytes):
+            pieces = [content[start : start + PIECE_BYTES] for start in range(0, len(content), PIECE_BYTES)]
+            return ObjectRef(sha256=self._upload(hashlib.sha256(content).hexdigest(), lambda: iter(pieces)))
+        try:
+            facts = content.stat()
+            if (key := (content, facts.st_mtime_ns, facts.st_size)) not in self._stored:
+                self._stored[key] = self._upload(file_hash(content), lambda: pieces_of(content))
+        except OSError as error:
+            raise ScanError(content, f"cannot be read ({error.strerror})", "Check its name and folder.") from error
+        return ObjectRef(sha256=self._stored[key], name=str(content))
+
+    def read(self, reference: ObjectRef) -> bytes:
+        request = common_pb2.DownloadRequest(object=reference)
+
+        def download() -> bytes:
+            content = b"".join(reply.data for reply in self._replies(OBJECTS["Download"], [request]))
+            if hashlib.sha256(content).hexdigest() != reference.sha256:
+                raise ServiceError(reference.name or reference.sha256, "it did not arrive intact", "Try again.")
+            return content
+
+        return self._retried(download)
+
+    def resolve(self, reference: ObjectRef) -> ObjectRef:
+        return reference
+
+    def _upload(self, digest: str, pieces: Callable[[], Iterator[bytes]]) -> str:
+        def send() -> str:
+            requests = (common_pb2.UploadRequest(data=piece) for piece in pieces())
+            return str(_last(self._replies(OBJECTS["Upload"], requests)).object.sha256)
+
+        return digest if self.call(OBJECTS["HasObject"], sha256=digest).get("present") else self._retried(send)
+
+    def _retried(self, attempt: Callable[[], Result]) -> Result:
+        return retried(attempt, self.settings.retry_seconds)
+
+    def _replies(self, method: MethodDescriptor, requests: Any) -> Iterator[Any]:
+        (address, channel), caller = self.channels[next(self._turns) % len(self.channels)], CALLER.get()
+        metadata = [("x-request-id", caller.request_id if caller else uuid.uuid4().hex)]
+        metadata += [("authorization", f"Bearer {token}") for token in self._token]
+        path, reply = f"/{method.containing_service.full_name}/{method.name}", GetMessageClass(method.output_type)
+        kind: Any = channel.stream_stream if method.client_streaming else channel.unary_stream
+        send = kind(path, GetMessageClass(method.input_type).SerializeToString, reply.FromString)
+        replies = send(
+            requests if method.client_streaming else requests[0],
+            seconds_left(self.settings.deadline_seconds),
+            tuple(metadata),
+        )
+        try:
+            yield from replies
+            self.provenance.hear(method.containing_service.name, replies.trailing_metadata())
+        except grpc.RpcError as failure:
+            raise from_status(failure, address) from None
+        finally:
+            replies.cancel()
+
+
+@cache
+def _say_outdated(unknown: str) -> None:
+    """Not an error, so that servers can be upgraded first: a new field never changes what the others mean."""
+    logger.warning("A server sent %s, which this release does not know. Upgrade spotcore to get it.", unknown)
+
+
+def _last(replies: Iterator[Any], progress: Progress = silent) -> Any:
+    last = None
+    for last in replies:
+        if "progress" in last.DESCRIPTOR.fields_by_name and last.HasField("progress"):
+            progress(last.progress.stage, last.progress.done, last.progress.total)
+    return last
+
+
+def _channel(address: str, settings: ClientSettings) -> grpc.Channel:
+    """Nothing leaves this machine unencrypted, unless a mesh is said to see to that."""
+    if not (parts := re.fullmatch(r"([\w.-]+|\[[0-9a-fA-F:]+\]):\d{1,5}", address)):
+        raise InputError(address, "not an address", "Give it as HOST:PORT.")
+    target, options = f"dns:///{address}", list(OPTIONS.items())
+    files = settings.ca_file, settings.client_key_file, settings.client_cert_file
+    if bool(files[1]) != bool(files[2]):
+        raise InputError(
+            "TLS", "a client certificate needs its key", "Set SPOTCORE_CLIENT_CERT_FILE and SPOTCORE_CLIENT_KEY_FILE."
+        )
+    if not any(files) and (settings.mesh or is_loopback(parts[1])):
+        return grpc.insecure_channel(target, options)
+    return grpc.secure_channel(
+        target, grpc.ssl_channel_credentials(*(file.read_bytes() if file else None for file in files)), options
+    )

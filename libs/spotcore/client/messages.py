@@ -1,0 +1,170 @@
+"""The library's type for each message, and what a message must be like to become one."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from spotcore.arrays.layout import GEOMETRY, PLACE, Layout
+from spotcore.arrays.records import Slide, SlideFile
+from spotcore.core.arrays import Array
+from spotcore.core.errors import LimitError
+from spotcore.gels.records import PARAMETERS, Detection, Measured
+from spotcore.imaging.frame import Frame
+from spotcore.matching.warp import LANDMARK_COLUMNS, Warp
+from spotcore.patches.records import SpotFits
+from spotcore.scans.quality import ScanCheck, check_scan
+from spotcore.scans.stain import Calibration, Response, Stain
+from spotcore.scans.stored import MIN_SIDE, check_size
+from spotcore.stats.classification import Discrimination
+from spotcore.stats.conventional import Conventional
+from spotcore.stats.pca import Components
+from spotcore.study.engine import Fused, ScanHandle, Survey, Warped
+from spotcore.texture.svm import Svm
+
+MAX_ROWS, MAX_LANDMARKS, MAX_NODES = 100_000, 1000, 256
+FARTHEST_PX, LARGEST_SIGNAL = 1e6, 1e15
+TABLES = {
+    *("Points", "Landmarks", "Pairs", "Shapes", "Spots", "Dropped", "SpotParameters", "SpotFlags"),
+    *("TrueSpots", "TrueFeatures", "LayoutFeatures", "LayoutBlocks", "Features"),
+    *("Trials", "ComponentFigures", "PermutedFigures", "Samples", "Differential"),
+}
+
+
+@dataclass(frozen=True)
+class Form:
+    together: Callable[[Any], Any]  # from a table, or from a dictionary of all fields
+    apart: Callable[[Any], Any] = lambda value: value
+
+
+def check_rows(subject: str, count: int, most: int = MAX_ROWS) -> None:
+    if count > most:
+        raise LimitError(subject, f"{count:,} is past the limit of {most:,} for one call", "Send them in parts.")
+
+
+def _require(holds: object, otherwise: str) -> None:
+    if not holds:
+        raise ValueError(otherwise)
+
+
+def _record(kind: Callable[..., Any]) -> Form:
+    return Form(lambda fields: kind(**fields))
+
+
+def _places(columns: list[str], most: int) -> Form:
+    def together(table: pd.DataFrame) -> Array:
+        check_rows("positions", len(table), most)
+        _require((table[columns].abs() < 1e12).all(axis=None), "a position is not a number")
+        return np.array(table[columns], order="C")
+
+    return Form(together, lambda rows: pd.DataFrame(np.reshape(rows, (-1, len(columns))), columns=columns, dtype=float))
+
+
+def _shapes(table: pd.DataFrame) -> Array:
+    """Compiled loops trust these, so they are bounded here."""
+    check_rows("shapes", len(table))
+    _require((table[["x", "y"]].abs() < FARTHEST_PX).all(axis=None), "a position is far beyond any image")
+    _require((table[["log_sigma_x", "log_sigma_y"]].abs() < 7).all(axis=None), "a sigma is not one of a spot")
+    _require(np.isfinite(table).all(axis=None), "a parameter is not a number")
+    return np.array(table.reindex(columns=PARAMETERS, fill_value=0.0), order="C")
+
+
+def _response(fields: dict[str, Any]) -> Response | None:
+    if len(fields["stored"]) or len(fields["levels"]):
+        _require(
+            len(fields["stored"]) == len(fields["levels"]) and not fields["stain"], "a stain or a whole table is needed"
+        )
+        return Calibration.of(fields["stored"], fields["levels"], "calibration")
+    return Stain.named(fields["stain"]) if fields["stain"] else None
+
+
+def _scan(fields: dict[str, Any]) -> ScanHandle:
+    _require(fields["file"], "it has no file")
+    colour = fields["colour"] or None
+    response = fields["response"] or check_scan(fields["file"], colour).likely_stain or Stain.FLUORESCENT
+    return ScanHandle(fields["file"], response, colour)
+
+
+def _frame(fields: dict[str, Any]) -> Frame:
+    rows, columns = fields["scan_shape"].tolist()
+    check_size("frame", rows, columns)
+    _require(0 <= fields["binning"] <= min(rows, columns) // MIN_SIDE, "its binning leaves too few pixels")
+    return Frame((rows, columns), fields["binning"] or 1)
+
+
+def _fused(fields: dict[str, Any]) -> Fused:
+    frame, signal = fields["frame"], fields["signal"].astype(np.float32)
+    saturated = np.zeros(signal.shape, bool) if fields["saturated"] is None else fields["saturated"].astype(bool)
+    _require(signal.shape == saturated.shape == frame.shape, f"its frame has {frame.shape} pixels")
+    _require(not (np.abs(signal) > LARGEST_SIGNAL).any() and np.isfinite(signal).any(), "it is not a signal")
+    return Fused(frame, signal, saturated)
+
+
+def _image(fields: dict[str, Any]) -> ScanHandle | Fused:
+    image: ScanHandle | Fused = fields["scan"] or fields["fused"]
+    _require(image, "it is neither a scan nor a fused image")
+    return image
+
+
+def _warp(fields: dict[str, Any]) -> Warp:
+    x, y = fields["x"], fields["y"]
+    for axis in (x, y):
+        _require(
+            4 <= len(axis) <= MAX_NODES and (np.diff(axis) > 0.01).all(),
+            "its nodes do not rise, or are too few or many",
+        )
+    positions = fields["positions"].reshape(len(y), len(x), 2)
+    confidences = fields["confidences"].reshape(len(y), len(x))
+    _require(max(np.abs(own).max() for own in (x, y, positions)) < FARTHEST_PX, "it reaches far beyond any image")
+    _require((np.abs(confidences - 0.5) < 0.501).all(), "a confidence is no probability")
+    warp = Warp(x, y, positions, confidences, fields["score"])
+    _require(1e-4 < abs(np.linalg.det(warp.linear)) < 1e4 and np.linalg.cond(warp.linear) < 100, "it collapses the gel")
+    return warp
+
+
+def _layout(fields: dict[str, Any]) -> Layout:
+    features, blocks = fields["features"], fields["blocks"]
+    features = features.reindex(columns=list(dict.fromkeys([*PLACE, "id", "name", *features])), fill_value="")
+    if blocks is not None:
+        _require(
+            blocks["block"].is_unique and (blocks[["rows", "columns"]] > 0).all(axis=None),
+            "a block is empty or listed twice",
+        )
+        blocks = blocks.set_index("block").reindex(columns=GEOMETRY)
+        _require(not (blocks.abs() > 1e7).any(axis=None), "a block is beyond any slide")
+    return Layout.of(
+        features.astype(dict.fromkeys(PLACE, int)).drop(columns=["listed", "empty"], errors="ignore"), blocks
+    )
+
+
+def _check(fields: dict[str, Any]) -> ScanCheck:
+    stain = fields["likely_stain"] and Stain(fields["likely_stain"])
+    return replace(
+        ScanCheck(**fields), shape=tuple(fields["shape"].tolist()), likely_stain=stain, colours=tuple(fields["colours"])
+    )
+
+
+FORMS = {
+    **{kind.__name__: _record(kind) for kind in (Survey, Warped, Detection, Measured, SpotFits, Slide)},
+    **{kind.__name__: _record(kind) for kind in (Components, Conventional, Discrimination)},
+    "Machine": _record(Svm),
+    "Points": _places(["x", "y"], MAX_ROWS),
+    "Landmarks": _places(LANDMARK_COLUMNS, MAX_LANDMARKS),
+    "Shapes": Form(_shapes, lambda shapes: pd.DataFrame(shapes, columns=PARAMETERS)),
+    "Response": Form(_response, lambda own: {"stain": str(own)} if isinstance(own, str) else own),
+    "Scan": Form(_scan, lambda scan: {"file": scan.path, "response": scan.response, "colour": scan.colour}),
+    "Frame": Form(_frame),
+    "Fused": Form(_fused),
+    "Image": Form(_image, lambda image: {"fused" if isinstance(image, Fused) else "scan": image}),
+    "Warp": Form(_warp, lambda warp: {**vars(warp), "confidences": warp.confidences.ravel()}),
+    "Layout": Form(
+        _layout, lambda own: {"features": own.features, "blocks": own.blocks.rename_axis("block").reset_index()}
+    ),
+    "ScanCheck": Form(_check),
+    "SlideFile": Form(
+        lambda own: SlideFile(own["file"].absolute(), own["channel"]),
+        lambda own: {"file": own.path, "channel": own.channel},
+    ),
+}

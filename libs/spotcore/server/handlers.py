@@ -1,0 +1,184 @@
+"""What happens around every call: admission, decoding, progress, errors, the log and the metrics."""
+
+import hmac
+import inspect
+import queue
+import re
+import threading
+import time
+import uuid
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from contextvars import Context
+from typing import Any
+
+import grpc
+from google.protobuf.descriptor import MethodDescriptor
+from google.protobuf.message import DecodeError
+from google.protobuf.message_factory import GetMessageClass
+
+from spotcore.client.codec import decode, encode, unknown_field
+from spotcore.client.provenance import trailers_of
+from spotcore.client.status import to_status
+from spotcore.core.deadline import CALLER, Abandoned, stop_if_abandoned
+from spotcore.core.errors import AccessError, BusyError, InputError, LimitError, SpotcoreError
+from spotcore.rpc.service import Call, Reply, Service, method_name
+from spotcore.server.observe import Metrics, log, logger
+from spotcore.storage.settings import ServerSettings
+from spotcore.storage.store import ObjectStore
+
+REQUEST_ID = "x-request-id"
+
+
+class Handlers:
+    """To gRPC every method is a stream of bytes both ways, which looks the same on the wire.
+
+    So a call can be refused before its request is read, and a garbled request is not an internal error.
+    """
+
+    def __init__(self, settings: ServerSettings, store: ObjectStore, metrics: Metrics) -> None:
+        self.settings, self.store, self.metrics = settings, store, metrics
+        self.room = threading.BoundedSemaphore(settings.capacity)
+        self.reporting = ThreadPoolExecutor(settings.capacity, thread_name_prefix="reporting")
+
+    def of(self, service: Service) -> grpc.GenericRpcHandler:
+        def handler(method: MethodDescriptor) -> Any:
+            work = getattr(service, method_name(method.name))
+            for code in ("OK", "BUSY", "INTERNAL"):  # a rate needs a series that was there before its first event
+                self.metrics.calls.labels(service.descriptor.name, method.name, code)
+            return grpc.stream_stream_rpc_method_handler(
+                lambda pieces, context: self._serve(method, work, pieces, context)
+            )
+
+        methods = {method.name: handler(method) for method in service.descriptor.methods}
+        return grpc.method_handlers_generic_handler(service.descriptor.full_name, methods)
+
+    def _serve(
+        self, method: MethodDescriptor, work: Callable[..., Any], pieces: Iterator[bytes], context: grpc.ServicerContext
+    ) -> Iterator[bytes]:
+        started, labels = time.monotonic(), (method.containing_service.name, method.name)
+        given = str(dict(context.invocation_metadata()).get(REQUEST_ID, ""))
+        request_id = given if re.fullmatch(r"[\w.-]{1,64}", given) else uuid.uuid4().hex
+        allowed = min(context.time_remaining() or 0, self.settings.max_call_seconds)
+        call = Call(request_id, self.store, context.is_active, started + allowed)
+        code, failure, last = "CANCELLED", None, None
+        context.set_trailing_metadata(((REQUEST_ID, request_id),))
+        try:
+            with call.cleanup:
+                self._admit(call.cleanup, context, allowed)
+                for reply, is_last in self._replies(method, work, pieces, call):
+                    if is_last:
+                        last = reply  # sent once the room is free, so that the caller's next call finds it
+                    else:
+                        yield reply
+            code = "OK"
+            context.set_trailing_metadata(((REQUEST_ID, request_id), *trailers_of(call)))
+            self.metrics.items.labels(*labels).inc(call.items)
+        except (Abandoned, grpc.RpcError):
+            context.cancel()
+        except SpotcoreError as error:
+            failure = call.in_callers_words(error)
+        except MemoryError:
+            failure = LimitError(method.name, "it needs more memory than the server has", "Send less at once.")
+        except Exception:
+            logger.exception("failed", extra={"fields": {"request_id": request_id}})
+            failure = SpotcoreError(
+                method.name, "it failed inside the server", f"Its log has the request {request_id}."
+            )
+        finally:
+            if failure:
+                code = "BUSY" if isinstance(failure, BusyError) else to_status(failure).code.name
+            elif code == "CANCELLED" and call.seconds_left() < 0.05:
+                code = "DEADLINE_EXCEEDED"
+            self.metrics.calls.labels(*labels, code).inc()
+            if code != "BUSY":
+                self.metrics.seconds.labels(*labels).observe(time.monotonic() - started)
+            seconds, cause = round(time.monotonic() - started, 4), {"cause": failure.cause[:300]} if failure else {}
+            log("call", request_id=request_id, method=method.name, code=code, seconds=seconds, **cause)
+        if failure:
+            status = to_status(failure)
+            context.set_trailing_metadata((*status.trailing_metadata, (REQUEST_ID, request_id)))
+            context.abort(status.code, status.details)
+        if last is not None:
+            yield last
+
+    def _admit(self, cleanup: ExitStack, context: grpc.ServicerContext, allowed: float) -> None:
+        if not self.room.acquire(blocking=False):
+            raise BusyError("server", f"it is working on {self.settings.capacity} calls", "Try again shortly.")
+        cleanup.callback(self.room.release)
+        cleanup.enter_context(self.metrics.in_flight.track_inprogress())
+        if allowed == self.settings.max_call_seconds:  # or a silent caller could keep its place for ever
+            (timer := threading.Timer(allowed, context.cancel)).start()
+            cleanup.callback(timer.cancel)
+
+    def _replies(
+        self, method: MethodDescriptor, work: Callable[..., Any], pieces: Iterator[bytes], call: Call
+    ) -> Iterator[tuple[bytes, bool]]:
+        def packed(reply: Reply) -> bytes:
+            stop_if_abandoned()
+            return bytes(encode(GetMessageClass(method.output_type)(), reply, call).SerializeToString())
+
+        def run() -> Any:
+            CALLER.set(call)
+            requests = (_parsed(method, piece) for piece in pieces)
+            fields = {"requests": requests} if method.client_streaming else _arguments(work, next(requests, None), call)
+            result = work(call, **fields)
+            return packed(result) if isinstance(result, dict) else result
+
+        if "progress" not in method.output_type.fields_by_name:
+            result = Context().run(run)
+            yield from [(result, True)] if isinstance(result, bytes) else ((packed(reply), False) for reply in result)
+            return
+        news: queue.SimpleQueue[Reply | None] = queue.SimpleQueue()
+        call.progress = lambda stage, done, total: news.put(
+            {"progress": {"stage": stage, "done": done, "total": total}}
+        )
+        future = self.reporting.submit(Context().run, run)
+        future.add_done_callback(lambda _: news.put(None))
+        call.cleanup.callback(future.exception)  # its room stays taken until the work has really stopped
+        yield from ((packed(reply), False) for reply in iter(news.get, None))
+        yield future.result(), True
+
+
+def _parsed(method: MethodDescriptor, piece: bytes) -> Any:
+    try:
+        request = GetMessageClass(method.input_type).FromString(piece)
+    except DecodeError:
+        raise InputError(
+            method.name, f"its request is not a {method.input_type.name}", "Check the protos in use."
+        ) from None
+    if unknown := unknown_field(request):
+        raise InputError(method.name, f"this server does not know {unknown}", "Upgrade it, or leave the field out.")
+    return request
+
+
+def _arguments(work: Callable[..., Any], request: Any, call: Call) -> dict[str, Any]:
+    if request is None:
+        raise InputError("request", "there was none", "Send one message.")
+    given = {field.name for field, _ in request.ListFields()}
+    for name, parameter in list(inspect.signature(work).parameters.items())[1:]:
+        if parameter.default is parameter.empty and parameter.kind != parameter.VAR_KEYWORD and name not in given:
+            raise InputError(name, "it is required", "Set that field of the request.")
+    fields: dict[str, Any] = decode(request, call)
+    return fields
+
+
+class TokenCheck(grpc.ServerInterceptor):
+    """Guards everything on the service port, reflection included."""
+
+    def __init__(self, tokens: list[str], metrics: Metrics) -> None:
+        self.expected, self.metrics = [f"Bearer {token}".encode() for token in tokens], metrics
+
+    def intercept_service(self, continuation: Any, handler_call_details: grpc.HandlerCallDetails) -> Any:
+        given = str(dict(handler_call_details.invocation_metadata).get("authorization", "")).encode(errors="replace")
+        if any(hmac.compare_digest(given, expected) for expected in self.expected):
+            return continuation(handler_call_details)
+        return grpc.stream_stream_rpc_method_handler(self._refuse)
+
+    def _refuse(self, pieces: Any, context: grpc.ServicerContext) -> Any:
+        self.metrics.calls.labels("", "", "UNAUTHENTICATED").inc()
+        log("call", code="UNAUTHENTICATED", peer=context.peer())
+        context.abort_with_status(
+            to_status(AccessError("server", "no valid token was sent", "Set SPOTCORE_TOKEN_FILE."))
+        )

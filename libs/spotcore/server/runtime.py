@@ -1,0 +1,163 @@
+"""A server's life: it binds, warms up, serves and drains."""
+
+import signal
+import ssl
+import threading
+import time
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import grpc
+from grpc_health.v1 import health, health_pb2, health_pb2_grpc
+from grpc_reflection.v1alpha import reflection
+from prometheus_client import start_http_server
+
+from spotcore.core.errors import InputError, PluginError
+from spotcore.core.threads import serial_blas
+from spotcore.rpc.service import SERVICES, Resources, Service
+from spotcore.server.handlers import Handlers, TokenCheck
+from spotcore.server.observe import Metrics, log, log_as_json
+from spotcore.server.shared_services import Objects, Plugins
+from spotcore.storage.settings import MEGABYTE, ServerSettings, StoreSettings, is_loopback
+from spotcore.storage.store import ObjectStore
+
+LIVENESS = "liveness"  # the health check that nothing outside this process can fail
+SPARE_THREADS = 8  # for refusals, so that they need not wait
+CONNECTION_SECONDS = 120  # a client that must reconnect looks up the replicas again
+READY_POLL_SECONDS = 2.0
+Status = health_pb2.HealthCheckResponse
+
+
+@serial_blas
+def serve(names: Sequence[str], settings: ServerSettings) -> None:
+    """Serve the named services, or all that load, until SIGTERM or Ctrl-C."""
+    log_as_json()
+    stopping, credentials, metrics = threading.Event(), _credentials(settings), Metrics()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: stopping.set())
+    resources = Resources(ObjectStore(StoreSettings.read()))
+    services = _loaded(names, resources)
+    checker = health.HealthServicer()
+    pool = ThreadPoolExecutor(settings.capacity + SPARE_THREADS, thread_name_prefix="call")
+    checker.set("", Status.NOT_SERVING)
+    checker.set(LIVENESS, Status.SERVING)
+    probes = grpc.server(ThreadPoolExecutor(2, thread_name_prefix="health"), options=[("grpc.so_reuseport", 0)])
+    server = _server([*services.values(), Objects(resources), Plugins(resources)], settings, pool, resources, metrics)
+    for own in (probes, server):
+        health_pb2_grpc.add_HealthServicer_to_server(checker, own)
+    ports = {
+        "port": _bind(server, settings, "port", credentials),
+        "health_port": _bind(probes, settings, "health_port", None),
+    }
+    try:
+        ports["metrics_port"] = start_http_server(settings.metrics_port, settings.host, metrics.registry)[0].server_port
+    except OSError as error:
+        raise _taken(settings, "metrics_port") from error
+    metrics.capacity.set(settings.capacity)
+    probes.start()
+
+    log("warming", services=list(services), **ports)
+    for service in services.values():
+        if not stopping.is_set():
+            service.warm()
+    server.start()
+    was_ready = None
+    while not stopping.is_set():
+        ready = {service.descriptor.full_name: service.is_ready() for service in services.values()}
+        for name, is_ready in {**ready, "": all(ready.values())}.items():
+            checker.set(name, Status.SERVING if is_ready else Status.NOT_SERVING)
+        metrics.ready.set(all(ready.values()))
+        if was_ready != (was_ready := all(ready.values())):
+            log("ready" if was_ready else "not ready", services=list(services), host=settings.host, **ports)
+        stopping.wait(READY_POLL_SECONDS)
+
+    log("draining")
+    metrics.ready.set(0)
+    for name in ("", *(service.descriptor.full_name for service in services.values())):
+        checker.set(name, Status.NOT_SERVING)
+    time.sleep(settings.drain_delay_seconds)  # calls still arrive until every caller has heard
+    server.stop(settings.drain_seconds).wait()
+    pool.shutdown()
+    probes.stop(0).wait()
+    log("stopped")
+
+
+@serial_blas
+def warm(names: Sequence[str]) -> None:
+    for service in _loaded(names, Resources(ObjectStore(StoreSettings.read()))).values():
+        service.warm()
+
+
+def _loaded(names: Sequence[str], resources: Resources) -> dict[str, Service]:
+    services = {}
+    for name in dict.fromkeys(names or SERVICES.names()):
+        try:
+            services[name] = SERVICES.load(name, resources=resources)
+        except PluginError as error:
+            if names:
+                raise
+            log("left out", service=name, cause=error.cause)
+    return services
+
+
+def _server(
+    services: list[Service], settings: ServerSettings, pool: ThreadPoolExecutor, resources: Resources, metrics: Metrics
+) -> grpc.Server:
+    options = {
+        "grpc.so_reuseport": 0,
+        "grpc.max_receive_message_length": settings.max_message_mb * MEGABYTE,
+        "grpc.max_connection_age_ms": 1000 * CONNECTION_SECONDS,
+        "grpc.max_connection_age_grace_ms": min(int(1000 * settings.max_call_seconds), 2**31 - 1),
+        "grpc.http2.min_ping_interval_without_data_ms": 10_000,
+    }
+    handlers = Handlers(settings, resources.store, metrics)
+    server = grpc.server(
+        pool,
+        [handlers.of(service) for service in services],
+        [TokenCheck(settings.tokens, metrics)] if settings.tokens else [],
+        list(options.items()),
+        maximum_concurrent_rpcs=50 * settings.capacity + 100,
+    )
+    if settings.reflection:
+        names = [*(service.descriptor.full_name for service in services), health.SERVICE_NAME, reflection.SERVICE_NAME]
+        reflection.enable_server_reflection(names, server)
+    return server
+
+
+def _credentials(settings: ServerSettings) -> grpc.ServerCredentials | None:
+    cert, key, clients = settings.tls_cert_file, settings.tls_key_file, settings.tls_client_ca_file
+    if not is_loopback(settings.host) and not settings.mesh and not (cert and (settings.tokens or clients)):
+        remedy = (
+            "Set SPOTCORE_TLS_CERT_FILE and SPOTCORE_TLS_KEY_FILE, with SPOTCORE_TOKEN_FILE or "
+            "SPOTCORE_TLS_CLIENT_CA_FILE; or SPOTCORE_MESH=true if a service mesh provides both."
+        )
+        raise InputError(settings.host, "other machines could reach it, so it needs TLS and authentication", remedy)
+    if not (cert or key or clients):
+        return None
+    if not (cert and key):
+        raise InputError(
+            "TLS", "it needs a certificate and its key", "Set SPOTCORE_TLS_CERT_FILE and SPOTCORE_TLS_KEY_FILE."
+        )
+    try:
+        ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(cert, key, password="")
+    except OSError as error:
+        raise InputError(cert, f"not a PEM certificate for {key}", "Check both files.") from error
+    roots = clients.read_bytes() if clients else None
+    return grpc.ssl_server_credentials(
+        [(key.read_bytes(), cert.read_bytes())], roots, require_client_auth=bool(clients)
+    )
+
+
+def _bind(server: grpc.Server, settings: ServerSettings, name: str, credentials: Any) -> int:
+    host = f"[{settings.host}]" if ":" in settings.host else settings.host
+    address = f"{host}:{getattr(settings, name)}"
+    try:
+        return server.add_secure_port(address, credentials) if credentials else server.add_insecure_port(address)
+    except RuntimeError as error:
+        raise _taken(settings, name) from error
+
+
+def _taken(settings: ServerSettings, name: str) -> InputError:
+    cause = "it is in use, or not an address of this machine"
+    return InputError(f"{settings.host}:{getattr(settings, name)}", cause, f"Set SPOTCORE_{name.upper()} to another.")

@@ -1,1 +1,0 @@
-"""A run over many array slides: its sheet, tables and report."""

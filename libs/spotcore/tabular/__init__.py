@@ -1,1 +1,0 @@
-"""Comparing and classifying samples from any table: ours, or another program's."""

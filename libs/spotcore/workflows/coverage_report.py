@@ -1,0 +1,60 @@
+"""The files of an antibody coverage."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from spotcore.core.arrays import Array
+from spotcore.core.versioned import Format
+from spotcore.core.writing import write_tables
+from spotcore.imaging.frame import Frame
+from spotcore.report import plots
+from spotcore.report.charts import Axis, Chart, Line, Mark
+from spotcore.report.page import write_report
+from spotcore.report.pictures import darkness, data_uri, grey_picture, two_colour_picture
+from spotcore.scans.scan import Scan
+from spotcore.stats.coverage import ABSENT, FORMULA, PRESENT, Coverage
+
+COVERAGE_FORMAT = Format("spotcore-coverage", 1)
+TABLES = ("coverage", "spots", "quadrants", "thresholds")
+
+
+def write_coverage(
+    folder: Path, result: Coverage, scans: Sequence[Scan], gel: Array, frame: Frame, views: Sequence[dict[str, Any]]
+) -> None:
+    """``views`` hold each blot's ``signal`` on the gel's frame, and its alignment ``score``."""
+    summary, quadrants, thresholds = result.summary, result.quadrants, result.thresholds
+    write_tables(folder, dict(zip(TABLES, [summary, result.table, quadrants, thresholds], strict=True)))
+    inputs = [{"file": Path(scan.name).name, "stain": str(scan.stain), "colours": scan.colours} for scan in scans]
+    settings = {"formula": FORMULA, "absent_below": ABSENT, "present_from": PRESENT}
+    COVERAGE_FORMAT.write_json(folder / "run.json", {"inputs": inputs, **settings, "notes": result.notes})
+    styles = plots.group_styles(summary["blot"])
+    marks = [Mark(x, y, styles[blot], f"{blot}: {y:.1f}% at {x:g}") for blot, x, y in thresholds.to_numpy()]
+    limits = [Line(limit, 0, limit, 100, "plain") for limit in (ABSENT, PRESENT)]
+    axes = (
+        Axis.around("Threshold, in standard errors", [0, *thresholds["threshold"]]),
+        Axis.around("Coverage, %", [0, 100]),
+    )
+    blots = [
+        {
+            "name": name,
+            "score": view["score"],
+            "picture": data_uri(grey_picture(darkness(view["signal"]))),
+            "overlay": data_uri(two_colour_picture(darkness(gel), darkness(view["signal"]))),
+            "spots": result.spots.assign(kind=result.kinds(str(name))).query("kind != ''").to_dict("records"),
+        }
+        for name, view in zip(result.scores, views, strict=True)
+    ]
+    write_report(
+        folder,
+        "coverage.html",
+        **settings,
+        inputs=inputs,
+        notes=result.notes,
+        summary=summary.to_dict("records"),
+        quadrants=quadrants.to_dict("records"),
+        chart=Chart("Coverage against the threshold", *axes, marks, lines=limits),
+        styles=styles,
+        blots=blots,
+        size=[side * frame.binning for side in frame.shape[::-1]],
+    )

@@ -1,0 +1,49 @@
+"""The spots of one scan, as a file."""
+
+from contextlib import ExitStack
+from pathlib import Path
+
+import pandas as pd
+
+from spotcore.core.output import whole_file
+from spotcore.core.writing import write_table
+from spotcore.matching.warp import Warp
+from spotcore.report.overlays import Canvas, detection_picture
+from spotcore.report.pictures import darkness, grey_picture
+from spotcore.scans.choice import choose_responses
+from spotcore.scans.quality import reading_findings, scan_findings
+from spotcore.scans.stain import stain_name
+from spotcore.stats.plane import with_scales
+from spotcore.study.engine import Engine, ScanHandle
+from spotcore.study.inputs.options import StudyOptions
+
+
+def detect_file(
+    engine: Engine,
+    path: Path,
+    options: StudyOptions,
+    out: Path,
+    overlay: Path | None,
+    *,
+    colour: str | None,
+    overwrite: bool,
+) -> tuple[pd.DataFrame, list[str]]:
+    """Write the spots, and a picture of them if asked. Returns them, and what to tell the user."""
+    check = engine.check(path, colour)
+    (response,) = choose_responses([path], [""], [check], options.response)
+    scan = ScanHandle(path, response, colour)
+    unmoved = Warp.identity(check.shape)
+    found = engine.detect(scan, options.measurer)
+    found = found.judged(engine.score(found.regions, options.protein_model), options.least_protein)
+    scales = options.markers.scales(found.spots, {path.stem: unmoved}) if options.markers else []
+    spots = with_scales(found.spots, scales)
+    with ExitStack() as files:
+        write_table(files.enter_context(whole_file(out, overwrite=overwrite)), spots)
+        if overlay:
+            frame = engine.survey(scan).frame
+            picture = grey_picture(darkness(engine.warp_image(scan, unmoved, frame).on_gel))
+            picture = detection_picture(Canvas.over(picture, frame.binning), spots, found.dropped)
+            picture.save(files.enter_context(whole_file(overlay, overwrite=overwrite)), "PNG", compress_level=3)
+    findings = [*reading_findings({path.name: check}, [response]), *scan_findings({path.name: check})]
+    remarks = [f"Stain: {stain_name(response)}", *(f"Note: {finding}" for finding in findings)]
+    return spots, remarks + [scale.words for scale in scales]

@@ -1,0 +1,124 @@
+"""The pairs of two scans or two spot lists, as a table and a picture."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from spotcore.core.arrays import Array
+from spotcore.core.errors import InputError
+from spotcore.core.output import check_files, whole_file
+from spotcore.core.progress import Progress, each
+from spotcore.core.tables import TABLE_SUFFIXES, read_table
+from spotcore.core.writing import write_table
+from spotcore.matching.landmarks import read_landmarks
+from spotcore.matching.warp import Warp
+from spotcore.report.overlays import SURE, Canvas, match_picture
+from spotcore.report.pictures import darkness, two_colour_picture
+from spotcore.scans.choice import choose_responses
+from spotcore.scans.quality import reading_findings
+from spotcore.scans.stain import Response, stain_name
+from spotcore.study.engine import Engine, ScanHandle
+
+
+@dataclass(frozen=True, eq=False)
+class _Sides:
+    lists: list[pd.DataFrame]  # spot, x and y
+    target_xy: Array  # as given to the matcher
+    canvas: Canvas
+    remarks: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class MatchRun:
+    engine: Engine
+    paths: tuple[Path, Path]
+    method: str
+    settings: Mapping[str, object]
+    progress: Progress
+    colour: str | None = None
+
+    def write(
+        self,
+        out: Path,
+        landmarks: Path | None,
+        response: Response | None,
+        also_read: list[Path | None],
+        *,
+        overwrite: bool,
+    ) -> list[str]:
+        """Returns what to tell the user."""
+        paths, picture = self.paths, out.with_name(f"{out.stem}.png")
+        check_files([out, picture], [*paths, *filter(None, [landmarks, *also_read])], overwrite=overwrite)
+        is_table = [path.suffix.lower() in TABLE_SUFFIXES for path in paths]
+        if is_table[0] != is_table[1]:
+            cause = "one input is a scan and the other a spot list"
+            raise InputError(paths[1], cause, "Run 'spotcore detect' on the scan.")
+        if is_table[0] and landmarks:
+            raise InputError(landmarks, "landmarks steer the warp between scans, not lists", "Leave the option out.")
+        sides = _from_lists(paths) if is_table[0] else self._from_scans(response, read_landmarks(landmarks))
+        reference, target = (spots[["x", "y"]].to_numpy() for spots in sides.lists)
+        try:
+            pairs = self.engine.match(reference, sides.target_xy, self.method, self.settings)
+        except InputError as error:
+            subject = dict(zip(["reference", "target"], paths, strict=True)).get(error.subject, error.subject)
+            raise InputError(subject, error.cause, error.remedy) from error
+
+        with whole_file(out, overwrite=overwrite) as table, whole_file(picture, overwrite=overwrite) as drawing:
+            write_table(table, _pair_table(sides.lists, pairs))
+            drawn = match_picture(sides.canvas, reference, _overlaid(reference, target, pairs), pairs)
+            drawn.save(drawing, compress_level=3)
+        doubtful = (pairs["probability"] < SURE).sum()
+        found = (
+            f"{len(pairs):,} pairs among {len(reference):,} and {len(target):,} spots; {doubtful:,} are under {SURE}."
+        )
+        if pairs.empty:
+            found = "No pairs: the two patterns agree no better than chance, so they appear to be unrelated."
+        return [*sides.remarks, found, f"Pairs: {out}", f"Picture: {picture}"]
+
+    def _from_scans(self, given: Response | None, landmarks: Array) -> _Sides:
+        """The images are aligned first, so that the matcher gets the target's spots in the reference's frame."""
+        engine, progress = self.engine, self.progress
+        checks = list(each(progress, "Checking the scans", lambda path: engine.check(path, self.colour), self.paths))
+        response, _ = choose_responses(self.paths, ["", ""], checks, given)
+        scans = [ScanHandle(path, response, self.colour) for path in self.paths]
+        frame = list(each(progress, "Sizing spots and noise", engine.survey, scans))[0].frame  # noqa: RUF015
+        warp = engine.align(scans[0], scans[1], None, landmarks)
+        lists = [found.spots for found in each(progress, "Detecting spots", engine.detect, scans)]
+        warps = Warp.identity(checks[0].shape), warp
+        overlay = two_colour_picture(
+            *(darkness(engine.warp_image(*own, frame).on_gel) for own in zip(scans, warps, strict=True))
+        )
+        by_path = dict(zip(map(str, self.paths), checks, strict=True))
+        remarks = (
+            f"Stain: {stain_name(response)}",
+            *(f"Note: {finding}" for finding in reading_findings(by_path, [response] * len(by_path))),
+            f"The target lies {warp.orientation}; alignment score {warp.score:.2f}.",
+        )
+        return _Sides(lists, warp.inverse(lists[1][["x", "y"]]), Canvas.over(overlay, frame.binning), remarks)
+
+
+def _from_lists(paths: tuple[Path, Path]) -> _Sides:
+    lists = []
+    for table in (read_table(path, ["x", "y"]) for path in paths):
+        names = table.cells["spot"].to_numpy() if "spot" in table.cells else np.arange(1, len(table.cells) + 1)
+        lists.append(pd.DataFrame({"spot": names, "x": table.numbers("x"), "y": table.numbers("y")}))
+    return _Sides(lists, lists[1][["x", "y"]].to_numpy(), Canvas.around(lists[0][["x", "y"]].to_numpy()))
+
+
+def _pair_table(lists: list[pd.DataFrame], pairs: pd.DataFrame) -> pd.DataFrame:
+    table = pairs.copy()
+    for side, prefix, spots in zip(("reference", "target"), ("", "target_"), lists, strict=True):
+        chosen = spots.iloc[pairs[side].to_numpy(int)]
+        for column in ("spot", "x", "y"):
+            table[prefix + column] = chosen[column].to_numpy()
+    return table
+
+
+def _overlaid(reference: Array, target: Array, pairs: pd.DataFrame) -> Array:
+    if len(pairs) < 3:
+        return target
+    design = np.c_[target, np.ones(len(target))]
+    return np.asarray(design @ np.linalg.lstsq(design[pairs["target"]], reference[pairs["reference"]])[0])

@@ -1,0 +1,153 @@
+"""Where values and their samples come from: a table and its sheet, a SameSpots export, a study, or spot lists."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from spotcore.core.errors import TableError
+from spotcore.core.tables import Table, find_table, read_grids, read_table
+from spotcore.stats.normalization import NONE, Normalization, ReferenceSpots
+from spotcore.study.inputs.sheet import design_columns, named_files
+from spotcore.study.stored import RUN_FORMAT
+from spotcore.workflows.tables.matrix import HEADER_ROWS, PLACES, Matrix, read_matrix, samples_in_columns
+from spotcore.workflows.tables.scales import LINEAR, Reading
+
+SAMESPOTS_BLOCKS = ("normalized volume", "normalised volume")
+LIST_COLUMNS = ["pi", "mw", "volume"]
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    samples: pd.DataFrame  # by name, in the order of the values: group, level and the blocks
+    matrix: Matrix | None = None
+    lists: list[pd.DataFrame] | None = None  # in place of a matrix: pi, mw and volume of each sample's own spots
+    linear: bool = False  # known to be so, whatever the values look like
+    normalized: bool = False  # by the program that wrote it
+
+    def reading(self, path: Path, scale: str | None) -> Reading:
+        if self.matrix is None:
+            return Reading(LINEAR)
+        scale = scale or (LINEAR if self.linear else None)
+        return Reading.of(path, self.matrix.values, scale, zeros_are_low=path.is_dir())
+
+    def normalization(self, normalize: str | None, reference_spots: ReferenceSpots | None) -> Normalization | None:
+        """What the user or the table's own program chose; None if neither did."""
+        if normalize or reference_spots:
+            return Normalization.parse(normalize, reference_spots)
+        return Normalization(NONE) if self.normalized else None
+
+    def spot_lists(self, path: Path) -> list[pd.DataFrame]:
+        if self.matrix is None:
+            return self.lists or []
+        if not {"pi", "mw"} <= set(self.matrix.annotation.select_dtypes(float)):
+            raise TableError(path, "its spots have no pi and mw", "Run the study with --markers, or add those columns.")
+        return [self.matrix.annotation.assign(volume=own) for _, own in self.matrix.values.items()]
+
+
+def read_source(path: Path, sheet: Path | None, group: str | None, factor: str | None) -> Source:
+    if path.is_dir():
+        return _study(path, sheet, group, factor)
+    if export := samespots_export(path):
+        if sheet is None or export.matrix is None:
+            return export
+        samples = _samples(read_samples(sheet, group), group, factor)
+        for name in samples.index.difference(export.samples.index):
+            raise TableError(path, f"it lacks the sample {name!r}", "Name the samples as the export does.")
+        return replace(
+            export, samples=samples, matrix=replace(export.matrix, values=export.matrix.values[samples.index])
+        )
+    if sheet is None and (table := _with_columns(path, {"file", (group or "group").lower()})):
+        files = named_files(table)
+        return Source(_samples(table, group, factor), lists=[spot_list(file) for file in files["path"]], linear=True)
+    table = read_samples(sheet, group) if sheet else _with_columns(path, {(group or "group").lower()})
+    if table is None:
+        raise TableError(path, "nothing says which sample is in which group", "Name a sheet with --samples.")
+    samples = _samples(table, group, factor)
+    # A table that is its own sheet has variables among the sheet's columns.
+    used = (
+        {*samples.columns, (group or "").lower(), (factor or "").lower()} if sheet is None else set(table.cells.columns)
+    )
+    matrix = read_matrix(path, list(samples.index), used)
+    return Source(samples.loc[matrix.values.columns], matrix)
+
+
+def read_samples(path: Path, group: str | None) -> Table:
+    """The first column names the samples, with or without a header of its own."""
+    if table := _with_columns(path, {(group or "group").lower()}):
+        return table
+    if table := find_table(path, lambda titles: len(titles - {""}) > 1):
+        return table
+    raise TableError(path, "fewer than two columns", "List the samples in the first, and their group in the second.")
+
+
+def spot_list(path: Path) -> pd.DataFrame:
+    table = read_table(path, LIST_COLUMNS)
+    spots = pd.DataFrame({name: table.numbers(name, gaps=True) for name in LIST_COLUMNS}).dropna()
+    if not (spots["volume"] > 0).any():
+        raise TableError(path, "no spot with a volume, a pI and an MW", "Check the list, or leave it out.")
+    return spots
+
+
+def samespots_export(path: Path) -> Source | None:
+    """Three header rows: blocks, groups and samples. Each sample is there twice, normalised and raw."""
+    for grid in read_grids(path):
+        for number, row in enumerate(grid.rows[: min(HEADER_ROWS, len(grid.rows) - 3)]):
+            if not any(cell.lower() in SAMESPOTS_BLOCKS for cell in row) or "#" not in grid.rows[number + 2]:
+                continue
+            blocks, groups, names = (
+                own.replace("", np.nan) for _, own in pd.DataFrame(grid.rows[number : number + 3]).iterrows()
+            )
+            blocks, groups = blocks.ffill(), groups.ffill()
+            chosen = list(names.index[blocks.astype(str).str.lower().isin(SAMESPOTS_BLOCKS) & names.notna()])
+            if names[chosen].duplicated().any() or groups[chosen].isna().any():
+                raise grid.error(number + 3, "a sample is named twice, or has no group", "Export the table again.")
+            raw = [place for place in names.index[names.isin(names[chosen])] if place not in chosen]
+            samples = pd.DataFrame({"group": list(groups[chosen])}, list(names[chosen]))
+            return Source(samples, samples_in_columns(grid, number + 2, chosen, raw), linear=True, normalized=True)
+        if len(grid.rows) > 3 and len(grid.rows[3]) > 2:
+            break  # this is the table's separator
+    return None
+
+
+def study_matrix(folder: Path) -> Matrix:
+    record = RUN_FORMAT.read_json(folder / "run.json")
+    with RUN_FORMAT.understood(folder / "run.json"):
+        names = [image["image"] for image in record["images"]]
+    matrix, spots = read_matrix(folder / "volumes.csv", names), read_table(folder / "spots.csv", ["spot"])
+    places = {name: spots.numbers(name, gaps=True) for name in PLACES if name in spots.cells}
+    return replace(matrix, annotation=pd.DataFrame(places, spots.cells["spot"]).reindex(matrix.values.index))
+
+
+def _study(folder: Path, sheet: Path | None, group: str | None, factor: str | None) -> Source:
+    matrix = study_matrix(folder)
+    samples = _samples(read_samples(sheet or folder / "images.csv", group), group, factor)
+    for name in samples.index.difference(matrix.values.columns):
+        raise TableError(folder, f"the study has no image {name!r}", "Name the samples as images.csv does.")
+    return Source(samples, replace(matrix, values=matrix.values[samples.index]), linear=True)
+
+
+def _with_columns(path: Path, names: set[str]) -> Table | None:
+    for grid in read_grids(path):
+        for number, row in enumerate(grid.rows[:HEADER_ROWS]):
+            if names <= {cell.lower() for cell in row}:
+                if not row[0] and all(below[0] for below in grid.rows[number + 1 :] if any(below)):
+                    row[0] = "sample"
+                return grid.table(number)
+    return None
+
+
+def _samples(table: Table, group: str | None, factor: str | None) -> pd.DataFrame:
+    first, *others = map(str, table.cells)
+    if group is None and "group" not in table.cells and len(others) != 1:
+        remedy = f"Name one with --group: {', '.join(table.titles[1:])[:200]}."
+        raise TableError(table.grid.path, "no column is called 'group'", remedy)
+    is_study_sheet = first == "file" or {"file", "name"} <= set(table.cells)
+    names = named_files(table)["name"] if is_study_sheet else table.cells[first]
+    for row, name in names[names.duplicated() | (names == "")].items():
+        raise table.error(row, f"the sample {name!r} is listed twice, or has no name", "List each sample once.")
+    if names.empty:
+        raise TableError(table.grid.path, "it lists no samples", "List one in each row.")
+    group = group or ("group" if "group" in table.cells else others[0])
+    return design_columns(table, group, factor).set_axis(list(names))
