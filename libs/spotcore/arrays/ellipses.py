@@ -8,26 +8,55 @@ import numpy as np
 from spotcore.core.arrays import MAD_TO_SD, Array
 from spotcore.core.kernels import kernel
 from spotcore.core.threads import in_chunks
-from spotcore.fitting.cholesky import damped_step
+from spotcore.fitting.levenberg_marquardt import GAUSS_NEWTON, accept_trial, new_search, propose_step, restart
 
 X, Y, RADIUS, STRETCH, SHEAR, EDGE, HEIGHT, RING, GROUND = range(9)
-COUNT, SHAPE = 9, 6
+COUNT = 9  # parameters
+SHAPE = 6  # the first so many describe the outline
+SCORE = COUNT  # the column after the parameters: the spot's height in standard errors
 FIT_SIDE = 16  # patches are binned until they have fewer than twice as many pixels a side
 MISFIT = 0.08  # the share of a spot's height that counts as noise
-CLEAR, FOUND = 6.0, 2.5  # heights in standard errors
-LEARNT_FROM = 48
-STEPS, TILE = 6, 128
-WIDEST = 0.48
+CLEAR_SCORE = 6.0  # a spot this clear shows what the usual outline is
+FOUND_SCORE = 2.5  # a fainter spot is given the usual outline
+MOST_EXAMPLES = 48  # strong spots from which the usual outline is learnt; more only take longer
+LEAST_EXAMPLES = 4  # fewer clear spots give no median to trust
+STEPS = 6  # enough from a start at the usual outline
+SETTLED_MOVE = 0.05  # binned px; a step that changes the centre and radius less ends the fit
+TILE = 128  # pixels worked on at a time
+CHUNK = 256  # spots given to a thread at a time
+# Bounds on an outline, which keep it off its neighbours and wider than a speck of dust.
+MOST_RADIUS = 0.48  # pitches
+LEAST_RADIUS = 0.08  # pitches
+MOST_SHIFT = 0.3  # pitches from the grid's place
+MOST_STRETCH = 0.55  # an ellipse about twice as long as wide
+LEAST_EDGE = 0.6  # binned px
+MOST_EDGE = 0.3  # pitches
+# Bounds on the prior's standard deviation, for each parameter of the outline; lengths are in pitches.
 MOST_SPREAD = np.array([0.1, 0.1, 0.06, 0.2, 0.2, 0.02])
 LEAST_SPREAD = np.array([0.02, 0.02, 0.008, 0.03, 0.03, 0.003])
-IN_PITCHES = np.array([1, 1, 1, 0, 0, 1])
+IS_LENGTH = np.array([1, 1, 1, 0, 0, 1])
+CORNERS_BEYOND = 0.45  # patch sides from the middle; no spot reaches so far
+MIDDLE_WITHIN = 0.22  # patch sides from the middle; most spots cover this
+OUTLIER_WEIGHT = 0.06  # halves the weight of a pixel that is four errors from the model
 
 
 @dataclass(frozen=True, eq=False)
 class Ellipses:
-    """In the pixels of the patches. A spot too faint to show its own has the usual outline, at its grid place."""
+    """The outline of each spot, in the pixels of its patch.
 
-    shapes: Array  # x, y, radius, stretch, shear and the half width of the edge
+    A spot too faint to show an outline has the usual one, at its place on the grid.
+
+    Attributes
+    ----------
+    shapes : ndarray, shape (n, 6)
+        x, y, radius, stretch, shear and the half width of the edge.
+    noise : ndarray, shape (n,)
+        The standard deviation of a pixel of each patch.
+    usual_radius : float
+        The radius of the clear spots.
+    """
+
+    shapes: Array
     noise: Array
     usual_radius: float
 
@@ -39,45 +68,66 @@ class Ellipses:
 
 
 def fit_ellipses(patches: Array, places: Array, empty: Array, pitch: float) -> Ellipses:
-    """``places`` are where the grid puts each spot in its square patch. The ``empty`` ones stay there."""
+    """Fit an outline to the spot in each patch.
+
+    Parameters
+    ----------
+    patches : ndarray, shape (n, side, side)
+        The signal around each feature.
+    places : ndarray, shape (n, 2)
+        The x and y at which the grid puts each spot in its patch.
+    empty : ndarray of bool, shape (n,)
+        Where nothing was printed. These outlines stay at their places.
+    pitch : float
+        The distance between neighbouring features, in pixels.
+
+    Returns
+    -------
+    Ellipses
+    """
     binning = max(patches.shape[1] // FIT_SIDE, 1)
-    side, pitch = patches.shape[1] // binning, pitch / binning
-    small = patches[:, : side * binning, : side * binning]
+    side = patches.shape[1] // binning
+    pitch = pitch / binning
+    binned = patches[:, : side * binning, : side * binning]
     if binning > 1:
-        parts = (small[:, y::binning, x::binning] for y, x in np.ndindex(binning, binning))
-        small = reduce(np.add, parts) / np.float32(binning**2)
-    small, places = np.ascontiguousarray(small).reshape(len(patches), -1), (places - (binning - 1) / 2) / binning
-    ground, noise, height = _rough(small, side)
-    units = np.where(IN_PITCHES, pitch, 1)
+        parts = (binned[:, y::binning, x::binning] for y, x in np.ndindex(binning, binning))
+        binned = reduce(np.add, parts) / np.float32(binning**2)
+    binned = np.ascontiguousarray(binned).reshape(len(patches), -1)
+    places = (places - (binning - 1) / 2) / binning
+    ground, noise, height = _rough(binned, side)
+    units = np.where(IS_LENGTH, pitch, 1)
 
     def fit(rows: Array, usual: Array, spread: Array, steps: int) -> Array:
         means = np.c_[
             usual + np.pad(places[rows], [(0, 0), (0, SHAPE - 2)]), height[rows], np.zeros(len(rows)), ground[rows]
         ]
-        fitted, pixels, own_noise = np.zeros((len(rows), COUNT + 1)), small[rows], noise[rows]
+        fitted = np.zeros((len(rows), COUNT + 1))
+        pixels = binned[rows]
+        row_noise = noise[rows]
 
         def work(first: int, last: int) -> None:
             part = slice(first, last)
-            _fit(pixels[part], side, pitch, means[part], spread, own_noise[part], steps, fitted[part])
+            _fit(pixels[part], side, pitch, means[part], spread, row_noise[part], steps, fitted[part])
 
-        in_chunks(work, len(rows), 256)
+        in_chunks(work, len(rows), CHUNK)
         fitted[:, :2] -= places[rows]
         return fitted
 
-    strong = np.argsort(-height / noise * ~empty, kind="stable")[: max(len(small) // 2, min(len(small), 8))]
-    strong = strong[:: -(-len(strong) // LEARNT_FROM)]
+    strong = np.argsort(-height / noise * ~empty, kind="stable")[: max(len(binned) // 2, min(len(binned), 8))]
+    strong = strong[:: -(-len(strong) // MOST_EXAMPLES)]
     usual = np.array(
-        [0, 0, _first_radius(small[strong], ground[strong], height[strong], side, pitch), 0, 0, 0.05 * pitch + 0.4]
+        [0, 0, _first_radius(binned[strong], ground[strong], height[strong], side, pitch), 0, 0, 0.05 * pitch + 0.4]
     )
-    spread, taught = MOST_SPREAD * units, fit(strong, usual, MOST_SPREAD * units, 2 * STEPS)
-    if len(clear := taught[taught[:, COUNT] > CLEAR, :SHAPE]) >= 4:
+    spread = MOST_SPREAD * units
+    examples = fit(strong, usual, MOST_SPREAD * units, 2 * STEPS)
+    if len(clear := examples[examples[:, SCORE] > CLEAR_SCORE, :SHAPE]) >= LEAST_EXAMPLES:
         usual[RADIUS:] = np.median(clear, axis=0)[RADIUS:]
         spread = np.clip(MAD_TO_SD * np.median(np.abs(clear - usual), axis=0), LEAST_SPREAD * units, spread)
-        spread[:2], spread[STRETCH : SHEAR + 1] = spread[:2].mean(), spread[STRETCH : SHEAR + 1].max()
-    fitted = fit(np.arange(len(small)), usual, spread, STEPS)
-    shapes = np.where((fitted[:, COUNT:] > FOUND) & ~empty[:, None], fitted[:, :SHAPE], usual) * np.where(
-        IN_PITCHES, binning, 1
-    )
+        spread[:2] = spread[:2].mean()
+        spread[STRETCH : SHEAR + 1] = spread[STRETCH : SHEAR + 1].max()
+    fitted = fit(np.arange(len(binned)), usual, spread, STEPS)
+    is_found = (fitted[:, SCORE:] > FOUND_SCORE) & ~empty[:, None]
+    shapes = np.where(is_found, fitted[:, :SHAPE], usual) * np.where(IS_LENGTH, binning, 1)
     shapes[:, :2] += places * binning + (binning - 1) / 2
     return Ellipses(shapes, noise * binning, float(usual[RADIUS] * binning))
 
@@ -85,9 +135,9 @@ def fit_ellipses(patches: Array, places: Array, empty: Array, pitch: float) -> E
 def _rough(pixels: Array, side: int) -> tuple[Array, Array, Array]:
     """The ground and noise of each patch, from its corners, and the height of its middle."""
     distance = np.hypot(*(np.indices((side, side)) - (side - 1) / 2)).ravel() / side
-    corners = np.sort(pixels[:, distance > 0.45])
+    corners = np.sort(pixels[:, distance > CORNERS_BEYOND])
     low, ground, high = corners[:, np.array([16, 50, 84]) * corners.shape[1] // 100].T.astype(float)
-    height = pixels[:, distance < 0.22].mean(axis=1) - ground
+    height = pixels[:, distance < MIDDLE_WITHIN].mean(axis=1) - ground
     # A patch has few corner pixels, so its own noise counts only where it is far above the usual.
     usual = max(float(np.median(high - low)) / 2, 1e-3 * float(np.abs(height).max()), 1e-30)
     return ground, np.maximum((high - low) / 3, usual), height
@@ -99,7 +149,7 @@ def _first_radius(pixels: Array, ground: Array, height: Array, side: int, pitch:
     mean = np.median((pixels - ground[:, None]) / np.maximum(np.abs(height), 1e-30)[:, None], axis=0)
     profile = np.bincount(rings, mean) / np.bincount(rings)
     high = np.flatnonzero(profile[: side // 2] >= profile[: side // 2].max() / 2)
-    return float(np.clip(high.max(initial=0) + 1, 0.12 * pitch, WIDEST * pitch))
+    return float(np.clip(high.max(initial=0) + 1, 0.12 * pitch, MOST_RADIUS * pitch))
 
 
 @kernel
@@ -107,43 +157,48 @@ def _fit(
     pixels: Array, side: int, pitch: float, means: Array, spread: Array, noise: Array, steps: int, fitted: Array
 ) -> None:
     """Gauss-Newton with a prior, and with less weight on pixels far from the model. The last column is the score."""
-    rows, normal = np.empty((COUNT + 1) * TILE, np.float32), np.empty((COUNT + 1, COUNT + 1))
-    lower, pull = np.empty_like(normal), np.empty(COUNT)
+    rows = np.empty((COUNT + 1) * TILE, np.float32)
+    search = new_search(COUNT, GAUSS_NEWTON)
+    normal = search.trial
+    proposed = search.step
     # Tiles of x, y and value, of a fixed size, which lets the compiler turn every loop into vector code.
     tiles = np.empty((side * side // TILE + 1, 3 * TILE), np.float32)
     for index in range(len(pixels)):
-        now = fitted[index]
-        now[:COUNT] = means[index]
-        count = _gather(pixels[index], side, now[X], now[Y], min(0.6 * pitch, 1.3 * now[RADIUS] + 0.14 * pitch), tiles)
+        spot = fitted[index]
+        spot[:COUNT] = means[index]
+        count = _gather(
+            pixels[index], side, spot[X], spot[Y], min(0.6 * pitch, 1.3 * spot[RADIUS] + 0.14 * pitch), tiles
+        )
+        restart(search)
         for _ in range(steps):
-            error = np.hypot(noise[index], MISFIT * now[HEIGHT])
+            error = np.hypot(noise[index], MISFIT * spot[HEIGHT])
             normal[:] = 0
             for tile in range(count):
-                _derivatives(tiles[tile], now, error, rows)
+                _derivatives(tiles[tile], spot, error, rows)
                 _add_products(rows, normal)
             information = normal[HEIGHT, HEIGHT] - normal[GROUND, HEIGHT] ** 2 / normal[GROUND, GROUND]
             # A hollow middle is common. A dome is not, and would let a wide outline pass for a small spot.
-            bowl = (0.8 if now[RING] > 0 else 0.15) * abs(now[HEIGHT]) / error + 0.1
+            bowl = (0.8 if spot[RING] > 0 else 0.15) * abs(spot[HEIGHT]) / error + 0.1
             for i in range(COUNT):
                 width = spread[i] if i < SHAPE else bowl if i == RING else 1e3
                 normal[i, i] += 1 / width**2
-                normal[COUNT, i] += (means[index, i] - now[i]) / (width**2 * (1.0 if i < SHAPE else error))
-            damped_step(normal, 0.0, lower, pull)
+                normal[COUNT, i] += (means[index, i] - spot[i]) / (width**2 * (1.0 if i < SHAPE else error))
+            accept_trial(search)
+            if not propose_step(search, steps + 1):
+                break
             moved = 0.0
             for i in range(COUNT):
-                step = min(max(pull[i], -1.5 * spread[i]), 1.5 * spread[i]) if i < SHAPE else pull[i] * error
-                now[i] += step
+                step = min(max(proposed[i], -1.5 * spread[i]), 1.5 * spread[i]) if i < SHAPE else proposed[i] * error
+                spot[i] += step
                 moved = max(moved, abs(step) if i <= RADIUS else 0.0)
             for i in (X, Y):
-                now[i] = min(max(now[i], means[index, i] - 0.3 * pitch), means[index, i] + 0.3 * pitch)
+                spot[i] = min(max(spot[i], means[index, i] - MOST_SHIFT * pitch), means[index, i] + MOST_SHIFT * pitch)
             for i in (STRETCH, SHEAR):
-                now[i] = min(max(now[i], -0.55), 0.55)
-            now[RADIUS], now[EDGE] = (
-                min(max(now[RADIUS], 0.08 * pitch, 1.0), WIDEST * pitch),
-                min(max(now[EDGE], 0.6), 0.3 * pitch),
-            )
-            now[COUNT] = now[HEIGHT] / error * np.sqrt(max(information, 0.0))
-            if moved < 0.05:
+                spot[i] = min(max(spot[i], -MOST_STRETCH), MOST_STRETCH)
+            spot[RADIUS] = min(max(spot[RADIUS], LEAST_RADIUS * pitch, 1.0), MOST_RADIUS * pitch)
+            spot[EDGE] = min(max(spot[EDGE], LEAST_EDGE), MOST_EDGE * pitch)
+            spot[SCORE] = spot[HEIGHT] / error * np.sqrt(max(information, 0.0))
+            if moved < SETTLED_MOVE:
                 break
 
 
@@ -153,8 +208,11 @@ def _gather(pixels: Array, side: int, x: float, y: float, reach: float, tiles: A
     count = 0
     for row in range(side):
         for column in range(side):
-            tile, place = tiles[count // TILE], count % TILE
-            tile[place], tile[TILE + place], tile[2 * TILE + place] = column, row, pixels[row * side + column]
+            tile = tiles[count // TILE]
+            place = count % TILE
+            tile[place] = column
+            tile[TILE + place] = row
+            tile[2 * TILE + place] = pixels[row * side + column]
             count += (column - x) ** 2 + (row - y) ** 2 < reach**2
     tiles[count // TILE, count % TILE : TILE] = -1
     tiles[count // TILE, TILE + count % TILE : 2 * TILE] = tiles[count // TILE, 2 * TILE + count % TILE :] = 0
@@ -165,38 +223,55 @@ def _gather(pixels: Array, side: int, x: float, y: float, reach: float, tiles: A
 def _add_products(rows: Array, normal: Array) -> None:
     for i in range(COUNT + 1):
         for j in range(i + 1):
-            total, first, second = np.float32(0), np.uint64(i * TILE), np.uint64(j * TILE)
+            total = np.float32(0)
+            first = np.uint64(i * TILE)
+            second = np.uint64(j * TILE)
             for pixel in range(TILE):
                 total += rows[first + np.uint64(pixel)] * rows[second + np.uint64(pixel)]
             normal[i, j] += total
 
 
 @kernel
-def _derivatives(tile: Array, now: Array, error: float, rows: Array) -> None:
+def _derivatives(tile: Array, spot: Array, error: float, rows: Array) -> None:
     """A weighted row for each parameter, and one for the residual. Heights are in units of the error."""
-    one, half = np.float32(1), np.float32(0.5)
-    x, y, radius = np.float32(now[X]), np.float32(now[Y]), np.float32(now[RADIUS])
-    stretch, shear, per_edge = np.float32(now[STRETCH]), np.float32(now[SHEAR]), np.float32(1 / now[EDGE])
-    height, ring, ground = np.float32(now[HEIGHT] / error), np.float32(now[RING] / error), np.float32(now[GROUND])
-    per_error, per_square = np.float32(1 / error), np.float32(1 / now[RADIUS] ** 2)
+    one = np.float32(1)
+    half = np.float32(0.5)
+    x = np.float32(spot[X])
+    y = np.float32(spot[Y])
+    radius = np.float32(spot[RADIUS])
+    stretch = np.float32(spot[STRETCH])
+    shear = np.float32(spot[SHEAR])
+    per_edge = np.float32(1 / spot[EDGE])
+    height = np.float32(spot[HEIGHT] / error)
+    ring = np.float32(spot[RING] / error)
+    ground = np.float32(spot[GROUND])
+    per_error = np.float32(1 / error)
+    per_square = np.float32(1 / spot[RADIUS] ** 2)
     for pixel in range(TILE):
         dx, dy = tile[pixel] - x, tile[TILE + pixel] - y
-        u, v = (one + stretch) * dx + shear * dy, (one - stretch) * dy + shear * dx
+        u = (one + stretch) * dx + shear * dy
+        v = (one - stretch) * dy + shear * dx
         square = u * dx + v * dy + np.float32(1e-3)
         per_distance = one / np.sqrt(square)
         t = min(max((radius - square * per_distance) * per_edge, -one), one)
         inside = half + t * (np.float32(0.75) - np.float32(0.25) * t * t)
         bowl = min(square * per_square, one) - half
         level = height + ring * bowl
-        miss = (tile[2 * TILE + pixel] - ground) * per_error - level * inside
-        weight = (one if tile[pixel] >= 0 else np.float32(0)) / np.sqrt(one + np.float32(0.06) * miss * miss)
+        residual = (tile[2 * TILE + pixel] - ground) * per_error - level * inside
+        weight = (one if tile[pixel] >= 0 else np.float32(0)) / np.sqrt(
+            one + np.float32(OUTLIER_WEIGHT) * residual * residual
+        )
         slope = weight * level * np.float32(0.75) * (one - t * t) * per_edge
-        rows[X * TILE + pixel], rows[Y * TILE + pixel] = slope * u * per_distance, slope * v * per_distance
-        rows[RADIUS * TILE + pixel], rows[EDGE * TILE + pixel] = slope, -slope * t
+        rows[X * TILE + pixel] = slope * u * per_distance
+        rows[Y * TILE + pixel] = slope * v * per_distance
+        rows[RADIUS * TILE + pixel] = slope
+        rows[EDGE * TILE + pixel] = -slope * t
         rows[STRETCH * TILE + pixel] = slope * half * (dy * dy - dx * dx) * per_distance
         rows[SHEAR * TILE + pixel] = -slope * dx * dy * per_distance
-        rows[HEIGHT * TILE + pixel], rows[RING * TILE + pixel] = weight * inside, weight * inside * bowl
-        rows[GROUND * TILE + pixel], rows[COUNT * TILE + pixel] = weight, weight * miss
+        rows[HEIGHT * TILE + pixel] = weight * inside
+        rows[RING * TILE + pixel] = weight * inside * bowl
+        rows[GROUND * TILE + pixel] = weight
+        rows[COUNT * TILE + pixel] = weight * residual
 
 
 @kernel

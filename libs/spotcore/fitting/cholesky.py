@@ -1,4 +1,4 @@
-"""Damped steps from normal equations, for both fitters.
+"""Damped steps from normal equations.
 
 ``normal`` is the lower triangle of [J r]'[J r]: the gradient is its last row, and chi-squared its last cell.
 """
@@ -7,6 +7,9 @@ import numpy as np
 
 from spotcore.core.arrays import Array
 from spotcore.core.kernels import kernel
+
+LEAST_PIVOT_SHARE = 1e-6  # of the diagonal; keeps steps finite where two parameters mimic each other
+LEAST_PIVOT = 1e-12  # for a parameter that no pixel depends on
 
 
 @kernel
@@ -20,14 +23,17 @@ def factor(normal: Array, damping: float, lower: Array) -> None:
             if b < a:
                 lower[a, b] = total / lower[b, b]
             else:
-                lower[a, a] = np.sqrt(max(total + damping * normal[a, a], 1e-6 * normal[a, a] + 1e-12))
+                lower[a, a] = np.sqrt(
+                    max(total + damping * normal[a, a], LEAST_PIVOT_SHARE * normal[a, a] + LEAST_PIVOT)
+                )
 
 
 @kernel
 def damped_step(normal: Array, damping: float, lower: Array, step: Array) -> float:
     """Fill in the step; return about the fall in chi-squared that it promises."""
     factor(normal, damping, lower)
-    size, promised = len(step), 0.0
+    size = len(step)
+    promised = 0.0
     for a in range(size):
         step[a] = lower[size, a]
         promised += step[a] ** 2

@@ -1,4 +1,8 @@
-"""The eleven models. Each is a radial profile, 1 at r = 0 and about 1/2 at r = 1, on an ellipse of 2 to 4 widths."""
+"""The eleven spot models. Each is a radial profile on an ellipse of 2 to 4 widths.
+
+A profile is 1 at r = 0 and about 1/2 at r = 1. For each radius in ``r`` it fills three rows of ``out``: the height,
+its slope by r, and its slope by the shape parameter.
+"""
 
 import math
 
@@ -17,7 +21,9 @@ def _gaussian(r: Array, flat: float, out: Array) -> None:
         t = max(r[i] - flat, 0.0) * stretch
         height = math.exp(-LN2 * t * t) if t < 7 else 0.0
         slope = -2 * LN2 * t * height * stretch
-        out[0, i], out[1, i], out[2, i] = height, slope, slope * (t - 1)
+        out[0, i] = height
+        out[1, i] = slope
+        out[2, i] = slope * (t - 1)
 
 
 @kernel
@@ -26,7 +32,9 @@ def _pi(r: Array, flat: float, out: Array) -> None:
     for i in range(len(r)):
         t = min(max(r[i] - flat, 0.0) * stretch, 2.0)
         slope = -min(t, 2 - t) * stretch
-        out[0, i], out[1, i], out[2, i] = 1 - t * t / 2 if t < 1 else (2 - t) ** 2 / 2, slope, slope * (t - 1)
+        out[0, i] = 1 - t * t / 2 if t < 1 else (2 - t) ** 2 / 2
+        out[1, i] = slope
+        out[2, i] = slope * (t - 1)
 
 
 @kernel
@@ -35,26 +43,32 @@ def _bell(r: Array, steepness: float, out: Array) -> None:
         log = math.log(r[i])
         height = 1 / (1 + math.exp(2 * steepness * log))
         bend = -2 * height * (1 - height)
-        out[0, i], out[1, i], out[2, i] = height, bend * steepness / r[i], bend * log
+        out[0, i] = height
+        out[1, i] = bend * steepness / r[i]
+        out[2, i] = bend * log
 
 
 @kernel
 def _sigmoid(r: Array, steepness: float, out: Array) -> None:
     rim = math.exp(-steepness)
     for i in range(len(r)):
-        plain = 1 / (1 + math.exp(min(steepness * (r[i] - 1), 40.0)))
-        bend = -(1 + rim) * plain * (1 - plain)
-        out[0, i], out[1, i], out[2, i] = (1 + rim) * plain, bend * steepness, bend * (r[i] - 1) - rim * plain
+        logistic = 1 / (1 + math.exp(min(steepness * (r[i] - 1), 40.0)))
+        bend = -(1 + rim) * logistic * (1 - logistic)
+        out[0, i] = (1 + rim) * logistic
+        out[1, i] = bend * steepness
+        out[2, i] = bend * (r[i] - 1) - rim * logistic
 
 
 @kernel
 def _diffusion(r: Array, source: float, out: Array) -> None:
     scale = math.sqrt(4 * LN2 + 0.7 * source**2)
     rim = math.exp(-(source**2) / 4) / ROOT_PI
-    top, top_slope = math.erf(source / 2) - source * rim, rim * source**2 / 2
+    top = math.erf(source / 2) - source * rim
+    top_slope = rim * source**2 / 2
     for i in range(len(r)):
         reach = max(scale * r[i], 1e-3)
-        plus, minus = (source + reach) / 2, (source - reach) / 2
+        plus = (source + reach) / 2
+        minus = (source - reach) / 2
         if minus < -5:
             out[0, i] = out[1, i] = out[2, i] = 0.0
             continue
@@ -68,10 +82,14 @@ def _diffusion(r: Array, source: float, out: Array) -> None:
         out[2, i] = (by_source - height * top_slope / top) / top
 
 
-FLAT_TOP, BELL, SIGMOID = (0.0, 0.2, 0.9), (0.8, 2.0, 10.0), (1.0, 4.0, 30.0)
+# The lowest, first and highest value of each profile's shape parameter.
+FLAT_TOP = (0.0, 0.2, 0.9)  # the radius of the plateau, in widths
+BELL = (0.8, 2.0, 10.0)  # steepness
+SIGMOID = (1.0, 4.0, 30.0)  # steepness
+SOURCE_RADIUS = (0.5, 3.0, 14.0)  # of the disc from which the protein diffuses, in diffusion lengths
 
 GAUSSIAN = SpotModel(_gaussian, SYMMETRIC)
-DIFFUSION = SpotModel(_diffusion, SYMMETRIC, (0.5, 3.0, 14.0))
+DIFFUSION = SpotModel(_diffusion, SYMMETRIC, SOURCE_RADIUS)
 THREE_GAUSSIANS = SpotModel(_gaussian, TAILED)
 FOUR_GAUSSIANS = SpotModel(_gaussian, ASYMMETRIC)
 FOUR_GAUSSIANS_FLAT = SpotModel(_gaussian, ASYMMETRIC, FLAT_TOP)

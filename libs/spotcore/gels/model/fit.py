@@ -10,7 +10,8 @@ import numpy as np
 from spotcore.core.arrays import Array
 from spotcore.core.kernels import kernel
 from spotcore.core.threads import in_chunks
-from spotcore.fitting.cholesky import damped_step, factor
+from spotcore.fitting.cholesky import factor
+from spotcore.fitting.levenberg_marquardt import COST, Schedule, accept_trial, new_search, propose_step
 from spotcore.gels.model.shape import (
     COUNT,
     LOG_SX,
@@ -25,7 +26,8 @@ from spotcore.gels.model.tiles import DRAWN_LEVEL, add_spots, gather, scatter, t
 
 RUNS, SHORTEST_RUN = 6, 32
 PRIOR_TAILS = 10.0  # priors have Student tails: an odd spot must cost less than the two that could mimic it
-SETTLED = 1.0  # a step that lowers chi-squared by less ends the fit
+# A fall in chi-squared of less than 1 is within the noise, and ends the fit.
+SCHEDULE = Schedule(first_damping=0.01, easing=0.25, stiffening=8.0, least_retry_damping=0.02, settled_fall=1.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -207,28 +209,23 @@ def _solve(
     variance: Array,
 ) -> float:
     size = len(spots) * COUNT + 1
-    normal = np.empty((size + 1, size + 1))
-    tried = np.empty((size + 1, size + 1))
-    lower = np.empty((size + 1, size + 1))
+    search = new_search(size, SCHEDULE)
     best_weight = 1e-12
     for tile in range(len(corners)):
         for i in range(TILE):
             best_weight = max(best_weight, weights[tile, i])
     ground_precision = (best_weight / ground_freedom) ** 2
-    trial, step = spots.copy(), np.zeros(size)
-    ground, trial_ground, damping, cost = 0.0, 0.0, 0.01, np.inf
+    trial = spots.copy()
+    step = search.step
+    ground = trial_ground = 0.0
     for attempt in range(steps + 1):
-        _linearise(corners, data, weights, trial, trial_ground, attempt < steps or len(variance) > 0, tried)
-        _add_prior(trial, prior, trial_ground, ground_precision, tried)
-        gain = cost - tried[size, size]
-        if gain > 0 or attempt == 0:
-            normal, tried, cost, ground = tried, normal, tried[size, size], trial_ground
-            damping *= 0.25
+        _linearise(corners, data, weights, trial, trial_ground, attempt < steps or len(variance) > 0, search.trial)
+        _add_prior(trial, prior, trial_ground, ground_precision, search.trial)
+        if accept_trial(search):
+            ground = trial_ground
             for place in range(size - 1):
                 spots[place // COUNT, place % COUNT] = trial[place // COUNT, place % COUNT]
-        else:
-            damping = max(8 * damping, 0.02)
-        if attempt == steps or damped_step(normal, damping, lower, step) < SETTLED:
+        if not propose_step(search, steps + 1):
             break
         trial_ground = ground + step[size - 1]
         for place in range(size - 1):
@@ -240,9 +237,9 @@ def _solve(
             value = spots[index, parameter] + move
             trial[index, parameter] = min(max(value, prior[index, 2, parameter]), prior[index, 3, parameter])
     if len(variance):
-        factor(normal, 0.0, lower)
-        _variances(lower, spots, variance)
-    return cost
+        factor(search.best, 0.0, search.lower)
+        _variances(search.lower, spots, variance)
+    return float(search.progress[COST])
 
 
 @kernel
