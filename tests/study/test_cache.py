@@ -11,7 +11,7 @@ from spotcore.study import cache as kept
 
 def test_what_memory_cannot_hold_comes_back_from_a_file_that_starts_over_once_idle(monkeypatch):
     patterns = [find_pattern(prepare(as_scan(simulated_gel(seed).image))) for seed in range(3)]
-    monkeypatch.setattr(kept, "KEPT_PIXELS", 0)
+    monkeypatch.setattr(kept, "PIXELS_IN_MEMORY", 0)
     store = kept.GelCache(idle_seconds=0.3)
     for name, pattern in zip("ab", patterns, strict=False):
         store.put(name, pattern, needed=False)

@@ -57,7 +57,7 @@ def test_the_files_agree_with_each_other_and_have_no_gaps(simulated, analysed):
 def test_row_order_threads_and_memory_do_not_change_the_result(simulated, analysed, sheet, monkeypatch):
     header, *rows = (simulated[0] / "samples.csv").read_text().splitlines()
     monkeypatch.setenv("SPOTCORE_THREADS", "1")
-    monkeypatch.setattr(cache, "KEPT_PIXELS", 0)
+    monkeypatch.setattr(cache, "PIXELS_IN_MEMORY", 0)
     again = run_study(sheet(header, *rows[::-1]))
     pd.testing.assert_frame_equal(again.measurements, analysed[0].measurements, check_exact=True)
     pd.testing.assert_frame_equal(again.differential, analysed[0].differential, check_exact=True)

@@ -1,7 +1,7 @@
 """From raw volumes to normalised logs and tests."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, fields
 
 import numpy as np
 import pandas as pd
@@ -16,21 +16,56 @@ from spotcore.stats.normalization import NONE, Normalization
 from spotcore.stats.normalize import soft_log2
 
 FALSE_DISCOVERY_RATE = 0.05
-CLEAR_SNR = 5
-FEWEST_SPOTS = 10
+CLEAR_SNR = 5  # standard errors, from which the log of a volume is steady
+CLEAR_SHARE = 0.75  # of the images, on which a spot must be clear to count for the normalisation
+FEWEST_SPOTS = 10  # with fewer clear spots on an image, all spots count
 
 Compare = Callable[[pd.DataFrame, Design], pd.DataFrame]
 
 
 @dataclass(frozen=True, eq=False)
-class Comparison:
+class Normalized:
+    """Volumes on one scale, ready to be tested.
+
+    Attributes
+    ----------
+    design : Design
+    factors : ndarray, shape (images,)
+        What each image was divided by.
+    log2_volumes : DataFrame
+        Spots x images, as they are tested.
+    normalization : Normalization
+        The method.
+    findings : list of Finding
+        Samples and groups that do not fit.
+    basis : ndarray of bool, shape (spots,)
+        The spots that the factors rest on.
+    """
+
     design: Design
-    factors: Array  # what each image was divided by
-    log2_volumes: pd.DataFrame  # as tested
+    factors: Array
+    log2_volumes: pd.DataFrame
+    normalization: Normalization
+    findings: list[Finding]
+    basis: Array
+
+    def tested_by(self, compare: Compare) -> "Comparison":
+        """With the tests that ``compare`` makes, as `spotcore.stats.differential.compare` does."""
+        own_fields = {field.name: getattr(self, field.name) for field in fields(Normalized)}
+        return Comparison(**own_fields, differential=compare(self.log2_volumes, self.design))
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison(Normalized):
+    """Normalised volumes and their tests.
+
+    Attributes
+    ----------
+    differential : DataFrame
+        A row for each spot and contrast.
+    """
+
     differential: pd.DataFrame
-    normalization: Normalization = field(default_factory=Normalization)
-    findings: list[Finding] = field(default_factory=list)  # samples and groups that do not fit
-    basis: Array | None = None  # for each spot, whether the factors rest on it
 
     @property
     def tested(self) -> bool:
@@ -62,15 +97,14 @@ class Comparison:
         return (surest["log2_fold_change"] > 0).map({True: 1, False: -1}).reindex(self.log2_volumes.index, fill_value=1)
 
 
-def compare_volumes(
+def normalize_volumes(
     volumes: pd.DataFrame,
     errors: Array,
     usable: Array | None,
     design: Design,
-    compare: Compare,
     normalization: Normalization | None = None,
-) -> Comparison:
-    """Normalise, test, and look for samples that do not fit.
+) -> Normalized:
+    """Normalise, and look for samples that do not fit.
 
     Parameters
     ----------
@@ -81,10 +115,12 @@ def compare_volumes(
     usable : array of bool, shape (spots, images), or None
         The values that a robust normalisation may rest on. None turns normalisation off.
     design : Design
-    compare : callable
-        Tests the logs, as `spotcore.stats.differential.compare` does.
     normalization : Normalization, optional
         Robust by default.
+
+    Returns
+    -------
+    Normalized
 
     Raises
     ------
@@ -96,7 +132,7 @@ def compare_volumes(
     values = volumes.to_numpy(float)
     normalization = Normalization(NONE) if usable is None else normalization or Normalization()
     # Chosen by the spot and not by the value, which would keep a faint image's luckiest values only.
-    clear = (values > CLEAR_SNR * errors).sum(axis=1) >= 0.75 * np.isfinite(values).sum(axis=1)
+    clear = (values > CLEAR_SNR * errors).sum(axis=1) >= CLEAR_SHARE * np.isfinite(values).sum(axis=1)
     chosen = np.isfinite(values)
     if usable is not None and (usable & clear[:, None]).sum(axis=0).min() >= FEWEST_SPOTS:
         chosen = usable & clear[:, None]
@@ -104,4 +140,16 @@ def compare_volumes(
     factors = loading.factors
     logs = pd.DataFrame(soft_log2(values / factors, errors / factors), volumes.index)
     findings = [*misfits(logs.to_numpy(), clear, [str(name) for name in volumes.columns], design), *loading.findings]
-    return Comparison(design, factors, logs, compare(logs, design), normalization, findings, loading.basis)
+    return Normalized(design, factors, logs, normalization, findings, loading.basis)
+
+
+def compare_volumes(
+    volumes: pd.DataFrame,
+    errors: Array,
+    usable: Array | None,
+    design: Design,
+    compare: Compare,
+    normalization: Normalization | None = None,
+) -> Comparison:
+    """Normalise as `normalize_volumes` does, and test with ``compare``."""
+    return normalize_volumes(volumes, errors, usable, design, normalization).tested_by(compare)

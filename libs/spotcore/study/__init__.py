@@ -1,1 +1,30 @@
-"""A study: from a sample sheet to tables and a report."""
+"""A study of gels: from a sample sheet to tables and a report.
+
+Start with `pipeline`, which has the whole study on one screen. Its stages are `check`, `align`, `fuse`, `detect`,
+`measure`, `normalize` and `differences`. Each is a function with a typed result, which `snapshots` can store. They
+work through the protocol in `engine`: in this process with `local_engine`, or through the services.
+
+`run` is what users call. `inputs` reads what they give, and `outputs` makes what they get. `stored` opens a result
+folder, so that a later run can continue it.
+"""
+
+__all__ = [
+    "align",
+    "check",
+    "context",
+    "detect",
+    "differences",
+    "engine",
+    "fuse",
+    "images",
+    "inputs",
+    "local_engine",
+    "measure",
+    "normalize",
+    "outputs",
+    "pipeline",
+    "run",
+    "snapshots",
+    "spot_map",
+    "stored",
+]

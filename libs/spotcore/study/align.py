@@ -132,7 +132,7 @@ def _to_new_reference(context: Context, images: StudyImages) -> Alignment:
             result = _attempt(context, fused, scan)
             return _rescued(context, images, fused, index, result if isinstance(result, Warp) else start)
         # Without the gel itself, which would agree with any warp of its own.
-        others = everyone.plus(images.warped(context.engine, index, start, frame), sign=-1)
+        others = everyone.plus(context.engine.warp_image(scan, start, frame), sign=-1)
         result = _attempt(context, others.mean(), scan, start)
         return result if isinstance(result, Warp) else start
 

@@ -1,4 +1,4 @@
-"""Prepared gels, kept between calls so that a scan is read and prepared only once."""
+"""Prepared gels, held between calls so that a scan is read and prepared only once."""
 
 from __future__ import annotations
 
@@ -17,61 +17,73 @@ from spotcore.study.engine import ScanHandle
 if TYPE_CHECKING:
     from spotcore.gels.align import GelPattern
 
-KEPT_PIXELS = 30_000_000  # working pixels in memory, about 600 MB
-SPILLED_BYTES = 4 * 2**30
+PIXELS_IN_MEMORY = 30_000_000  # working pixels, about 600 MB
+BYTES_ON_DISK = 4 * 2**30
 
 
 class GelCache:
-    """In memory, a gel gives way once it is unused for ``idle_seconds``, or to one that is ``needed`` again."""
+    """Holds gels in memory, and those that do not fit there on disk.
+
+    A study visits its gels in turn, so evicting the oldest would miss every time. A gel gives way only once it has been
+    unused for ``idle_seconds``, or to one that is ``needed`` at once, such as the reference.
+    """
 
     def __init__(self, idle_seconds: float) -> None:
-        self._held: dict[ScanHandle, tuple[GelPattern, float]] = {}  # the longest unused first
-        self._idle_seconds, self._lock, self._spill = idle_seconds, threading.Lock(), _Spill(idle_seconds)
+        self._idle_seconds = idle_seconds
+        self._in_memory: dict[ScanHandle, tuple[GelPattern, float]] = {}  # the longest unused first
+        self._on_disk = _DiskCache(idle_seconds)
+        self._lock = threading.Lock()
 
     def get(self, scan: ScanHandle) -> GelPattern | None:
-        return self._held.get(scan, (None,))[0] or self._spill.get(scan)
+        entry = self._in_memory.get(scan)
+        return entry[0] if entry else self._on_disk.get(scan)
 
     def put(self, scan: ScanHandle, pattern: GelPattern, *, needed: bool) -> None:
         with self._lock:
-            self._held.pop(scan, None)
-            room = KEPT_PIXELS - pattern.detail.size - sum(other.detail.size for other, _ in self._held.values())
-            for handle, (other, used) in list(self._held.items()):
-                if room < 0 and (needed or time.monotonic() - used > self._idle_seconds):
+            self._in_memory.pop(scan, None)
+            taken = sum(other.detail.size for other, _ in self._in_memory.values())
+            room = PIXELS_IN_MEMORY - pattern.detail.size - taken
+            for handle, (other, last_used) in list(self._in_memory.items()):
+                if room < 0 and (needed or time.monotonic() - last_used > self._idle_seconds):
                     room += other.detail.size
-                    del self._held[handle]
+                    del self._in_memory[handle]
             if needed or room >= 0:
-                self._held[scan] = pattern, time.monotonic()
+                self._in_memory[scan] = pattern, time.monotonic()
                 return
-        self._spill.put(scan, pattern)
+        self._on_disk.put(scan, pattern)
 
 
-class _Spill:
-    """What memory cannot hold, in a file that has no name and so is this process's alone. Once idle, it starts over."""
+class _DiskCache:
+    """A file that has no name, and so is this process's alone. Once idle, it starts over."""
 
     def __init__(self, idle_seconds: float) -> None:
-        self._places: dict[ScanHandle, int] = {}
-        self._idle_seconds, self._used, self._lock = idle_seconds, time.monotonic(), threading.Lock()
+        self._idle_seconds = idle_seconds
+        self._offsets: dict[ScanHandle, int] = {}
+        self._last_used = time.monotonic()
+        self._lock = threading.Lock()
 
     def get(self, scan: ScanHandle) -> GelPattern | None:
         with self._lock:
-            if scan not in self._places:
+            if scan not in self._offsets:
                 return None
-            self._used = time.monotonic()
-            self._file.seek(self._places[scan])
+            self._last_used = time.monotonic()
+            self._file.seek(self._offsets[scan])
             pattern: GelPattern = pickle.load(self._file)
         return pattern
 
     def put(self, scan: ScanHandle, pattern: GelPattern) -> None:
         with self._lock, suppress(OSError):  # without room there, it is prepared again
-            if scan in self._places:
+            if scan in self._offsets:
                 return
-            if time.monotonic() - self._used > self._idle_seconds:
-                self._places.clear()
+            if time.monotonic() - self._last_used > self._idle_seconds:
+                self._offsets.clear()
                 self._file.truncate(0)
-            content, place = pickle.dumps(pattern, 5), self._file.seek(0, 2)
-            free = shutil.disk_usage(tempfile.gettempdir()).free
-            if place + len(content) < min(SPILLED_BYTES, free) and self._file.write(content) == len(content):
-                self._places[scan], self._used = place, time.monotonic()
+            content = pickle.dumps(pattern, 5)
+            offset = self._file.seek(0, 2)
+            room = min(BYTES_ON_DISK, shutil.disk_usage(tempfile.gettempdir()).free)
+            if offset + len(content) < room and self._file.write(content) == len(content):
+                self._offsets[scan] = offset
+                self._last_used = time.monotonic()
 
     @cached_property
     def _file(self) -> BinaryIO:

@@ -40,7 +40,7 @@ def fuse_gels(context: Context, images: StudyImages, warps: Mapping[int, Warp], 
     """
 
     def warped(index: int) -> Warped:
-        return images.warped(context.engine, index, warps[index], frame)
+        return context.engine.warp_image(images.scans[index], warps[index], frame)
 
     fusion = Fusion(frame, float(np.median([survey.contrast for survey in images.surveys])))
     for image in context.each("Fusing the gels", warped, list(warps)):

@@ -1,31 +1,37 @@
 """The images of a study, and which of them are channels of one gel."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 import pandas as pd
 
 from spotcore.core.findings import Finding
-from spotcore.imaging.frame import Frame
-from spotcore.matching.warp import Warp
 from spotcore.scans.quality import ScanCheck
 from spotcore.stats.units import is_standard, own_where_empty
-from spotcore.study.engine import Engine, ScanHandle, Survey, Warped
-
-HELD_PIXELS = 12_000_000  # of warped images, about 110 MB
+from spotcore.study.engine import ScanHandle, Survey
 
 
 @dataclass(frozen=True, eq=False)
 class StudyImages:
-    """The checked scans of a study. Each list has an entry for each row of ``samples``."""
+    """The checked scans of a study.
+
+    Attributes
+    ----------
+    samples : DataFrame
+        The sheet, with a row for each image. The three lists follow its order.
+    scans : list of ScanHandle
+    checks : list of ScanCheck
+    surveys : list of Survey
+    findings : list of Finding
+        About the sheet.
+    """
 
     samples: pd.DataFrame
     scans: list[ScanHandle]
     checks: list[ScanCheck]
     surveys: list[Survey]
     findings: list[Finding]
-    _held: dict[int, tuple[Warp, Frame, Warped]] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.scans)
@@ -47,15 +53,6 @@ class StudyImages:
             return not standard[index], -self.surveys[index].clear_spots
 
         return [sorted(channels, key=rank) for channels in gels.values()]
-
-    def warped(self, engine: Engine, index: int, warp: Warp, frame: Frame) -> Warped:
-        """Each is wanted twice, so the last one of as many images as fit is held."""
-        if (held := self._held.get(index)) and held[0] is warp and held[1] == frame:
-            return held[2]
-        image = engine.warp_image(self.scans[index], warp, frame)
-        if (index + 1) * image.signal.size <= HELD_PIXELS:
-            self._held[index] = warp, frame, image
-        return image
 
     def gel_of(self, name: str) -> list[int]:
         """The channels of the gel that has an image of this name; none if there is no such image."""

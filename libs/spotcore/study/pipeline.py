@@ -5,14 +5,15 @@ from pathlib import Path
 from spotcore.core.errors import EditError, ScanError
 from spotcore.study.align import Alignment, align_images
 from spotcore.study.check import check_scans
-from spotcore.study.compare import compare_groups
 from spotcore.study.context import Context
 from spotcore.study.detect import map_spots
+from spotcore.study.differences import find_differences
 from spotcore.study.engine import Fused
 from spotcore.study.fuse import fuse_gels
 from spotcore.study.images import StudyImages
 from spotcore.study.inputs.edits import OTHER_STUDY
 from spotcore.study.measure import Measurements, measure_images
+from spotcore.study.normalize import normalize_images
 from spotcore.study.outputs.results import Study
 from spotcore.study.outputs.tables import tabulate
 from spotcore.study.stored import StudyState
@@ -25,7 +26,8 @@ def analyse(context: Context, sheet: Path) -> Study:
     alignment, fused, measurements = _map_and_measure(context, images, previous)
     if not measurements.spot_map.parts["spot"].any():
         raise ScanError(sheet, "no spots were found on its scans", "Check the scans and their stain.")
-    comparison = compare_groups(context, sheet, alignment, measurements)
+    normalized = normalize_images(context, sheet, alignment, measurements)
+    comparison = find_differences(context, normalized)
     return tabulate(context, sheet, images, alignment, fused, measurements, comparison)
 
 

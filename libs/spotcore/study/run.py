@@ -47,10 +47,69 @@ def run_study(
     progress: Progress = silent,
     engine: Engine | None = None,
 ) -> Study:
-    """Analyse the scans that ``sheet`` lists. With ``out``, also write the tables and the report to that folder.
+    """Find the spots of a set of gels, measure each on every scan, and test which differ between groups.
 
-    ``earlier`` is the folder of a study whose frame, spot numbers and edits are kept, and every setting not given.
-    ``progress(stage, done, total)`` is called as the work goes on.
+    Parameters
+    ----------
+    sheet : path
+        CSV, TSV or xlsx with a row for each scan, and the columns ``file`` and ``group``.
+    out : path, optional
+        The folder for the tables and ``report.html``. Without it, nothing is written.
+    stain : {"fluorescent", "absorbing", "inverted", "auto"}, optional
+        How stored values become signal. By default it is chosen from the images.
+    calibration : path, optional
+        A table of ``stored`` and ``signal`` values, in place of a stain.
+    colour : {"red", "green", "blue"}, optional
+        The one colour of colour scans to read. By default all that show the stain.
+    baseline : str, optional
+        The group to compare with. By default "control", or else the first by name.
+    factor : str, optional
+        The sheet's column with a second factor.
+    contrasts : sequence of str, optional
+        Further tests, such as ``"drugs = (a + b) / 2 - control"``.
+    normalize : {"robust", "majority", "total", "none"}, optional
+        By default robust: on the spots that did not change.
+    reference_spots : sequence of int, str or path, optional
+        Spots that are known not to change, to normalise on.
+    measurer : str, optional
+        How volumes are taken. By default "joint".
+    markers : path, optional
+        A table that gives the pI or MW of some places.
+    protein_model : path, optional
+        A model from ``spotcore train``, in place of the shipped one.
+    least_protein : float, optional
+        From 0, the default, to 1: spots less likely to be protein are dropped.
+    earlier : path, optional
+        The folder of a study to continue. Its frame, spot numbers and edits are kept, and every setting not given.
+    edits : path, optional
+        Corrections saved from a report.
+    identifications : path, optional
+        A table of ``spot`` and what mass spectrometry found in it.
+    overwrite : bool, optional
+        Replace earlier results in ``out``.
+    progress : callable, optional
+        Called as ``progress(stage, done, total)``.
+    engine : Client, optional
+        Has the services do the work.
+
+    Returns
+    -------
+    Study
+
+    Raises
+    ------
+    SpotcoreError
+        For input that cannot be used, or where the data cannot decide. It names the cause and the remedy.
+
+    Examples
+    --------
+    >>> import tempfile, pathlib, spotcore
+    >>> from spotcore.synth.study import StudyPlan, write_study
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     _ = write_study(pathlib.Path(folder), StudyPlan(gels_per_group=2, shape=(200, 240), spots=60))
+    ...     study = spotcore.run_study(f"{folder}/samples.csv")
+    >>> study.design.contrast_names
+    ['treated vs control']
     """
     inputs = [sheet, calibration, markers, identifications]
     check_results(out, inputs, [*TABLES, *OPTIONAL_TABLES], overwrite=overwrite)

@@ -25,7 +25,7 @@ RUN_FORMAT = Format("spotcore-study", 2)
 FUSED_FORMAT = Format("spotcore-fused-image", 1)
 SHAPES_FORMAT = Format("spotcore-spot-shapes", 2)
 PROTEIN_MODEL_FILE = "state/protein-model.npz"  # only where it is not the shipped one
-UNKNOWN_ERROR = 0.1
+UNKNOWN_ERROR = 0.1  # of a shape whose study did not store one, as a share of its volume
 
 
 @dataclass(frozen=True, eq=False)
@@ -145,7 +145,8 @@ def _read_spots(folder: Path) -> SpotMap:
 
 def _from_version_1(stored: dict[str, Array], folder: Path) -> dict[str, Array]:
     """It held one shape for each spot, and left the rest to spots.csv."""
-    table, count = read_table(folder / "spots.csv", ["spot"]), len(stored["spot"])
+    table = read_table(folder / "spots.csv", ["spot"])
+    count = len(stored["spot"])
     known = {_key(name): table.numbers(name) for name in ("x", "y", "overlap")}
     unknown = {"reason": "", "volume": 1.0, "shared_error": UNKNOWN_ERROR, "protein_probability": np.nan}
     filled = {name: np.full(count, value) for name, value in unknown.items()}

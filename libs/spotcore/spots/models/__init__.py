@@ -1,1 +1,3 @@
-"""Parametric models of one spot in a patch, and their fitter."""
+"""The contract for spot models, in `profiles`."""
+
+__all__ = ["profiles"]

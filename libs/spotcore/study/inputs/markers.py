@@ -28,9 +28,11 @@ class Markers:
 
     def scales(self, spots: pd.DataFrame, warps: Mapping[str, Warp]) -> list[Scale]:
         """In the frame of the ``spots``. ``warps`` lead from there to each image."""
-        rows, places = self.rows.copy(), spots.set_index("spot")[["x", "y"]]
+        rows = self.rows.copy()
+        places = spots.set_index("spot")[["x", "y"]]
         for row, image in zip(self.images.index, self.images, strict=True):
-            spot, xy = float(rows["spot"][row]), rows.loc[[row], ["x", "y"]].to_numpy(float)
+            spot = float(rows["spot"][row])
+            xy = rows.loc[[row], ["x", "y"]].to_numpy(float)
             if pd.notna(spot):
                 if spot not in places.index:
                     raise self.table.error(row, f"there is no spot {spot:g}", "Take numbers from the spot table.")
@@ -43,8 +45,9 @@ class Markers:
         return [self._scale(quantity, rows.dropna(subset=quantity)) for quantity in ALONG if rows[quantity].count()]
 
     def _scale(self, quantity: str, rows: pd.DataFrame) -> Scale:
-        for row in rows.index[rows[ALONG[quantity]].isna()]:
-            raise self.table.error(row, f"{quantity} has no place", f"Give its {ALONG[quantity]}, or a spot.")
+        unplaced = rows.index[rows[ALONG[quantity]].isna()]
+        if len(unplaced):
+            raise self.table.error(unplaced[0], f"{quantity} has no place", f"Give its {ALONG[quantity]}, or a spot.")
         try:
             return Scale(quantity, rows[ALONG[quantity]].to_numpy(), rows[quantity].to_numpy())
         except InputError as error:

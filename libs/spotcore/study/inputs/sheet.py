@@ -34,13 +34,16 @@ def read_sheet(path: Path, factor: str | None = None) -> pd.DataFrame:
 def named_files(table: Table) -> pd.DataFrame:
     """``file``, its ``path``, and a ``name`` that is by default the file's stem."""
     files = table.cells.reindex(columns=["file", "name"], fill_value="")
-    for row in files.index[files["file"] == ""]:
-        raise table.error(row, "file is empty", "Fill it in, or remove the row.")
+    empty = files.index[files["file"] == ""]
+    if len(empty):
+        raise table.error(empty[0], "file is empty", "Fill it in, or remove the row.")
     paths = [table.file(file) for file in files["file"]]
     files["name"] = [name or path.stem for name, path in zip(files["name"], paths, strict=True)]
-    for row, name in files["name"][files["name"].duplicated() | (files["name"] == "spot")].items():
+    taken = files["name"][files["name"].duplicated() | (files["name"] == "spot")]
+    if len(taken):
+        name = taken.iloc[0]
         cause = f"the name {name!r} is " + ("that of the tables' first column" if name == "spot" else "used twice")
-        raise table.error(row, cause, "Give each file its own in a column called 'name'.")
+        raise table.error(taken.index[0], cause, "Give each file its own in a column called 'name'.")
     return files.assign(path=pd.Series(paths, files.index, object))
 
 

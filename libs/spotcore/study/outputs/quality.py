@@ -18,13 +18,13 @@ from spotcore.study.align import lies_differently
 from spotcore.study.images import StudyImages
 
 WORTH_A_LOOK = 0.8  # the share of spots with a trusted warp below which a gel is named
-OFFSET_SIGMAS = 2.0
+OFFSET_SIGMAS = 2.0  # channels of one gel lie closer together than this
 
 
 def image_table(
     images: StudyImages, warps: Sequence[Warp], tables: Sequence[pd.DataFrame], places: Array
 ) -> pd.DataFrame:
-    """``places`` are those of the spots on the reference."""
+    """The rows of ``images.csv``. ``tables`` are each image's measurements; ``places``, the spots on the reference."""
     leads = {index: gel[0] for gel in images.gels for index in gel[1:]}
     rows = [
         {
@@ -46,9 +46,7 @@ def image_table(
             "sha256": check.sha256,
             "colours": " ".join(check.colours_read(scan.response)),
             "stain": stain_name(scan.response),
-            "channel_offset_px": np.hypot(*(warp(places) - warps[leads[at]](places)).T).mean()
-            if at in leads
-            else np.nan,
+            "channel_offset_px": _offset(warp, warps[leads[at]], places) if at in leads else np.nan,
         }
         for at, (scan, check, survey, warp, table) in enumerate(
             zip(images.scans, images.checks, images.surveys, warps, tables, strict=True)
@@ -58,7 +56,12 @@ def image_table(
     return pd.concat([named, pd.DataFrame(rows), images.samples[list(BLOCKS)]], axis=1)
 
 
+def _offset(channel: Warp, lead: Warp, places: Array) -> float:
+    return float(np.hypot(*(channel(places) - lead(places)).T).mean())
+
+
 def image_findings(images: StudyImages, table: pd.DataFrame, warps: Sequence[Warp]) -> Iterator[Finding]:
+    """What the user should know about each image. ``table`` is that of `image_table`."""
     checks = dict(zip(images.names, images.checks, strict=True))
     responses = [scan.response for scan in images.scans]
     yield from reading_findings(checks, responses)

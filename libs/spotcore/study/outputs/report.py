@@ -108,7 +108,7 @@ def _pictures(context: Context, study: Study) -> dict[str, Any]:
 
     def aligned(index: int) -> tuple[Array, float]:
         warp = alignment.warps[index]
-        warped = images.warped(context.engine, index, warp, frame)
+        warped = context.engine.warp_image(images.scans[index], warp, frame)
         unit = warped.unit * abs(np.linalg.det(warp.linear)) / study.comparison.factors[index]
         return warped.on_gel, unit
 

@@ -1,4 +1,4 @@
-"""The last stages: normalise the volumes, and test them. They alone look at the groups."""
+"""The sixth stage: put the images on one scale. It is the first to look at the groups."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from spotcore.core.status import Status
-from spotcore.stats.comparison import Comparison, compare_volumes
+from spotcore.stats.comparison import Normalized, normalize_volumes
 from spotcore.stats.design import make_design
 from spotcore.study.align import Alignment
 from spotcore.study.context import Context
@@ -15,13 +15,13 @@ from spotcore.study.copies import count_near_copies_once
 from spotcore.study.measure import Measurements
 
 
-def compare_groups(context: Context, sheet: Path, alignment: Alignment, measurements: Measurements) -> Comparison:
-    """Count copies of a gel once, put the images on one scale, and test every spot.
+def normalize_images(context: Context, sheet: Path, alignment: Alignment, measurements: Measurements) -> Normalized:
+    """Count copies of a gel once, and find what each image's volumes are divided by.
 
     Parameters
     ----------
     context : Context
-        The engine, and the options with the question and the normalisation.
+        The options, with the question and the normalisation.
     sheet : Path
         Named in errors.
     alignment : Alignment
@@ -29,7 +29,7 @@ def compare_groups(context: Context, sheet: Path, alignment: Alignment, measurem
 
     Returns
     -------
-    Comparison
+    Normalized
 
     Raises
     ------
@@ -46,12 +46,11 @@ def compare_groups(context: Context, sheet: Path, alignment: Alignment, measurem
         spots[["x", "y"]].to_numpy(),
         float(spots[["sigma_x", "sigma_y"]].median().mean()),
     )
-    comparison = compare_volumes(
+    normalized = normalize_volumes(
         pd.DataFrame(volumes, spots["spot"], alignment.images.names),
         measurements.column("volume_se"),
         is_measured,
         make_design(samples, sheet, context.options.question),
-        context.engine.compare,
         context.options.normalization,
     )
-    return replace(comparison, findings=[*copies, *comparison.findings])
+    return replace(normalized, findings=[*copies, *normalized.findings])
