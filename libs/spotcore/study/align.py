@@ -7,6 +7,7 @@ import numpy as np
 
 from spotcore.core.arrays import Array
 from spotcore.core.errors import AlignmentError, EditError, InputError
+from spotcore.core.threads import serial_blas
 from spotcore.imaging.frame import Frame
 from spotcore.matching.agreement import DOUBTFUL
 from spotcore.matching.warp import NO_LANDMARKS, Warp
@@ -56,6 +57,7 @@ def lies_differently(warp: Warp) -> bool:
     return warp.mirrored or abs(warp.degrees) > TURNED_DEGREES
 
 
+@serial_blas
 def align_images(context: Context, images: StudyImages, previous: StudyState | None) -> Alignment:
     """Find a warp for every image. Scans that ``previous`` had keep theirs, unless a new landmark bends it.
 

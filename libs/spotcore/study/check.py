@@ -8,6 +8,7 @@ import pandas as pd
 
 from spotcore.core.errors import ScanError
 from spotcore.core.progress import Progress, each, silent
+from spotcore.core.threads import serial_blas
 from spotcore.scans.choice import choose_responses
 from spotcore.scans.quality import ScanCheck
 from spotcore.scans.stored import check_header
@@ -24,6 +25,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
+@serial_blas
 def check_scans(context: Context, sheet: Path) -> StudyImages:
     """Read the sheet, check the design, and survey each scan.
 

@@ -1,11 +1,13 @@
 """The fourth stage: the study's spots, found once on the fused image."""
 
+from spotcore.core.threads import serial_blas
 from spotcore.study.context import Context
 from spotcore.study.engine import Fused
 from spotcore.study.spot_edits import edited
 from spotcore.study.spot_map import SpotMap
 
 
+@serial_blas
 def map_spots(context: Context, fused: Fused, previous: SpotMap | None, *, search: bool) -> SpotMap:
     """Apply the new edits to the known spots, and look for more.
 

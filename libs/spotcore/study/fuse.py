@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from spotcore.core.arrays import Array, thinned
+from spotcore.core.threads import serial_blas
 from spotcore.imaging.filters import blur, shrink
 from spotcore.imaging.frame import Frame
 from spotcore.matching.warp import Warp
@@ -19,6 +20,7 @@ NOISY = 4.0  # times a gel's usual roughness; a stretch beyond that is damaged, 
 ROUGHNESS_BLOCK_PX = 8
 
 
+@serial_blas
 def fuse_gels(context: Context, images: StudyImages, warps: Mapping[int, Warp], frame: Frame) -> "Fusion":
     """Add up aligned images, one at a time.
 

@@ -8,6 +8,7 @@ import pandas as pd
 
 from spotcore.core.arrays import Array
 from spotcore.core.status import Status
+from spotcore.core.threads import serial_blas
 from spotcore.gels.measure.known_spots import FIXED, carry
 from spotcore.gels.model.shape import CENTRE, LOG_SIGMAS, mean_sigma
 from spotcore.matching.warp import Warp
@@ -63,6 +64,7 @@ class Measurements:
         return np.column_stack([table[name] for table in self.tables])
 
 
+@serial_blas
 def measure_images(context: Context, alignment: Alignment, spot_map: SpotMap, *, confirm: bool) -> Measurements:
     """Measure each spot on each unwarped scan.
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from spotcore.core.status import Status
+from spotcore.core.threads import serial_blas
 from spotcore.stats.comparison import Normalized, normalize_volumes
 from spotcore.stats.design import make_design
 from spotcore.study.align import Alignment
@@ -15,6 +16,7 @@ from spotcore.study.copies import count_near_copies_once
 from spotcore.study.measure import Measurements
 
 
+@serial_blas
 def normalize_images(context: Context, sheet: Path, alignment: Alignment, measurements: Measurements) -> Normalized:
     """Count copies of a gel once, and find what each image's volumes are divided by.
 
