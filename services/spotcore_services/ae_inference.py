@@ -5,14 +5,15 @@ import numpy as np
 from spotcore.api.v1 import ae_inference_pb2
 from spotcore.autoencoder.reconstruct import predict_spots, reconstruct_spots
 from spotcore.autoencoder.scaling import SIDE
+from spotcore.client.backends import TfServingBackend
 from spotcore.client.messages import check_rows
 from spotcore.core.arrays import Array
 from spotcore.core.errors import InputError
 from spotcore.core.threads import in_parallel
 from spotcore.patches.records import BATCH_PATCHES
 from spotcore.rpc.service import Call, Reply, Resources, Service
-from spotcore.server.inference import TfServingBackend, configured_backend
-from spotcore.storage.settings import InferenceSettings
+from spotcore.server.inference import configured_backend
+from spotcore.server.settings import InferenceSettings
 
 MAX_INPUTS = 4096
 

@@ -7,17 +7,18 @@ import numpy as np
 
 from spotcore.api.v1 import spot_model_pb2
 from spotcore.autoencoder.reconstruct import autoencoder_measurer
+from spotcore.client.backends import ServiceBackend
 from spotcore.client.messages import check_rows
 from spotcore.core.arrays import Array
 from spotcore.core.errors import InputError
 from spotcore.gels.records import DEFAULT_MEASURER
 from spotcore.patches.fit import fit_spots
 from spotcore.rpc.service import Call, Reply, Service
-from spotcore.server.inference import ServiceBackend, configured_backend
+from spotcore.server.inference import configured_backend
+from spotcore.server.settings import InferenceSettings
 from spotcore.server.warming import small_gel
 from spotcore.spots.measurers import Measurer
 from spotcore.spots.models.profiles import MODELS
-from spotcore.storage.settings import InferenceSettings
 from spotcore.study.engine import Fused, ScanHandle
 
 

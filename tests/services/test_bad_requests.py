@@ -15,15 +15,17 @@ from helpers import simulated_gel
 from servers import Server, channel
 from spotcore.api.v1 import common_pb2
 from spotcore.arrays.records import SlideFile
-from spotcore.client.client import LIST_PLUGINS, METHODS
+from spotcore.client.catalogue import service_methods
+from spotcore.client.client import LIST_PLUGINS
 from spotcore.client.codec import encode
 from spotcore.client.connection import OBJECTS, Connection
+from spotcore.client.settings import ClientSettings
 from spotcore.client.status import from_status
 from spotcore.scans.stain import Stain
-from spotcore.storage.settings import ClientSettings
 from spotcore.study.engine import Fused, ScanHandle
 from spotcore.synth.slide import SlidePlan, write_slide
 
+METHODS = {method.name: (name, method) for name, methods in service_methods().items() for method in methods}
 RPCS = {**{name: method for name, (_, method) in METHODS.items()}, **OBJECTS, "ListPlugins": LIST_PLUGINS}
 ROUNDS = int(os.environ.get("SPOTCORE_TEST_ROUNDS", 40))
 CLEAR = {"OK", "INVALID_ARGUMENT", "FAILED_PRECONDITION", "NOT_FOUND", "RESOURCE_EXHAUSTED"}

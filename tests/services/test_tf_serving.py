@@ -65,7 +65,7 @@ FAILING = """
 from concurrent.futures import ThreadPoolExecutor
 import grpc, numpy as np
 from spotcore.core.errors import SpotcoreError
-from spotcore.server.inference import TfServingBackend
+from spotcore.client.backends import TfServingBackend
 
 def refuse(request, context):
     context.abort(grpc.StatusCode[code], "no")

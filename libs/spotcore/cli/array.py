@@ -33,7 +33,7 @@ def array(
 
     Example: spotcore array slide1.tif slide2.tif --layout print.gal --out results
     """
-    from spotcore.cli.console import conclude, connected, progress_bars
+    from spotcore.cli.console import conclude, connected, counted, progress_bars
     from spotcore.workflows.slides.run import run_arrays
 
     with progress_bars() as progress, connected(server) as client:
@@ -48,8 +48,8 @@ def array(
             progress=progress,
             engine=client,
         )
-    count = result.features["slide"].nunique()
-    measured = f"Measured {len(result.summary):,} IDs on {count:,} slide{'s' * (count > 1)}."
+    slides = result.features["slide"].nunique()
+    measured = f"Measured {len(result.summary):,} IDs on {counted(slides, 'slide')}."
     conclude([*result.notes, *result.failures.values()], [f"Stain: {result.stain}", measured], out)
     if result.failures:
         raise ScanError(", ".join(result.failures), "not measured, as noted above", f"The other slides are in {out}.")

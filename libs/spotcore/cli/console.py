@@ -15,20 +15,42 @@ from spotcore.core.errors import printable
 from spotcore.report.page import REPORT
 
 if TYPE_CHECKING:
+    from spotcore import Study
     from spotcore.client.client import Client
 
 
 def say(text: object) -> None:
+    """Print one line, with nothing that the terminal would act on or could not show."""
     encoding = sys.stdout.encoding or "utf-8"
     print(printable(str(text)).encode(encoding, "replace").decode(encoding))
 
 
 def conclude(notes: Iterable[object], lines: Iterable[str], out: Path) -> None:
-    for line in [*(f"Note: {note}" for note in notes), *lines, f"Report: {out / REPORT}"]:
+    """Print a command's notes, then its summary ``lines``, then where in ``out`` its report is."""
+    for note in notes:
+        say(f"Note: {note}")
+    for line in lines:
         say(line)
+    say(f"Report: {out / REPORT}")
+
+
+def conclude_study(study: "Study", out: Path, *more_lines: str) -> None:
+    """Print what a study measured and found, then ``more_lines``, then where in ``out`` its report is."""
+    from spotcore.report.wording import headline, true_sizes
+
+    say(f"Stain: {', '.join(study.images['stain'].unique())}")
+    say(f"Measured {len(study.spots):,} spots on {len(study.images)} images.")
+    lines = [true_sizes(study.design), headline(study.comparison), *more_lines]
+    conclude([*study.findings, *study.design.notes], lines, out)
+
+
+def counted(count: int, noun: str) -> str:
+    """Such as '1 slide' or '2 slides'."""
+    return f"{count:,} {noun}s" if count > 1 else f"{count} {noun}"
 
 
 def connected(servers: list[str] | None) -> AbstractContextManager["Client | None"]:
+    """A context with a client for the ``--server`` options, or with None if there are none."""
     if not servers:
         return nullcontext()
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # an error is one line, and ours

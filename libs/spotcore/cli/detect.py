@@ -36,7 +36,7 @@ def detect(
     from spotcore.workflows.detect import detect_file
 
     check_files([out, *filter(None, [overlay])], [scan, *filter(None, [calibration, markers])], overwrite=overwrite)
-    chosen = StudyOptions(
+    settings = StudyOptions(
         response=chosen_response(stain, calibration),
         measurer=measurer,
         markers=Markers(markers) if markers else None,
@@ -46,7 +46,7 @@ def detect(
     with progress_bars() as progress, connected(server) as client:
         progress("Detecting spots", 0, 1)
         spots, remarks = detect_file(
-            client or LocalEngine(), scan, chosen, out, overlay, colour=colour, overwrite=overwrite
+            client or LocalEngine(), scan, settings, out, overlay, colour=colour, overwrite=overwrite
         )
     for remark in remarks:
         say(remark)

@@ -10,12 +10,28 @@ from typing import Annotated
 
 import typer
 
-from spotcore.cli import array, bench_work, detect, making, match, serving, studies, tables
+from spotcore.cli import (
+    array,
+    classify,
+    compare,
+    coverage,
+    demo,
+    detect,
+    match,
+    pick,
+    plugins,
+    serve,
+    store,
+    study,
+    synth,
+    train,
+)
 from spotcore.core.errors import SpotcoreError
 
 OUR_FAULT = 1  # as Python exits after a traceback
 BAD_INPUT = 2
 PASSING_FAULT = 75  # EX_TEMPFAIL of sysexits.h
+OBJECTS_PER_COLLECTION = 100_000  # new objects between garbage collections; Python's own is 700 to 2,000
 
 app = typer.Typer(
     help="Analyse 2-D gels and spotted arrays, unattended. Start with 'spotcore demo'.",
@@ -42,26 +58,26 @@ def _options(
 
 
 for command in (
-    studies.demo,
-    studies.study,
+    demo.demo,
+    study.study,
     detect.detect,
     match.match,
-    tables.compare,
-    tables.classify,
+    compare.compare,
+    classify.classify,
     array.array,
-    bench_work.pick,
-    bench_work.coverage,
-    making.train,
-    serving.serve,
-    serving.plugins,
+    pick.pick,
+    coverage.coverage,
+    train.train,
+    serve.serve,
+    plugins.plugins,
 ):
     app.command()(command)
-app.add_typer(making.synth, name="synth")
-app.add_typer(serving.store, name="store")
+app.add_typer(synth.synth, name="synth")
+app.add_typer(store.store, name="store")
 
 
-class _Printed(logging.Handler):
-    """For news. Standard error is kept for errors."""
+class _PrintedLog(logging.Handler):
+    """Prints notices, such as that loops are being compiled. Standard error is kept for errors."""
 
     def emit(self, record: logging.LogRecord) -> None:
         if not logging.root.handlers:  # a server has its own log
@@ -69,13 +85,14 @@ class _Printed(logging.Handler):
 
 
 def main() -> None:
+    """Run the command that the process was given. An error that a user can cause becomes one line and a status."""
     # As an exception, a kill unwinds through the code that removes unfinished output.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     # Imports make many objects and no garbage; looking for it among them takes a fifth of a short run.
-    gc.set_threshold(100_000)
+    gc.set_threshold(OBJECTS_PER_COLLECTION)
     atexit.register(gc.freeze)
-    for source in ("spotcore.core.kernels", "spotcore.storage.retries"):
-        logging.getLogger(source).addHandler(_Printed())
+    for source in ("spotcore.core.kernels", "spotcore.core.retries"):
+        logging.getLogger(source).addHandler(_PrintedLog())
     try:
         app(prog_name="spotcore")
     except SpotcoreError as error:

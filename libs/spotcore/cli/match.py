@@ -45,7 +45,7 @@ def match(
 
     settings = {name: value for name, value in (("graph", graph), ("k", k)) if value is not None}
     with progress_bars() as progress, connected(server) as client:
-        pairing = MatchRun(client or LocalEngine(), (reference, target), method, settings, progress, colour)
-        remarks = pairing.write(out, landmarks, chosen_response(stain, calibration), [calibration], overwrite=overwrite)
+        run = MatchRun(client or LocalEngine(), (reference, target), method, settings, progress, colour)
+        remarks = run.write(out, landmarks, chosen_response(stain, calibration), [calibration], overwrite=overwrite)
     for remark in remarks:
         say(remark)

@@ -1,7 +1,7 @@
 """Options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -66,3 +66,32 @@ Measurer = Annotated[
         help="For comparisons: 'outline' sums pixels as other programs do; 'autoencoder' and each spot model work too.",
     ),
 ]
+Samples = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="SHEET",
+        help="Sample names in its first column, with their group; optionally subject, batch, gel and dye. "
+        "A study's folder and a SameSpots export need none.",
+    ),
+]
+Group = Annotated[
+    str | None,
+    typer.Option(metavar="COLUMN", help="The sheet's column of groups. By default 'group', or its only other column."),
+]
+Scale = Annotated[
+    Literal["linear", "log2", "log10", "ln"] | None,
+    typer.Option(help="What the table's values are. By default linear, unless they look logarithmic."),
+]
+Normalize = Annotated[
+    Literal["robust", "majority", "none", "total"] | None,
+    typer.Option(
+        help="Scale the samples by their unchanged spots (the default; it stops if in doubt), "
+        "by the largest set of spots even so, not at all, or by total volume."
+    ),
+]
+ReferenceSpots = Annotated[
+    str | None,
+    typer.Option(metavar="12,40|FILE", help="Normalise on these spots, or on those in a table's spot column."),
+]
+Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, metavar="N", help="The same seed gives the same result.")]
+LANDMARKS_HELP = "a table of x, y, target_x and target_y that the warp must honour."

@@ -10,18 +10,14 @@ import numpy as np
 import pandas as pd
 
 from spotcore.api.v1 import (
-    ae_inference_pb2,
-    array_segmentation_pb2,
-    classifier_pb2,
     common_pb2,
-    matcher_pb2,
-    spot_model_pb2,
-    synth_pb2,
 )
 from spotcore.arrays.layout import Layout
 from spotcore.arrays.records import DEFAULT_SEGMENTER, Slide, SlideFile
+from spotcore.client.catalogue import find_method, service_methods
 from spotcore.client.connection import Connection
 from spotcore.client.provenance import Provenance
+from spotcore.client.settings import ClientSettings
 from spotcore.core.arrays import Array
 from spotcore.core.errors import InputError, PluginError, misshapen
 from spotcore.core.output import Location, whole_file, whole_folder
@@ -35,25 +31,11 @@ from spotcore.scans.stain import Response, Stain
 from spotcore.stats.classification import Cohort, Discrimination, Method
 from spotcore.stats.design import Design
 from spotcore.stats.pca import Components
-from spotcore.storage.settings import ClientSettings
 from spotcore.study.engine import Fused, ScanHandle, Survey, Warped
 from spotcore.texture.svm import Svm
 
 Result = TypeVar("Result")
-MODULES = {
-    "synth": synth_pb2,
-    "spot-model": spot_model_pb2,
-    "ae-inference": ae_inference_pb2,
-    "array-segmentation": array_segmentation_pb2,
-    "matcher": matcher_pb2,
-    "classifier": classifier_pb2,
-}
-METHODS = {
-    method.name: (name, method)
-    for name, module in MODULES.items()
-    for service in module.DESCRIPTOR.services_by_name.values()
-    for method in service.methods
-}
+ANY_SERVICE = ""  # the name of the address that serves all services without one of their own
 LIST_PLUGINS = common_pb2.DESCRIPTOR.services_by_name["PluginService"].methods_by_name["ListPlugins"]
 
 
@@ -69,8 +51,9 @@ class Client:
         self._provenance = Provenance()
         for server in servers:
             name, _, addresses = server.rpartition("=")
-            if (name and name not in MODULES) or name in self._connections:
-                raise InputError(server, "it names no service, or one twice", f"Choose from: {', '.join(MODULES)}.")
+            if (name and name not in service_methods()) or name in self._connections:
+                remedy = f"Choose from: {', '.join(service_methods())}."
+                raise InputError(server, "it names no service, or one twice", remedy)
             self._connections[name] = Connection(addresses.split(","), own, self._provenance)
 
     def __enter__(self) -> Self:
@@ -85,14 +68,14 @@ class Client:
 
     def call(self, rpc: str, progress: Progress = silent, /, **fields: Any) -> dict[str, Any]:
         """Any RPC by its name. A path is uploaded; the reply has the fields that are set."""
-        service, method = METHODS[rpc]
+        service, method = find_method(rpc)
         return self._connection(service).call(method, progress, **fields)
 
     def download(self, service: str, file: common_pb2.ObjectRef, path: Location, *, overwrite: bool = False) -> None:
         with whole_file(Path(path), overwrite=overwrite) as draft:
             draft.write_bytes(self._connection(service).read(file))
 
-    def plugins(self, service: str = "") -> list[dict[str, str]]:
+    def plugins(self, service: str = ANY_SERVICE) -> list[dict[str, str]]:
         return [
             {"package": "", "problem": "", **own} for own in self._connection(service).call(LIST_PLUGINS)["plugins"]
         ]
@@ -124,7 +107,9 @@ class Client:
         ServiceError
             If the run's gels were measured by different models.
         """
-        names = {method.containing_service.name: name for name, method in METHODS.values()}
+        names = {
+            method.containing_service.name: name for name, methods in service_methods().items() for method in methods
+        }
         return self._provenance.versions(names, measurer)
 
     def check_measurer(self, name: str) -> None:
@@ -220,7 +205,7 @@ class Client:
         return next(value for value in self.call(rpc, **fields).values() if isinstance(value, kind))
 
     def _connection(self, service: str) -> Connection:
-        if connection := self._connections.get(service) or self._connections.get(""):
+        if connection := self._connections.get(service) or self._connections.get(ANY_SERVICE):
             return connection
         raise InputError(
             service or "server", "it has no address", f"Give --server {service and f'{service}='}HOST:PORT."

@@ -19,13 +19,13 @@ from spotcore.api.v1 import common_pb2
 from spotcore.api.v1.common_pb2 import ObjectRef
 from spotcore.client.codec import decode, encode, unknown_field
 from spotcore.client.provenance import Provenance
+from spotcore.client.settings import ClientSettings, is_loopback
 from spotcore.client.status import from_status
 from spotcore.core.deadline import CALLER, seconds_left
 from spotcore.core.errors import InputError, MissingError, ScanError, ServiceError
 from spotcore.core.files import PIECE_BYTES, file_hash, pieces_of
 from spotcore.core.progress import Progress, silent
-from spotcore.storage.retries import retried
-from spotcore.storage.settings import ClientSettings, is_loopback
+from spotcore.core.retries import retried
 
 Result = TypeVar("Result")
 OBJECTS = common_pb2.DESCRIPTOR.services_by_name["ObjectService"].methods_by_name

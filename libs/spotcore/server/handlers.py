@@ -25,7 +25,7 @@ from spotcore.core.deadline import CALLER, Abandoned, stop_if_abandoned
 from spotcore.core.errors import AccessError, BusyError, InputError, LimitError, SpotcoreError
 from spotcore.rpc.service import Call, Reply, Service, method_name
 from spotcore.server.observe import Metrics, log, logger
-from spotcore.storage.settings import ServerSettings
+from spotcore.server.settings import ServerSettings
 from spotcore.storage.store import ObjectStore
 
 REQUEST_ID = "x-request-id"

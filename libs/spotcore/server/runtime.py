@@ -13,13 +13,16 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 from prometheus_client import start_http_server
 
+from spotcore.client.settings import is_loopback
 from spotcore.core.errors import InputError, PluginError
+from spotcore.core.settings import MEGABYTE
 from spotcore.core.threads import serial_blas
 from spotcore.rpc.service import SERVICES, Resources, Service
 from spotcore.server.handlers import Handlers, TokenCheck
 from spotcore.server.observe import Metrics, log, log_as_json
+from spotcore.server.settings import ServerSettings
 from spotcore.server.shared_services import Objects, Plugins
-from spotcore.storage.settings import MEGABYTE, ServerSettings, StoreSettings, is_loopback
+from spotcore.storage.settings import StoreSettings
 from spotcore.storage.store import ObjectStore
 
 LIVENESS = "liveness"  # the health check that nothing outside this process can fail

@@ -13,8 +13,8 @@ from xml.etree.ElementTree import ParseError
 from spotcore.core.deadline import CALLER
 from spotcore.core.errors import InputError, MissingError, ServiceError, SpotcoreError
 from spotcore.core.output import whole_file
+from spotcore.core.retries import brief_in_a_server, retried
 from spotcore.core.staging import STAGING
-from spotcore.storage.retries import brief_in_a_server, retried
 from spotcore.storage.settings import StoreSettings
 
 Result = TypeVar("Result")

@@ -12,8 +12,9 @@ from pathlib import Path
 
 from spotcore.core.errors import InputError, LimitError, MissingError, ServiceError
 from spotcore.core.files import file_hash
+from spotcore.core.settings import MEGABYTE
 from spotcore.storage.buckets import FolderBucket, open_bucket
-from spotcore.storage.settings import MEGABYTE, StoreSettings
+from spotcore.storage.settings import StoreSettings
 
 OBJECTS = "objects"
 COPIED_BYTES, COPY_SECONDS = 2 * 2**30, 120  # local copies of S3's objects go past that size, once unused that long

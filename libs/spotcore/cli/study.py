@@ -1,43 +1,12 @@
-"""The study and demo commands."""
+"""The study command."""
 
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from spotcore.cli import options
-from spotcore.cli.tables import NormalizeOption, ReferenceSpotsOption
-
-if TYPE_CHECKING:
-    from spotcore.study.outputs.results import Study
-
-
-def demo(
-    out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Where to put it. By default, a new temporary folder.")
-    ] = None,
-    overwrite: options.Overwrite = False,
-) -> None:
-    """Simulate a study with known changes, and analyse it."""
-    import tempfile
-
-    from spotcore.cli.console import progress_bars
-    from spotcore.core.output import whole_folder
-    from spotcore.study.run import run_study
-    from spotcore.synth.score import score_study
-    from spotcore.synth.study import StudyPlan, write_study
-
-    out = out or Path(tempfile.mkdtemp(prefix="spotcore-demo-"))
-    with whole_folder(out, overwrite=overwrite) as folder, progress_bars() as progress:
-        truth = write_study(folder / "simulated", StudyPlan(), progress)
-        result = run_study(folder / "simulated" / "samples.csv", folder, overwrite=True, progress=progress)
-    score = score_study(truth, result.measurements, result.hits["spot"].to_numpy())
-    _summarise(
-        result,
-        out,
-        f"Found {score['found']} of the {score['planted']} planted changes; other hits: {score['false_hits']}.",
-    )
 
 
 def study(
@@ -65,8 +34,8 @@ def study(
     stain: options.Stain = None,
     calibration: options.Calibration = None,
     colour: options.Colour = None,
-    normalize: NormalizeOption = None,
-    reference_spots: ReferenceSpotsOption = None,
+    normalize: options.Normalize = None,
+    reference_spots: options.ReferenceSpots = None,
     measurer: Annotated[
         str | None, typer.Option(metavar="NAME", help="How volumes are taken; 'joint' by default.")
     ] = None,
@@ -87,11 +56,12 @@ def study(
 
     Example: spotcore study samples.csv --out results
     """
-    from spotcore.cli.console import connected, progress_bars
+    from spotcore.cli.console import conclude_study, connected, progress_bars
     from spotcore.core.tables import TABLE_SUFFIXES
     from spotcore.study.run import run_study
 
-    folder, files = out, [calibration, markers, protein_model, earlier, edits, identifications]
+    folder = out
+    files = [calibration, markers, protein_model, earlier, edits, identifications]
     with ExitStack() as stack:
         if bucket:
             from spotcore.storage.buckets import open_bucket
@@ -100,7 +70,8 @@ def study(
 
             mirror = stack.enter_context(mirrored(open_bucket(StoreSettings.read())))
             folder = stack.enter_context(mirror.results(out, overwrite=overwrite))
-            sheet, files = mirror.fetch_sheet(sheet), [key and mirror.fetch(key) for key in files]
+            sheet = mirror.fetch_sheet(sheet)
+            files = [mirror.fetch(key) if key else None for key in files]
             if reference_spots and Path(reference_spots).suffix.lower() in TABLE_SUFFIXES:
                 reference_spots = str(mirror.fetch(Path(reference_spots)))
         calibration, markers, protein_model, earlier, edits, identifications = files
@@ -126,14 +97,4 @@ def study(
             progress=stack.enter_context(progress_bars()),
             engine=stack.enter_context(connected(server)),
         )
-    _summarise(result, out)
-
-
-def _summarise(result: "Study", out: Path, *more: str) -> None:
-    from spotcore.cli.console import conclude, say
-    from spotcore.report.wording import headline, true_sizes
-
-    say(f"Stain: {', '.join(result.images['stain'].unique())}")
-    say(f"Measured {len(result.spots):,} spots on {len(result.images)} images.")
-    lines = [true_sizes(result.design), headline(result.comparison), *more]
-    conclude([*result.findings, *result.design.notes], lines, out)
+    conclude_study(result, out)

@@ -1,7 +1,5 @@
-"""The serve, plugins and store commands."""
+"""The store command."""
 
-import gc
-import os
 from pathlib import Path
 from typing import Annotated
 
@@ -10,49 +8,7 @@ import typer
 from spotcore.cli import options
 
 store = typer.Typer(help="Look after the configured object store.", no_args_is_help=True)
-
-
-def serve(
-    services: Annotated[
-        list[str] | None,
-        typer.Argument(
-            metavar="[SERVICE]...",
-            help="synth, spot-model, ae-inference, array-segmentation, matcher or classifier. By default all.",
-        ),
-    ] = None,
-    port: Annotated[int | None, typer.Option(metavar="N", help="50051 by default; 0 takes any free one.")] = None,
-    host: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="127.0.0.1 by default. Others need TLS and authentication.")
-    ] = None,
-    warm_only: Annotated[bool, typer.Option("--warm-only", help="Compile what they need, and exit.")] = False,
-) -> None:
-    """Serve over gRPC, until stopped.
-
-    Further settings come from the environment; see docs/operating.md.
-    """
-    os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # its own lines would not be JSON
-    gc.set_threshold(2000)  # a long life leaves garbage
-    from spotcore.server.runtime import serve, warm
-    from spotcore.storage.settings import ServerSettings
-
-    if warm_only:
-        warm(services or [])
-    else:
-        serve(services or [], ServerSettings.read(port=port, host=host))
-
-
-def plugins(server: options.Server = None) -> None:
-    """List the installed plugins, and those that fail to load."""
-    from spotcore.cli.console import connected, say
-    from spotcore.core.plugins import list_plugins
-
-    with connected(server) as client:
-        rows = client.plugins(server[0].rpartition("=")[0]) if client and server else list_plugins()
-    for row in rows:
-        say(
-            "{kind:<20}{name:<22}{package}".format_map(row)
-            + f"  FAILS TO LOAD: {row['problem']}" * bool(row["problem"])
-        )
+SECONDS_PER_DAY = 86_400
 
 
 @store.command()
@@ -63,7 +19,7 @@ def clean(
     from spotcore.storage.settings import StoreSettings
     from spotcore.storage.store import ObjectStore
 
-    print(f"Objects removed: {ObjectStore(StoreSettings.read()).remove_older(older_than * 86_400):,}")
+    print(f"Objects removed: {ObjectStore(StoreSettings.read()).remove_older(older_than * SECONDS_PER_DAY):,}")
 
 
 @store.command()
