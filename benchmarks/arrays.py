@@ -68,13 +68,15 @@ class _Recorder:
     """Keeps how well a segmenter's masks divide each patch."""
 
     def __init__(self, segmenter: Segmenter) -> None:
-        self.segmenter, self.rows = segmenter, []
+        self.segmenter = segmenter
+        self.rows = []
 
     def segment(self, spots: Cutouts) -> Array:
         masks = self.segmenter.segment(spots)
         for patch, mask in zip(spots.patches, masks, strict=True):
             if 0 < mask.sum() < mask.size and np.ptp(patch):
-                sides, scaled = (mask, ~mask), (patch - patch.min()) / np.ptp(patch)
+                sides = (mask, ~mask)
+                scaled = (patch - patch.min()) / np.ptp(patch)
                 p, q = ((np.histogram(scaled[side], 16, (0, 1))[0] + 0.5) / (side.sum() + 8) for side in sides)
                 within = sum(side.sum() * scaled[side].var() for side in sides)
                 self.rows.append([((p - q) * np.log2(p / q)).sum(), within / (patch.size * scaled.var())])
@@ -87,7 +89,8 @@ def real_slides() -> Iterator[Row]:
     layout = read_layout(real("data/arrays/peptide/layout.csv"))
     two_colour = read_slide([SlideFile(real("data/arrays/two-colour/slide.jpg"))], None, "slide")
     for name, segmenter in _segmenters().items():
-        row, recorders = {"segmenter": name}, {"peptide": _Recorder(segmenter), "two-colour": _Recorder(segmenter)}
+        row = {"segmenter": name}
+        recorders = {"peptide": _Recorder(segmenter), "two-colour": _Recorder(segmenter)}
         features = measure_slide(peptide, layout, segmenter=recorders["peptide"]).features.query("row <= 10")
         measure_slide(two_colour, segmenter=recorders["two-colour"])
         for slide, recorder in recorders.items():
@@ -116,7 +119,8 @@ def speed() -> Iterator[Row]:
     """A whole slide, gridding included, beside scikit-learn's KMeans on spots that are already cut out."""
     for blocks in ((1, 1), (3, 2), (8, 4)):
         slide = make_slide(SlidePlan(2004, blocks, degrees=1.5, displacement=0.3))
-        image, patches = slide.images[0].astype(np.float32), peers.cut_spots(slide.images[0], slide.truth)
+        image = slide.images[0].astype(np.float32)
+        patches = peers.cut_spots(slide.images[0], slide.truth)
         ours = timed(lambda image=image: measure_slide(image))[1]
         theirs = timed(lambda patches=patches: peers.k_means(patches), 1)[1]
         yield {"spots": len(patches), "seconds": ours, "KMeans": theirs, "ratio": theirs / ours}

@@ -36,7 +36,8 @@ def picks() -> Iterator[Row]:
     for seed in (7004, 7005, 7006, *range(7011, 7018)):
         with _folder() as folder:
             truth = write_study(folder, plan := StudyPlan(seed, 3))
-            study, there = run_study(folder / "samples.csv", folder / "out"), write_preparative(folder, plan)
+            study = run_study(folder / "samples.csv", folder / "out")
+            there = write_preparative(folder, plan)
             picked = pick_spots(folder / "out", folder / "preparative.tif", spots=list(study.spots["spot"])).table
         true, found = (own[own["image"] == "control-1"].dropna(subset="x") for own in (truth, study.measurements))
         places = [
@@ -64,7 +65,8 @@ def report() -> Iterator[Row]:
 
     with _folder() as folder, sync_playwright() as driver:
         write_study(folder, StudyPlan(7010, 12, (2000, 2500), 3600, 5))
-        spots, path = len(run_study(folder / "samples.csv", folder / "out").spots), folder / "out/report.html"
+        spots = len(run_study(folder / "samples.csv", folder / "out").spots)
+        path = folder / "out/report.html"
         quiet = ["--disable-background-networking", "--disable-component-update"]
         page = driver.chromium.launch(executable_path=shutil.which("chromium"), args=quiet).new_page()
 

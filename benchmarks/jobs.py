@@ -82,7 +82,8 @@ def match_lists(folder: Path, scale: float) -> Job:
 
 
 def _table(folder: Path, scale: float) -> tuple[str, list[object]]:
-    rng, names = np.random.default_rng(SEED), [f"s{number}" for number in range(24)]
+    rng = np.random.default_rng(SEED)
+    names = [f"s{number}" for number in range(24)]
     values = rng.lognormal(9, 1, (rows := round(2000 * scale), 1)) * rng.lognormal(0, 0.2, (rows, 24))
     values[: rows // 20, ::2] *= 2
     pd.DataFrame(values.round(1), columns=names).rename_axis("spot").to_csv(folder / "table.csv")

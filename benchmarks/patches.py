@@ -21,7 +21,10 @@ from spotcore.spots.models.profiles import MODELS
 from spotcore.synth.edges import random_edges
 from spotcore.synth.patches import central_basin, make_patches
 
-SEED, PATCHES, FITTED, PIECE = 1007, 40_000, 300, 500
+SEED = 1007
+PATCHES = 40_000
+FITTED = 300
+PIECE = 500
 REAL_GELS = ("silver/ap05033011.TIFF", "dige/cy3.tif", "plasma/plasmaL.tif", "leukaemia/AML.png", "bacteria/gel.jpeg")
 CONDITIONS = {"clean": (False, False), "noise": (True, False), "noise, background": (True, True)}
 PLOT = Path(__file__).parents[1] / "docs/images/models.png"
@@ -34,7 +37,8 @@ def nsse(images: Array, truth: Array, height: Array, masks: Array) -> Array:
 def _synthetic_errors(indices: range, several: bool, noise: bool, background: bool) -> Iterator[pd.DataFrame]:
     made = make_patches(SEED, indices, "paper", neighbours=several, noise=noise, background=background)
     truth = {"peak": made.targets.max(axis=(1, 2)), "volume": made.targets.sum(axis=(1, 2))}
-    fits, everywhere = reconstruct_spots(made.inputs), np.ones(made.inputs.shape, bool)
+    fits = reconstruct_spots(made.inputs)
+    everywhere = np.ones(made.inputs.shape, bool)
     for masked, masks in ((True, made.masks() if several else everywhere), (False, everywhere))[not several :]:
         score = partial(nsse, height=truth["peak"], masks=masks)
         kept = score(fits.images + fits.background[:, None, None], made.targets_with_background)
@@ -77,7 +81,8 @@ def _synthetic() -> tuple[pd.DataFrame, pd.DataFrame]:
 
 def _real_patches() -> tuple[Array, Array]:
     """Median-filtered patches around up to 80 clear spots of each gel, and their watershed masks."""
-    patches, masks = [], []
+    patches = []
+    masks = []
     for name in REAL_GELS:
         scan = read_scan(real(f"data/gels/{name}"))
         spots = detect_spots(scan).query("status == 'measured' and score > 15")
@@ -93,7 +98,8 @@ def _real_patches() -> tuple[Array, Array]:
 
 @cache
 def _real() -> pd.DataFrame:
-    (truth, masks), rng = _real_patches(), np.random.default_rng(SEED)
+    (truth, masks) = _real_patches()
+    rng = np.random.default_rng(SEED)
     height = truth.max(axis=(1, 2), where=masks, initial=0) - truth.min(axis=(1, 2), where=masks, initial=1)
     noisy = truth + 0.1 * height[:, None, None] * rng.normal(size=truth.shape)
     noisy = np.where(rng.random(truth.shape) < 0.02, rng.integers(0, 2, truth.shape), noisy)
@@ -149,11 +155,13 @@ def _plot(table: pd.DataFrame) -> None:
 def speed() -> Iterator[Row]:
     """Patches a second, with masks. SciPy fits the first 40, from the same bounds, with its own differences."""
     made = make_patches(SEED, range(2000))
-    masks, scipy_rates = made.masks(), {}
+    masks = made.masks()
+    scipy_rates = {}
     for name in MODELS.names():
         fits, seconds = timed(partial(fit_spots, made.inputs, name, masks), 2)
         residuals, theirs = timed(partial(peers.scipy_fits, made.inputs[:40], name, masks[:40]), 1)
-        scipy_rates[name], ratio = 40 / theirs, fits.parameters["squared_residual"][:40] / residuals
+        scipy_rates[name] = 40 / theirs
+        ratio = fits.parameters["squared_residual"][:40] / residuals
         yield {
             "method": name,
             "rate": 2000 / seconds,
@@ -173,7 +181,8 @@ def speed() -> Iterator[Row]:
 def memory() -> Iterator[Row]:
     """Peak megabytes of arrays beyond the input and the returned images."""
     for count in (1000, 10_000):
-        inputs, row = np.tile(make_patches(SEED, range(500)).inputs, (count // 500, 1, 1)), {"patches": count}
+        inputs = np.tile(make_patches(SEED, range(500)).inputs, (count // 500, 1, 1))
+        row = {"patches": count}
         for run in (fit_spots, reconstruct_spots):
             run(inputs[:2])
             tracemalloc.start()

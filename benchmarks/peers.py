@@ -62,7 +62,8 @@ def coherent_point_drift(reference: Array, target: Array, tolerance: float) -> p
     size = np.ptp(target, axis=0).max()
     registration = DeformableRegistration(X=target / size, Y=reference / size, w=0.3, beta=0.3, tolerance=tolerance)
     moved = registration.register()[0] * size
-    forward, back = KDTree(target).query(moved)[1], KDTree(moved).query(target)[1]
+    forward = KDTree(target).query(moved)[1]
+    back = KDTree(moved).query(target)[1]
     mutual = np.flatnonzero(back[forward] == np.arange(len(reference)))
     return pd.DataFrame({"reference": mutual, "target": forward[mutual]})
 
@@ -83,21 +84,24 @@ def elastix(reference: Array, target: Array, xy: Array) -> Array:
 
 def scipy_fits(patches: Array, name: str, masks: Array) -> Array:
     """The squared residuals of SciPy's trust-region-reflective solver, lent our compiled profile."""
-    model, residuals = MODELS.load(name), []
+    model = MODELS.load(name)
+    residuals = []
     bounds = model_bounds(model, patches.shape[1:])
     free = bounds[0] < bounds[2]
 
     def misfit(values: Array, x: Array, y: Array, seen: Array, out: Array) -> Array:
         spot = bounds[1].copy()
         spot[free] = values
-        (peak, ground, x0, y0, form), (left, right, top, bottom) = spot[:5], np.exp(spot[5:])[list(model.sides)]
+        (peak, ground, x0, y0, form) = spot[:5]
+        (left, right, top, bottom) = np.exp(spot[5:])[list(model.sides)]
         dx, dy = x - x0, y - y0
         r = np.sqrt((dx / np.where(dx < 0, left, right)) ** 2 + (dy / np.where(dy < 0, top, bottom)) ** 2 + 1e-18)
         model.profile(r, form, out)
         return ground + peak * out[0] - seen
 
     for patch, mask in zip(patches, masks, strict=True):
-        (y, x), seen = np.nonzero(mask), patch[mask].astype(float)
+        (y, x) = np.nonzero(mask)
+        seen = patch[mask].astype(float)
         arguments = x, y, (seen - seen.min()) / np.ptp(seen), np.empty((3, len(seen)))
         fit = least_squares(misfit, bounds[1, free], bounds=bounds[::2, free], args=arguments, method="trf")
         residuals.append(2 * fit.cost * np.ptp(seen) ** 2)
@@ -106,8 +110,10 @@ def scipy_fits(patches: Array, name: str, masks: Array) -> Array:
 
 def point_cloud_spot(radii: Array) -> Array:
     """The published route to one spot: its ellipses sampled at every degree, then cubic triangulation."""
-    cos, sin = np.cos(np.radians(np.arange(360)))[:, None], np.sin(np.radians(np.arange(360)))[:, None]
-    x, y = cos * np.where(cos < 0, radii[0], radii[1]), sin * np.where(sin < 0, radii[2], radii[3])
+    cos = np.cos(np.radians(np.arange(360)))[:, None]
+    sin = np.sin(np.radians(np.arange(360)))[:, None]
+    x = cos * np.where(cos < 0, radii[0], radii[1])
+    y = sin * np.where(sin < 0, radii[2], radii[3])
     rows, columns = np.indices((56, 56)) - 27.5
     return griddata((x.ravel(), y.ravel()), np.tile(LEVELS, 360), (columns, rows), "cubic", fill_value=0)
 

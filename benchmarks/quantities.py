@@ -34,7 +34,8 @@ def _beside_truth(truth: pd.DataFrame, measurements: pd.DataFrame) -> pd.DataFra
 def dilution() -> Iterator[Row]:
     """A fifth of the spots diluted 100-fold over nine gels: the log-log slope between neighbouring gels."""
     rng = np.random.default_rng(1002)
-    proteome, truths = make_proteome(rng, shape=(800, 960), spots=900, sigma=2.7), []
+    proteome = make_proteome(rng, shape=(800, 960), spots=900, sigma=2.7)
+    truths = []
     diluted = rng.random(900) < 0.2
     with tempfile.TemporaryDirectory() as folder:
         for number, factor in enumerate(np.geomspace(5, 0.05, 9)):
@@ -64,7 +65,8 @@ def errors() -> Iterator[Row]:
 
 def crops() -> Iterator[Row]:
     """The real silver gel under five crops and shifts: the coefficient of variation of each spot's volume."""
-    signal, volumes = read_scan(real("data/gels/silver/ap05033011.TIFF")).signal, []
+    signal = read_scan(real("data/gels/silver/ap05033011.TIFF")).signal
+    volumes = []
     for left, top in ((0, 0), (13, 5), (30, 22), (7, 43), (55, 34)):
         found = detect_spots(signal[top : top + 2450, left : left + 2900])
         found[["x", "y"]] += [left, top]

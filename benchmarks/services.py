@@ -84,7 +84,8 @@ def replicas() -> Iterator[Row]:
 
 def endurance() -> Iterator[Row]:
     """Megabytes and open files of one server: over 10,000 mixed calls, then over waves of ten times its capacity."""
-    patches, lists = make_patches(6006, range(4)).inputs, make_spot_lists(np.random.default_rng(6006), 2000)
+    patches = make_patches(6006, range(4)).inputs
+    lists = make_spot_lists(np.random.default_rng(6006), 2000)
     with _served([], capacity=4) as (folder, (server,)), spotcore.Client(server.address, retry_seconds=0) as client:
 
         def state(after: str) -> Row:

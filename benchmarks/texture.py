@@ -42,7 +42,8 @@ def paper() -> Iterator[Row]:
 
 def dropping() -> Iterator[Row]:
     """What dropping spots under a probability does: F1 on simulated gels, and recall of spots planted in real ones."""
-    rng, cases = np.random.default_rng(3003), {}
+    rng = np.random.default_rng(3003)
+    cases = {}
     for name, flaws in (("F1, clean", 0), ("F1, 150 flaws", 150)):
         gel = make_gel(rng, make_proteome(rng, **GELS["crowded, sigma 2.7"]), conditions=Conditions(flaws=flaws))
         cases[name] = gel.truth, detect_spots(gel.image), "f1"
@@ -66,7 +67,8 @@ def _with_scikit_image(region: Array) -> list[float]:
     levels = ((region - region.min()) * 63.999 / np.ptp(region)).astype(np.uint8)
     matrix = graycomatrix(levels, range(1, 6), np.pi / 4 * np.arange(4), 64, symmetric=True, normed=True)
     names = ("ASM", "contrast", "correlation", "homogeneity", "variance", "entropy")
-    sizes, flat = np.hypot(*np.gradient(levels.astype(float))), region.ravel()
+    sizes = np.hypot(*np.gradient(levels.astype(float)))
+    flat = region.ravel()
     first = [flat.mean(), flat.var(), stats.skew(flat), stats.kurtosis(flat), *np.percentile(flat, [1, 10, 50, 90, 99])]
     return [*first, sizes.mean(), sizes.var(), *np.ravel([graycoprops(matrix, name) for name in names])]
 
@@ -82,7 +84,8 @@ def features() -> Iterator[Row]:
 
 class _WithCrossValScore(GeneticSVC):
     def _scores(self, problem: Problem, masks: Sequence[Array]) -> list[float]:
-        machine, folds = SVC(C=self.C, gamma=1 / (2 * self.sigma**2)), PredefinedSplit(problem.folds)
+        machine = SVC(C=self.C, gamma=1 / (2 * self.sigma**2))
+        folds = PredefinedSplit(problem.folds)
         return [
             cross_val_score(machine, problem.scaled[:, mask], problem.labels, cv=folds, scoring="f1").mean()
             for mask in masks
@@ -91,7 +94,8 @@ class _WithCrossValScore(GeneticSVC):
 
 def selection() -> Iterator[Row]:
     """Five generations on 1,000 x 279, beside the same search calling cross_val_score; F on other gels."""
-    taught, unseen = simulated_examples([3005], 11), simulated_examples([3006], 15)
+    taught = simulated_examples([3005], 11)
+    unseen = simulated_examples([3006], 15)
     for name, kind in (("spotcore", GeneticSVC), ("cross_val_score", _WithCrossValScore)):
         fitted, seconds = timed(
             lambda kind=kind: kind(generations=5).fit(taught.features[:1000, :279], taught.is_protein[:1000]), 1

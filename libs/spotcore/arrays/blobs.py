@@ -7,6 +7,7 @@ from spotcore.core.arrays import Array, thinned
 from spotcore.imaging.filters import blur, curvatures, local_maxima
 
 PITCH = 8  # pixels from spot to spot in a working image
+LEAST_WEIGHT = 0.03  # a lighter blob would only cost time
 
 
 def compressed(image: Array) -> Array:
@@ -27,7 +28,8 @@ def find_blobs(image: Array) -> tuple[Array, Array]:
     if not len(rows):
         return np.zeros((0, 2)), np.zeros(0)
     # A ridge curves one way only, and counts for little.
-    middle, strength = size[rows, columns], np.sqrt(weaker[rows, columns] * stronger[rows, columns])
+    middle = size[rows, columns]
+    strength = np.sqrt(weaker[rows, columns] * stronger[rows, columns])
     shifts = [
         (after - before) / np.maximum(2 * (2 * middle - before - after), 1e-12)
         for before, after in (
@@ -37,8 +39,8 @@ def find_blobs(image: Array) -> tuple[Array, Array]:
     ]
     clear = 0.3 * np.sort(strength)[-min(max(len(strength) // 50, 5), len(strength))]
     weight = strength**3 / (strength**3 + clear**3)
-    kept = weight > 0.03
-    return np.c_[columns + shifts[0], rows + shifts[1]][kept], weight[kept].astype(float)
+    is_blob = weight > LEAST_WEIGHT
+    return np.c_[columns + shifts[0], rows + shifts[1]][is_blob], weight[is_blob].astype(float)
 
 
 def shrunk(image: Array, step_x: float, step_y: float) -> tuple[Array, Array]:

@@ -8,8 +8,9 @@ from spotcore.arrays.lattice import Lattice, near_pairs
 from spotcore.core.arrays import Array, weighted_median
 
 LEAST_GAP = 0.7  # free of spots, in pitches
-WIDE_GAP = 4.5
-FEWEST_LINES, FAIR_SHARE = 4, 0.17
+WIDE_GAP = 4.5  # pitches
+FEWEST_LINES = 4
+FAIR_SHARE = 0.17
 STRAY_SHARE = 0.06  # of the spots of a usual block, below which a cluster is none
 BINS = 8  # in a pitch
 
@@ -20,10 +21,11 @@ def find_blocks(lattice: Lattice) -> list[Array]:
     boxes = [box for rows in _cut(points, weights, 1) for box in _boxes(points[rows], weights[rows])]
     if not boxes:
         return []
-    counts, spans = np.array([count for _, count in boxes]), np.array([box[1] - box[0] for box, _ in boxes])
+    counts = np.array([count for _, count in boxes])
+    spans = np.array([box[1] - box[0] for box, _ in boxes])
     usual = np.array([weighted_median(span, counts) for span in spans.T])
-    kept = [box for box, count in boxes if count >= STRAY_SHARE * weighted_median(counts, counts)]
-    return in_reading_order([part for box in kept for part in _divided(box, usual)])
+    large_boxes = [box for box, count in boxes if count >= STRAY_SHARE * weighted_median(counts, counts)]
+    return in_reading_order([part for box in large_boxes for part in _divided(box, usual)])
 
 
 def _divided(box: Array, usual: Array) -> Iterator[Array]:
@@ -35,6 +37,7 @@ def _divided(box: Array, usual: Array) -> Iterator[Array]:
 
 
 def in_reading_order(boxes: list[Array]) -> list[Array]:
+    """Sort (2, 2) boxes of lowest and highest x and y from left to right, and then downwards."""
     lines: list[list[Array]] = []
     for box in sorted(boxes, key=lambda box: box[0, 1]):
         if not lines or box[0, 1] > max(other[1, 1] for other in lines[-1]) - 0.5:
@@ -48,8 +51,9 @@ def _boxes(points: Array, weights: Array) -> list[tuple[Array, float]]:
     found = []
     for columns in _cut(points, weights, 0):
         for rows in _cut(points[columns], weights[columns], 1, equal_parts=False):
-            own, weight = points[columns][rows], weights[columns][rows]
-            found.append((np.column_stack([_span(own[:, axis], weight) for axis in (0, 1)]), weight.sum()))
+            members = points[columns][rows]
+            weight = weights[columns][rows]
+            found.append((np.column_stack([_span(members[:, axis], weight) for axis in (0, 1)]), weight.sum()))
     return found
 
 
@@ -66,8 +70,8 @@ def _on_lattice(lattice: Lattice) -> tuple[Array, Array]:
     """Dust has its neighbours anywhere; a spot has them a whole number of steps away."""
     first, second, _, _ = near_pairs(lattice.points, lattice.weights, 2.4, 10**9)
     votes = (_agreement(lattice.points[second] - lattice.points[first]) - 0.25) * lattice.weights[second]
-    kept = np.bincount(first, votes, len(lattice.points)) > 0.5
-    return lattice.points[kept], lattice.weights[kept]
+    is_on_lattice = np.bincount(first, votes, len(lattice.points)) > 0.5
+    return lattice.points[is_on_lattice], lattice.weights[is_on_lattice]
 
 
 def _agreement(gaps: Array) -> Array:
@@ -96,11 +100,13 @@ def _cut(points: Array, weights: Array, axis: int, *, equal_parts: bool = True) 
     if not len(points):
         return []
     runs = _runs(points[:, axis], weights)
-    widths, middles = runs[1:, 0] - runs[:-1, 1], (runs[1:, 0] + runs[:-1, 1]) / 2
+    widths = runs[1:, 0] - runs[:-1, 1]
+    middles = (runs[1:, 0] + runs[:-1, 1]) / 2
     divides = np.array([_out_of_step(points, weights, axis, *gap) for gap in zip(middles, widths, strict=True)], bool)
     for candidate in (widths > least for least in np.unique(widths.round()) - 0.5) if equal_parts else ():
         chosen = candidate | divides
-        starts, ends = runs[np.r_[True, chosen], 0], runs[np.r_[chosen, True], 1]
+        starts = runs[np.r_[True, chosen], 0]
+        ends = runs[np.r_[chosen, True], 1]
         counts = np.bincount(np.searchsorted(middles[chosen], points[:, axis]), weights, len(starts))
         spans = (ends - starts)[counts > STRAY_SHARE * counts.max()]
         if len(spans) > 1 and np.ptp(spans) < (0.5 if len(spans) == 2 else 1.4) and spans.min() > FEWEST_LINES - 1.5:
@@ -114,9 +120,10 @@ def _out_of_step(points: Array, weights: Array, axis: int, middle: float, width:
     if width > WIDE_GAP + 4:
         return True
     near = np.abs(points[:, axis] - middle) < width / 2 + 2.5
-    own, beyond = points[near], points[near, axis] > middle
-    first, second, weight, _ = near_pairs(own, weights[near], width + 3, 20_000)
+    members = points[near]
+    beyond = points[near, axis] > middle
+    first, second, weight, _ = near_pairs(members, weights[near], width + 3, 20_000)
     across = beyond[first] != beyond[second]
-    agreement = weight * _agreement(own[second] - own[first])
+    agreement = weight * _agreement(members[second] - members[first])
     within, between = (agreement[side].sum() / max(weight[side].sum(), 1e-9) for side in (~across, across))
     return bool(between < 0.65 * within)

@@ -7,24 +7,31 @@ from scipy.special import expit
 from spotcore.arrays.segmenters import Cutouts
 from spotcore.core.arrays import Array
 
-ITERATIONS = 30
+ITERATIONS = 30  # at most; two clusters settle sooner
 NEIGHBOURS = np.pad(np.ones((1, 3, 3), bool), [(1, 1), (0, 0), (0, 0)])  # within one patch
-LOWERED = 0.9
+LOWERED = 0.9  # the paper's threshold, as a share of the dimmest spot pixel
+LEAST_CLUSTER_SD = 0.02  # of a patch's; keeps a cluster from collapsing on one value
+BACKGROUND_SDS = 3  # a pixel this near the background's mean is background
 
 
 class KMeans:
+    """The brighter of two clusters of pixel values."""
+
     def segment(self, spots: Cutouts) -> Array:
         return two_means(spots.patches[:, None])
 
 
 class GaussianMixture:
+    """The brighter of two normal distributions, fitted by expectation-maximisation."""
+
     def segment(self, spots: Cutouts) -> Array:
-        values, bright = _standardized(spots.patches), two_means(spots.patches[:, None]).astype(np.float32)
+        values = _standardized(spots.patches)
+        bright = two_means(spots.patches[:, None]).astype(np.float32)
         for _ in range(ITERATIONS):
             logs = []
             for share in (bright, 1 - bright):
                 mean, spread = _moments(values, share)
-                spread = np.maximum(spread, 0.02)
+                spread = np.maximum(spread, LEAST_CLUSTER_SD)
                 logs.append(np.log((_sum(share) + 1e-6) / spread) - ((values - mean) / spread) ** 2 / 2)
             bright = expit(logs[0] - logs[1])
         return np.asarray((bright > 0.5) & (values > _moments(values, 1 - bright)[0]))
@@ -65,10 +72,13 @@ class RefinedNet:
     """From k-means, decides each pixel on either side of the boundary by its value, or else by its neighbours'."""
 
     def segment(self, spots: Cutouts) -> Array:
-        values, spot = spots.patches, two_means(spots.patches[:, None])
-        (bright, bright_sd), (dark, dark_sd) = _moments(values, spot), _moments(values, ~spot)
+        values = spots.patches
+        spot = two_means(spots.patches[:, None])
+        bright, bright_sd = _moments(values, spot)
+        dark, dark_sd = _moments(values, ~spot)
         boundary = ndimage.binary_dilation(spot, NEIGHBOURS) & ~ndimage.binary_erosion(spot, NEIGHBOURS)
-        like_spot, like_ground = np.abs(values - bright) < bright_sd, np.abs(values - dark) < 3 * dark_sd
+        like_spot = np.abs(values - bright) < bright_sd
+        like_ground = np.abs(values - dark) < BACKGROUND_SDS * dark_sd
         beyond = (~spot & ~boundary).astype(np.float32)
         sums, counts = (ndimage.uniform_filter(image, (1, 3, 3)) for image in (values * beyond, beyond))
         neighbours = np.where(counts > 0.05, sums / np.maximum(counts, 0.05), dark)
@@ -78,16 +88,20 @@ class RefinedNet:
 
 def two_means(features: Array) -> Array:
     """Lloyd's iterations on (n, features, side, side), from the pixels with the least and most of the first."""
-    flat, rows = features.reshape(*features.shape[:2], -1), np.arange(len(features))
+    flat = features.reshape(*features.shape[:2], -1)
+    rows = np.arange(len(features))
     low, high = (flat[rows, :, pick(flat[:, 0], axis=1)][..., None] for pick in (np.argmin, np.argmax))
     bright = np.zeros(flat[:, 0].shape, bool)
     for _ in range(ITERATIONS):
-        before, bright = bright, ((flat - (low + high) / 2) * (high - low)).sum(axis=1) > 0
+        before = bright
+        bright = ((flat - (low + high) / 2) * (high - low)).sum(axis=1) > 0
         if (before == bright).all():
             break
         high, low = (
-            flat @ own[..., None].astype(flat.dtype) / np.maximum(own.sum(axis=1), 1)[:, None, None].astype(flat.dtype)
-            for own in (bright, ~bright)
+            flat
+            @ cluster[..., None].astype(flat.dtype)
+            / np.maximum(cluster.sum(axis=1), 1)[:, None, None].astype(flat.dtype)
+            for cluster in (bright, ~bright)
         )
     return bright.reshape(features[:, 0].shape)
 
@@ -95,7 +109,7 @@ def two_means(features: Array) -> Array:
 def _even_pieces(values: Array, spot: Array, candidates: Array) -> Array:
     """Those that touch the spot and whose mean over SD is at least the average of such pieces."""
     pieces, count = ndimage.label(candidates, NEIGHBOURS)
-    sizes, sums, squares, touching, owners = (
+    sizes, sums, squares, touching, patch_of_piece = (
         np.bincount(pieces.ravel(), np.broadcast_to(weights, pieces.shape).ravel(), count + 1)
         for weights in (
             1,
@@ -105,14 +119,17 @@ def _even_pieces(values: Array, spot: Array, candidates: Array) -> Array:
             np.arange(len(spot))[:, None, None],
         )
     )
-    owners, means = np.rint(owners / sizes).astype(int), sums / sizes
+    patch_of_piece = np.rint(patch_of_piece / sizes).astype(int)
+    means = sums / sizes
     spreads = np.sqrt(np.maximum(squares / sizes - means**2, 0))
     adjoining = (touching > 0) & (np.arange(count + 1) > 0)
     # A single pixel has no SD, and so is as even as can be; it does not count towards the average.
     counted = adjoining & (spreads > 1e-6 * np.abs(means))
     evenness = np.where(counted, means / np.maximum(spreads, 1e-30), np.inf)
-    totals, numbers = (np.bincount(owners[counted], weights, len(spot)) for weights in (evenness[counted], None))
-    return np.asarray((adjoining & (evenness >= (totals / np.maximum(numbers, 1))[owners]))[pieces])
+    totals, numbers = (
+        np.bincount(patch_of_piece[counted], weights, len(spot)) for weights in (evenness[counted], None)
+    )
+    return np.asarray((adjoining & (evenness >= (totals / np.maximum(numbers, 1))[patch_of_piece]))[pieces])
 
 
 def _evenness(values: Array, mask: Array) -> Array:

@@ -11,7 +11,7 @@ from spotcore.core.arrays import Array
 from spotcore.imaging.filters import at, blur
 
 TOLERANCE = 0.15  # how far a spot may lie from its place, in pitches
-MARGIN = 4
+MARGIN = 4  # pitches around the image, so that a block may overhang it
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +26,8 @@ class Evidence:
         corners = np.array([[0, 0], [shape[1], 0], [0, shape[0]], shape[::-1]]) @ np.linalg.inv(lattice.steps).T
         origin = corners.min(axis=0) - MARGIN
         width, height = np.ceil((corners.max(axis=0) + MARGIN - origin) * PITCH).astype(int)
-        image, (x, y) = np.zeros((height, width), np.float32), np.rint((lattice.points - origin) * PITCH).astype(int).T
+        image = np.zeros((height, width), np.float32)
+        x, y = np.rint((lattice.points - origin) * PITCH).astype(int).T
         image[y, x] = lattice.weights * 2 * np.pi * (TOLERANCE * PITCH) ** 2
         return cls(blur(image, TOLERANCE * PITCH), origin)
 

@@ -19,9 +19,12 @@ from spotcore.core.writing import FORMULA
 from spotcore.scans.square import is_square
 from spotcore.scans.stain import Stain
 
-DENSITY_FACTOR = 10_000
+DENSITY_FACTOR = 10_000  # the format holds whole numbers; this keeps four decimals of an optical density
 SMALL_SIGNAL = 16  # a file of fractions, whose numbers would all round to 0 or 1
-NOT_FOUND, ABSENT, BAD = -50, -75, -100
+# GenePix's flags.
+NOT_FOUND = -50
+ABSENT = -75
+BAD = -100
 USUAL_WAVELENGTHS = ("635", "532", "488", "594")
 # Programs join these files to their layouts by ID. After a sign, words and numbers alone call and fetch nothing:
 # that takes brackets, a bar, an exclamation mark or quotes.
@@ -29,12 +32,25 @@ ORDINARY_ID = re.compile(r" *[+-][\w .,%/#:+-]*")
 
 
 def write_gpr(path: Path, slide: Slide, files: list[str], layout: str) -> None:
-    """Every position in order, as programs join such files by row. Lengths are micrometres, or else pixels."""
+    """Write a slide as a GenePix result file.
+
+    Every position has a row, in order, as programs join such files by row. Lengths are micrometres, or else pixels.
+
+    Parameters
+    ----------
+    path : Path
+    slide : Slide
+    files : list of str
+        The names of its scans, for the header.
+    layout : str
+        The name of its layout file, for the header.
+    """
     pixel = slide.pixel_size_um or 1.0
     pixel_height = slide.pixel_height_um or pixel
     channels = _wavelengths(slide.channels)
     tables = {
-        own: slide.features[slide.features["channel"] == name].reset_index(drop=True) for name, own in channels.items()
+        label: slide.features[slide.features["channel"] == name].reset_index(drop=True)
+        for name, label in channels.items()
     }
     factor = DENSITY_FACTOR if slide.stain == Stain.ABSORBING or slide.features["mean"].max() < SMALL_SIGNAL else 1
     first = next(iter(tables.values()))
@@ -54,6 +70,9 @@ def write_gpr(path: Path, slide: Slide, files: list[str], layout: str) -> None:
     }
     extras = first.iloc[:, list(first).index("name") + 1 : list(first).index("listed")]
     table = pd.concat([pd.DataFrame(columns), extras.drop(columns=list(columns), errors="ignore")], axis=1)
+    comment = f"Signal is {slide.stain}."
+    if not slide.pixel_size_um:
+        comment += " Lengths are pixels, whose size is unknown."
     records = {
         "Type": "GenePix Results 3",
         "GalFile": layout,
@@ -70,8 +89,7 @@ def write_gpr(path: Path, slide: Slide, files: list[str], layout: str) -> None:
         "ImageOrigin": "0, 0",
         "Creator": f"spotcore {version('spotcore')}",
         "IntensityFactor": str(factor),
-        "Comment": f"Signal is {slide.stain}."
-        + " Lengths are pixels, whose size is unknown." * (not slide.pixel_size_um),
+        "Comment": comment,
     }
     with path.open("w", encoding="utf-8", newline="\r\n") as file:
         file.write(f"ATF\t1.0\n{len(records)}\t{table.shape[1]}\n")
@@ -92,43 +110,38 @@ def write_gpr(path: Path, slide: Slide, files: list[str], layout: str) -> None:
 
 def _wavelengths(channels: list[str]) -> dict[str, str]:
     """Red comes first. A single channel is 532 unless it says otherwise: limma can read that one alone."""
-    if pair := red_and_green(channels):
-        return dict(
-            zip(
-                pair,
-                pair if all(name.isdecimal() and len(name) == 3 for name in pair) else USUAL_WAVELENGTHS,
-                strict=False,
-            )
-        )
-    if all(name.isdecimal() and len(name) == 3 for name in channels):
-        return {name: name for name in channels}
-    return dict(zip(channels, USUAL_WAVELENGTHS[len(channels) == 1 and colour_of(channels[0]) != RED :], strict=False))
+    names = list(red_and_green(channels) or channels)
+    if all(name.isdecimal() and len(name) == 3 for name in names):
+        return {name: name for name in names}
+    if len(names) == 1 and colour_of(names[0]) != RED:
+        return {names[0]: "532"}
+    return dict(zip(names, USUAL_WAVELENGTHS, strict=False))
 
 
-def _channel(w: str, table: pd.DataFrame, factor: int) -> dict[str, Array]:
+def _channel(nm: str, table: pd.DataFrame, factor: int) -> dict[str, Array]:
     names = {"Median": "median", "Mean": "mean", "SD": "sd"}
     spot = {title: _whole(factor * table[name]) for title, name in names.items()}
     ground = {title: _whole(factor * table[f"background_{name}"]) for title, name in names.items()}
     return {
-        **{f"F{w} {title}": values for title, values in spot.items()},
-        f"F{w} CV": 100 * spot["SD"] // np.maximum(spot["Mean"], 1),
-        f"B{w}": ground["Median"],
-        **{f"B{w} {title}": values for title, values in ground.items()},
-        f"B{w} CV": 100 * ground["SD"] // np.maximum(ground["Mean"], 1),
-        f"% > B{w}+1SD": _whole(100 * table["above_1_sd"]),
-        f"% > B{w}+2SD": _whole(100 * table["above_2_sd"]),
-        f"F{w} % Sat.": _whole(100 * table["saturated_share"]),
-        f"F{w} Median - B{w}": spot["Median"] - ground["Median"],
-        f"F{w} Mean - B{w}": spot["Mean"] - ground["Median"],
-        f"F{w} Total Intensity": _whole(factor * table["mean"] * table["pixels"]),
-        f"SNR {w}": ((spot["Mean"] - ground["Mean"]) / np.maximum(ground["SD"], 1)).round(3),
+        **{f"F{nm} {title}": values for title, values in spot.items()},
+        f"F{nm} CV": 100 * spot["SD"] // np.maximum(spot["Mean"], 1),
+        f"B{nm}": ground["Median"],
+        **{f"B{nm} {title}": values for title, values in ground.items()},
+        f"B{nm} CV": 100 * ground["SD"] // np.maximum(ground["Mean"], 1),
+        f"% > B{nm}+1SD": _whole(100 * table["above_1_sd"]),
+        f"% > B{nm}+2SD": _whole(100 * table["above_2_sd"]),
+        f"F{nm} % Sat.": _whole(100 * table["saturated_share"]),
+        f"F{nm} Median - B{nm}": spot["Median"] - ground["Median"],
+        f"F{nm} Mean - B{nm}": spot["Mean"] - ground["Median"],
+        f"F{nm} Total Intensity": _whole(factor * table["mean"] * table["pixels"]),
+        f"SNR {nm}": ((spot["Mean"] - ground["Mean"]) / np.maximum(ground["SD"], 1)).round(3),
     }
 
 
 def _ratios(columns: dict[str, Array], red: str, green: str) -> dict[str, Array]:
     ratios = {}
     for kind in ("Median", "Mean"):
-        above, below = (columns[f"F{w} {kind} - B{w}"] for w in (red, green))
+        above, below = (columns[f"F{nm} {kind} - B{nm}"] for nm in (red, green))
         ratios[f"Ratio of {kind}s"] = above / np.where(below == 0, np.nan, below)
         ratios[f"Sum of {kind}s"] = above + below
     ratios["Log Ratio"] = np.log2(np.where(ratios["Ratio of Medians"] > 0, ratios["Ratio of Medians"], np.nan))
@@ -136,7 +149,8 @@ def _ratios(columns: dict[str, Array], red: str, green: str) -> dict[str, Array]
 
 
 def _flags(tables: list[pd.DataFrame]) -> Array:
-    statuses, flags = np.array([table["status"] for table in tables]), tables[0]["flags"]
+    statuses = np.array([table["status"] for table in tables])
+    flags = tables[0]["flags"]
     rules = {
         BAD: (statuses == Status.OFF_GEL).any(axis=0),
         ABSENT: flags.str.contains("empty").to_numpy() | ~tables[0]["listed"].to_numpy(),

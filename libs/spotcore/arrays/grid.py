@@ -17,13 +17,17 @@ from spotcore.core.errors import ScanError
 
 LEEWAY = 3  # lines that a block may lie from where its neighbours put it
 SHIFTS = np.indices((2 * LEEWAY + 1,) * 2).reshape(2, -1).T[:, ::-1] - LEEWAY
-BLANKS_LAST, OUT_OF_PLACE = 0.15, 3.0  # what a line of shift is worth, in spots
+# what a line of shift is worth, in spots
+BLANKS_LAST = 0.15
+OUT_OF_PLACE = 3.0
 EMPTY_WEIGHT = -0.3  # of a spot where the layout has none
 IN_STEP = 0.35  # pitches within which a block lies where the layout's geometry puts it
 
 
 @dataclass(frozen=True, eq=False)
 class Grid:
+    """Where each position of a layout lies on a slide."""
+
     layout: Layout
     positions: pd.DataFrame  # the layout's, with x and y, and whether its block is ``doubtful``
     pitch: Array  # of the columns and the rows, in pixels
@@ -63,7 +67,8 @@ def find_grid(image: Array, layout: Layout | None, name: str) -> Grid:
         if len(boxes) * rows * columns > MAX_FEATURES:
             raise ScanError(name, f"more spots than the limit of {MAX_FEATURES:,}", "Give its layout.")
         layout = Layout.unnamed(len(boxes), rows, columns)
-    positions, evidence = layout.positions, Evidence.of(lattice, image.shape)
+    positions = layout.positions
+    evidence = Evidence.of(lattice, image.shape)
     wanted = np.split(
         np.where(positions["empty"], EMPTY_WEIGHT, 1.0),
         (layout.blocks["rows"] * layout.blocks["columns"]).cumsum().tolist()[:-1],
@@ -75,13 +80,18 @@ def find_grid(image: Array, layout: Layout | None, name: str) -> Grid:
         corners = planned + _best_origin(evidence, [scores[shape] for shape in shapes], planned)
     else:
         corners = _corners(evidence, scores, shapes, boxes)
-    blocks = [_Block(own.reshape(shape), corner) for own, shape, corner in zip(wanted, shapes, corners, strict=True)]
+    blocks = [
+        _Block(block_weights.reshape(shape), corner)
+        for block_weights, shape, corner in zip(wanted, shapes, corners, strict=True)
+    ]
     for block in blocks:
         _into_step(block, evidence, scores[block.wanted.shape], lattice)
     doubtful = _settle(blocks, evidence, planned, lattice, image.shape)
     xy = np.concatenate([block.places().reshape(-1, 2) for block in blocks]) @ lattice.steps.T
     _check_fit(lattice, evidence, blocks, xy, image.shape, name)
-    positions = positions.assign(x=xy[:, 0], y=xy[:, 1], doubtful=np.repeat(doubtful, [len(own) for own in wanted]))
+    positions = positions.assign(
+        x=xy[:, 0], y=xy[:, 1], doubtful=np.repeat(doubtful, [len(block_weights) for block_weights in wanted])
+    )
     return Grid(layout, positions, lattice.pitch, lattice.degrees)
 
 
@@ -91,7 +101,10 @@ def _aspect(layout: Layout | None, name: str) -> float | None:
     pitches = [
         layout.blocks[pitch][layout.blocks[count] > 1] for pitch, count in (("pitch_x", "columns"), ("pitch_y", "rows"))
     ]
-    if any(own.empty or own.min() <= 0 or own.max() > 1.02 * own.min() for own in pitches):
+    if any(
+        axis_pitches.empty or axis_pitches.min() <= 0 or axis_pitches.max() > 1.02 * axis_pitches.min()
+        for axis_pitches in pitches
+    ):
         raise ScanError(
             name, "its layout's blocks differ in pitch, or are single lines", "Give a layout for each kind."
         )
@@ -105,11 +118,15 @@ def _planned(layout: Layout) -> Array:
 
 def _best_origin(evidence: Evidence, scores: list[Array], planned: Array) -> Array:
     """Where all blocks together have the most spots, each being free to come into step."""
-    side, step = np.ones((PITCH + 1, PITCH + 1), np.uint8), PITCH // 2
-    loose = {id(own): cv2.dilate(own, side)[::step, ::step] for own in {id(own): own for own in scores}.values()}
+    side = np.ones((PITCH + 1, PITCH + 1), np.uint8)
+    step = PITCH // 2
+    loose = {
+        id(block_scores): cv2.dilate(block_scores, side)[::step, ::step]
+        for block_scores in {id(block_scores): block_scores for block_scores in scores}.values()
+    }
     total: Array = np.zeros_like(loose[id(scores[0])])
-    for own, (x, y) in zip(scores, np.rint(planned * PITCH / step).astype(int), strict=True):
-        part = loose[id(own)][y:, x:]
+    for block_scores, (x, y) in zip(scores, np.rint(planned * PITCH / step).astype(int), strict=True):
+        part = loose[id(block_scores)][y:, x:]
         total[: part.shape[0], : part.shape[1]] += part
     return evidence.place(step * _peak(cv2.blur(total, (3, 3))))
 
@@ -119,14 +136,15 @@ def _corners(
 ) -> Array:
     """Those of the blocks that were seen, if they are as many; else the best place for one block after another."""
     if len(boxes) != len(shapes) or len(boxes) == 1:
-        boxes, left = [], {shape: own.copy() for shape, own in scores.items()}
+        boxes = []
+        left = {shape: block_scores.copy() for shape, block_scores in scores.items()}
         for shape in shapes:
             pixel = _peak(left[shape])
             boxes.append(evidence.place(pixel) + np.array([(0, 0), shape[::-1]]) - [[0], [1]])
-            for other, own in left.items():
+            for other, block_scores in left.items():
                 (left_x, top) = (pixel - (np.array(other[::-1]) - 0.5) * PITCH).clip(0).astype(int)
                 (right, bottom) = (pixel + (np.array(shape[::-1]) - 0.5) * PITCH).astype(int)
-                own[top:bottom, left_x:right] = -1
+                block_scores[top:bottom, left_x:right] = -1
         boxes = in_reading_order(boxes)
     return np.array([box[0] for box in boxes])
 
@@ -146,7 +164,8 @@ def _into_step(block: _Block, evidence: Evidence, scores: Array, lattice: Lattic
 
 def _follow(block: _Block, lattice: Lattice) -> None:
     near = (np.abs(lattice.points - block.corner - (block.size - 1) / 2) < block.size / 2).all(axis=1)
-    points, weights = lattice.points[near] - block.corner, lattice.weights[near]
+    points = lattice.points[near] - block.corner
+    weights = lattice.weights[near]
     terms = block.terms(points)
     bend = np.zeros((terms.shape[1], 2))
     # As if by this many spots, a block is held where it is, straight and square.
@@ -155,7 +174,8 @@ def _follow(block: _Block, lattice: Lattice) -> None:
         misses = points - (points - terms @ bend).round()
         weighted = terms.T * weights * np.exp(-((misses - terms @ bend) ** 2).sum(axis=1) / (2 * tolerance**2))
         bend = np.linalg.solve(weighted @ terms + stiffness, weighted @ misses)
-    block.corner, block.bend = block.corner + bend[0], np.r_[np.zeros((1, 2)), bend[1:]]
+    block.corner = block.corner + bend[0]
+    block.bend = np.r_[np.zeros((1, 2)), bend[1:]]
 
 
 def _settle(
@@ -174,7 +194,7 @@ def _settle(
         best = SHIFTS[scores.argmax(axis=1)]
         lines = np.einsum("bsa,ba->bs", np.abs(SHIFTS - best[:, None]), [block.size[::-1] for block in blocks])
         possible = scores >= scores.max(axis=1, keepdims=True) - 0.9 - 3 * chance[:, None] * np.sqrt(2 * lines)
-        sure = np.array([np.ptp(SHIFTS[own], axis=0) == 0 for own in possible])
+        sure = np.array([np.ptp(SHIFTS[of_block], axis=0) == 0 for of_block in possible])
         spread = chance[:, None] * np.sqrt([block.size[::-1] for block in blocks])
         merits = np.where(possible, scores + (BLANKS_LAST + 0.7 * spread) @ SHIFTS.T, -np.inf)
         shifts = SHIFTS[merits.argmax(axis=1)]
@@ -182,8 +202,8 @@ def _settle(
             offsets = np.array([block.corner for block in blocks]) - planned
             usual = np.array(
                 [
-                    weighted_median(own, 1 + 100.0 * known)
-                    for own, known in zip((offsets + shifts).T, sure.T, strict=True)
+                    weighted_median(of_block, 1 + 100.0 * known)
+                    for of_block, known in zip((offsets + shifts).T, sure.T, strict=True)
                 ]
             )
             apart = np.abs(offsets[:, None] + SHIFTS - usual)
@@ -213,7 +233,8 @@ def _shift_scores(
             and (np.abs(middle - block.corner - block.size / 2) < (other.size + block.size) / 2 + LEEWAY + 1).all()
         ):
             closed |= (np.abs(places - middle) < other.size / 2).all(axis=2)
-    spots, between = np.where(closed, 0, evidence.at(places)), evidence.at(places + 0.5)
+    spots = np.where(closed, 0, evidence.at(places))
+    between = evidence.at(places + 0.5)
     gains, losses = (
         np.einsum("ijkl,kl", sliding_window_view(values, weights.shape), weights)
         for values, weights in ((spots, block.wanted), (closed * 0.2, np.abs(block.wanted)))

@@ -16,15 +16,19 @@ DEGREES = np.arange(-8, 8.1, 1.0)
 OTHER_DEGREES = np.arange(20, 71, 10.0)  # what these score is chance
 PITCHES = PITCH * np.geomspace(0.72, 2.1, 72)
 OWN_PITCHES = PITCHES < 1.35 * PITCH  # beyond these the next scale sees better, unless only one axis is that wide
-REACH, BIN = 3.2 * PITCH, 0.125
+REACH = 3.2 * PITCH
+BIN = 0.125
 WAVES = np.cos(2 * np.pi * BIN * (np.arange(int(REACH / BIN) + 1)[:, None] + 0.5) / PITCHES)
 MOST_PAIRS = 6000
-SAMPLED_PIXELS, BAND = 150_000, 64
-LEAST_EVIDENCE = 4.0
+SAMPLED_PIXELS = 150_000
+BAND = 64
+LEAST_EVIDENCE = 4.0  # standard deviations above chance, for a lattice to be believed
 
 
 @dataclass(frozen=True, eq=False)
 class Lattice:
+    """The regular pattern on which a slide's spots lie, and the blobs that were found."""
+
     steps: Array  # its columns lead from a spot to the next column and to the next row, in pixels
     points: Array  # the blobs, in steps from the image's origin
     weights: Array
@@ -50,7 +54,7 @@ def find_lattice(image: Array, aspect: float | None = None) -> Lattice | None:
         if min(pyramid[level].shape) > 2 * PITCH * part
     ]
     found = list(in_parallel(lambda scale: _best_at(pyramid[scale[0]], scale[1], aspect), scales))
-    evidence = np.array([own for own, _ in found])
+    evidence = np.array([score for score, _ in found])
     if evidence.max(initial=0) < LEAST_EVIDENCE:
         return None
     candidates = np.array([steps * 2**level for (_, steps), (level, _) in zip(found, scales, strict=True)])
@@ -109,7 +113,8 @@ def _turned_histograms(gaps: Array, weights: Array, angles: Array, bins: int) ->
     """Axis x angle x bin: how long the gaps, all within REACH, are along each axis once turned by each angle."""
     counts = np.zeros((2, len(angles), bins))
     for turn, angle in enumerate(angles):
-        cos, sin = np.cos(angle) / BIN, np.sin(angle) / BIN
+        cos = np.cos(angle) / BIN
+        sin = np.sin(angle) / BIN
         for pair, weight in enumerate(weights):
             x, y = gaps[pair, 0], gaps[pair, 1]
             counts[0, turn, int(abs(x * cos + y * sin))] += weight

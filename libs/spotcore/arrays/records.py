@@ -12,19 +12,44 @@ DEFAULT_SEGMENTER = "ellipse"
 
 @dataclass(frozen=True)
 class SlideFile:
+    """One scan of a slide, and the name of its channel."""
+
     path: Path
     channel: str = ""  # by default, its pages or colours name themselves
 
 
 @dataclass(frozen=True, eq=False)
 class Slide:
-    features: pd.DataFrame  # every position of the layout, whether ``listed`` or not, for one channel after another
+    """A measured slide.
+
+    Attributes
+    ----------
+    features : DataFrame
+        Every position of the layout, whether ``listed`` or not, for one channel after another.
+    channels : list of str
+    pitch : ndarray, shape (2,)
+        Pixels from column to column, and from row to row.
+    degrees : float
+        How far the grid is turned.
+    pixel_size_um, pixel_height_um : float or None
+        The width and height of a pixel, in micrometres, from the file or the layout.
+    stain : str
+        How the scan was read.
+    notes : list of str
+        What the user should know.
+    preview : ndarray
+        All channels together, shrunk.
+    preview_step : int
+        The scan's pixels along the side of one of the preview's.
+    """
+
+    features: pd.DataFrame
     channels: list[str]
     pitch: Array
     degrees: float
-    pixel_size_um: float | None  # the width of a pixel
+    pixel_size_um: float | None
     stain: str
     notes: list[str]
-    preview: Array  # all channels together, smaller
+    preview: Array
     preview_step: int
     pixel_height_um: float | None = None

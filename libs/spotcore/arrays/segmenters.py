@@ -11,7 +11,8 @@ from spotcore.core.arrays import Array
 from spotcore.core.kernels import kernel
 from spotcore.core.plugins import Registry
 
-DUST_SDS = 5.0
+DUST_SDS = 5.0  # above a spot's mean; noise alone all but never gets there
+CLIP_SDS = 2.5  # while that mean and SD are estimated, so that the dust does not raise them
 RADII = np.linspace(0.6, 1.5, 19)  # of the usual one
 
 
@@ -51,6 +52,8 @@ class EllipseSegmenter:
 
 
 class FixedCircle:
+    """A circle of the usual radius around each spot's centre."""
+
     def segment(self, spots: Cutouts) -> Array:
         return np.asarray(spots.distances <= spots.ellipses.usual_radius)
 
@@ -72,13 +75,18 @@ class AdaptiveCircle:
 @kernel
 def _leave_out_dust(patches: Array, masks: Array, noise: Array) -> None:
     for index in range(len(patches)):
-        values, mask, limit = patches[index], masks[index], np.inf
-        for reach in (2.5, 2.5, DUST_SDS):
-            count = first = second = 0.0
+        values = patches[index]
+        mask = masks[index]
+        limit = np.inf
+        for reach in (CLIP_SDS, CLIP_SDS, DUST_SDS):
+            count = total = squares = 0.0
             for pixel in range(len(values)):
-                value, used = float(values[pixel] - values[0]), mask[pixel] and values[pixel] <= limit
-                count, first, second = count + used, first + used * value, second + used * value * value
-            spread = np.sqrt(max(second / count - (first / count) ** 2, noise[index] ** 2))
-            limit = values[0] + first / count + reach * spread
+                value = float(values[pixel] - values[0])
+                used = mask[pixel] and values[pixel] <= limit
+                count = count + used
+                total = total + used * value
+                squares = squares + used * value * value
+            spread = np.sqrt(max(squares / count - (total / count) ** 2, noise[index] ** 2))
+            limit = values[0] + total / count + reach * spread
         for pixel in range(len(values)):
             mask[pixel] &= values[pixel] <= limit

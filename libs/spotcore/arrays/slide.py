@@ -26,19 +26,22 @@ from spotcore.scans.scan import Scan, as_scan
 from spotcore.scans.square import square_pixels
 from spotcore.scans.stain import Response, Stain
 
-PATCH_PITCHES = 1.1
+PATCH_PITCHES = 1.1  # the side of a patch: room for a spot that lies off its place
 BATCH_SPOTS = 300  # a batch learns its own usual outline, as pins differ
-PREVIEW_PIXELS = 10_000_000
+PREVIEW_PIXELS = 10_000_000  # at most; as much as a report shows
 
 
 @dataclass(frozen=True, eq=False)
 class Segmented:
+    """The pixels that belong to each spot of a batch."""
+
     corners: Array  # of the patches
     masks: Array
     circles: Array  # x, y and the longer radius
 
 
 def read_slide(files: Sequence[SlideFile], response: Response | None, name: str) -> dict[str, Scan]:
+    """One slide's channels as signal, by name. Without a ``response``, the stain is chosen from the images."""
     channels = read_channels(files)
     return as_scans(channels, response or slide_stain(channels) or Stain.FLUORESCENT, name)
 
@@ -50,8 +53,39 @@ def measure_slide(
     *,
     segmenter: str | Segmenter = DEFAULT_SEGMENTER,
 ) -> Slide:
-    """Grid, segment and measure a slide: one scan or array of signal with bright spots, or several by channel name."""
-    chosen = SEGMENTERS.load(segmenter) if isinstance(segmenter, str) else segmenter
+    """Find the grid on a slide, choose each spot's pixels, and measure them.
+
+    Parameters
+    ----------
+    channels : Scan, 2-D array_like, or a mapping of them by channel name
+        Signal, with bright spots.
+    layout : Layout, optional
+        What was printed where. By default the blocks are found on the image.
+    segmenter : str or Segmenter
+        How a spot's pixels are chosen.
+
+    Returns
+    -------
+    Slide
+        Its ``features`` have a row for each position and channel.
+
+    Raises
+    ------
+    ScanError
+        If the image is blank, shows no grid, or does not fit the layout.
+    PluginError
+        If no such segmenter is installed.
+
+    Examples
+    --------
+    >>> import spotcore
+    >>> from spotcore.synth.slide import SlidePlan, make_slide
+    >>> image = make_slide(SlidePlan(spots=(8, 10))).images[0]
+    >>> slide = spotcore.measure_slide(image)
+    >>> print(slide.features["row"].max(), slide.features["column"].max())
+    8 10
+    """
+    method = SEGMENTERS.load(segmenter) if isinstance(segmenter, str) else segmenter
     named = channels if isinstance(channels, Mapping) else {"1": channels}
     stored = {name: as_scan(scan, plateau=False) for name, scan in named.items()}
     damage = [f"Channel {name}: {note}" for name, scan in stored.items() for note in damage_notes(scan)]
@@ -61,8 +95,9 @@ def measure_slide(
     together, notes = combined(scans)
     notes += damage
     grid = find_grid(together, layout, first.name)
-    batches = list(in_parallel(lambda rows: _segment(together, grid, rows, chosen), _batches(grid)))
-    circles, taken = np.concatenate([batch.circles for batch in batches]), np.zeros(together.shape, bool)
+    batches = list(in_parallel(lambda rows: _segment(together, grid, rows, method), _batches(grid)))
+    circles = np.concatenate([batch.circles for batch in batches])
+    taken = np.zeros(together.shape, bool)
     mark_spots(taken, circles)
     tables = {
         name: feature_table(grid, circles, _statistics(scan, taken, batches), scan) for name, scan in scans.items()
@@ -70,7 +105,8 @@ def measure_slide(
     if pair := red_and_green(list(scans)):
         tables, note = with_ratios(tables, *pair)
         notes += note
-    notes += [f"The channels lay up to {shift:.1f} px apart, and were registered."] * bool(shift)
+    if shift:
+        notes.append(f"The channels lay up to {shift:.1f} px apart, and were registered.")
     if doubtful := sorted(set(grid.positions["block"][grid.positions["doubtful"]])):
         notes.append(
             f"The grid could be a row or a column off in block {', '.join(map(str, doubtful))}. Check the picture."
@@ -120,25 +156,28 @@ def combined(scans: Mapping[str, Scan]) -> tuple[Array, list[str]]:
 
 
 def _segment(image: Array, grid: Grid, rows: slice, segmenter: Segmenter) -> Segmented:
-    pitch, positions = float(grid.pitch.min()), grid.positions.iloc[rows]
+    pitch = float(grid.pitch.min())
+    positions = grid.positions.iloc[rows]
     places = np.c_[positions["x"], positions["y"]]
     side = max(round(PATCH_PITCHES * pitch), 5)
     corners = np.rint(places - (side - 1) / 2).astype(np.int64)
     patches = np.empty((len(places), side, side), np.float32)
     cut_patches(image, corners, patches)
-    spots = Cutouts(patches, fit_ellipses(patches, places - corners, positions["empty"].to_numpy(), pitch))
-    masks, shapes = np.array(segmenter.segment(spots), bool), spots.ellipses.shapes
+    cutouts = Cutouts(patches, fit_ellipses(patches, places - corners, positions["empty"].to_numpy(), pitch))
+    masks = np.array(segmenter.segment(cutouts), bool)
+    shapes = cutouts.ellipses.shapes
     if masks.shape != patches.shape:
         raise PluginError(type(segmenter).__name__, "its masks do not fit the patches", "Use another segmenter.")
     if (empty := ~masks.any(axis=(1, 2))).any():  # a blank is measured all the same
-        masks[empty] = spots.distances[empty] <= spots.ellipses.usual_radius
+        masks[empty] = cutouts.distances[empty] <= cutouts.ellipses.usual_radius
     longer = shapes[:, RADIUS] / np.sqrt(np.maximum(1 - np.hypot(shapes[:, STRETCH], shapes[:, SHEAR]), 0.3))
     return Segmented(corners, masks, np.c_[shapes[:, :2] + corners, longer])
 
 
 def _batches(grid: Grid) -> list[slice]:
     """Whole blocks where they are small, and equal parts of large ones."""
-    count, starts = len(grid.positions), [0]
+    count = len(grid.positions)
+    starts = [0]
     for end in np.cumsum(grid.layout.blocks["rows"] * grid.layout.blocks["columns"]):
         if end == count or min(end - starts[-1], count - end) >= BATCH_SPOTS:
             parts = max((end - starts[-1]) // (3 * BATCH_SPOTS), 1)

@@ -38,10 +38,12 @@ class OnnxBackend:
         self.folder = Path(model)
 
     def reconstruct(self, inputs: Array) -> tuple[Array, Array]:
+        """See `Backend.reconstruct`."""
         spots, parameters = _session(self.folder / NETWORK_FILE).run(["spots", "parameters"], {"patches": inputs})
         return spots, parameters
 
     def predict(self, inputs: Array) -> Array:
+        """See `Backend.predict`."""
         parameters: Array = _session(self.folder / ENCODER_FILE).run(["parameters"], {"patches": inputs})[0]
         return parameters
 

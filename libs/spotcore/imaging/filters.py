@@ -5,11 +5,25 @@ import numpy as np
 
 from spotcore.core.arrays import Array
 
-COARSE_SIGMA = 2.0
+COARSE_SIGMA = 2.0  # px; a shrunken copy keeps at least this much of a blur, so that enlarging it shows no blocks
+KERNEL_SIGMAS = 3.5  # beyond this a Gaussian is under 0.3% of its peak
+FAR_WEIGHT = 1e-4  # of a wider mean; it tells only where no known pixel is near
+FAR_SIGMAS = 12  # the reach of the wider mean, which bridges large gaps
 
 
 def blur(image: Array, sigma_x: float, sigma_y: float | None = None) -> Array:
-    """Gaussian smoothing. Wide ones run on a shrunken copy, so the cost does not grow with sigma."""
+    """Gaussian smoothing. Wide ones run on a shrunken copy, so the cost does not grow with sigma.
+
+    Parameters
+    ----------
+    image : ndarray of float32, rows x columns
+    sigma_x, sigma_y : float
+        In pixels. By default ``sigma_y`` is ``sigma_x``.
+
+    Returns
+    -------
+    ndarray, rows x columns
+    """
     sigma_y = sigma_x if sigma_y is None else sigma_y
     step_x, step_y = coarse_steps(sigma_x, sigma_y)
     if step_x == step_y == 1:
@@ -19,6 +33,7 @@ def blur(image: Array, sigma_x: float, sigma_y: float | None = None) -> Array:
 
 
 def coarse_steps(sigma_x: float, sigma_y: float) -> tuple[int, int]:
+    """How many pixels, across and down, can be taken as one before a blur with these sigmas."""
     return max(int(sigma_x / COARSE_SIGMA), 1), max(int(sigma_y / COARSE_SIGMA), 1)
 
 
@@ -29,12 +44,13 @@ def coarsen(image: Array, step_x: int, step_y: int) -> Array:
 
 
 def enlarge(small: Array, step_x: int, step_y: int, shape: tuple[int, ...]) -> Array:
+    """Undo `coarsen`, by linear interpolation, for an image of ``shape``."""
     size = small.shape[1] * step_x, small.shape[0] * step_y
     return cv2.resize(small, size, interpolation=cv2.INTER_LINEAR)[: shape[0], : shape[1]]
 
 
 def _gaussian(image: Array, sigma_x: float, sigma_y: float) -> Array:
-    size = (2 * int(3.5 * sigma_x + 0.5) + 1, 2 * int(3.5 * sigma_y + 0.5) + 1)
+    size = (2 * int(KERNEL_SIGMAS * sigma_x + 0.5) + 1, 2 * int(KERNEL_SIGMAS * sigma_y + 0.5) + 1)
     return cv2.GaussianBlur(image, size, sigmaX=sigma_x, sigmaY=sigma_y, borderType=cv2.BORDER_REFLECT)
 
 
@@ -46,6 +62,7 @@ def shrink(image: Array, step_x: int, step_y: int | None = None) -> Array:
 
 
 def grow(mask: Array, radius: float) -> Array:
+    """Widen a boolean mask by a disc of ``radius`` pixels."""
     side = 2 * round(radius) + 1
     disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (side, side))
     return cv2.dilate(mask.view(np.uint8), disc).view(bool)
@@ -58,8 +75,8 @@ def fill(image: Array, missing: Array, sigma: float) -> Array:
     known = (~missing).astype(np.float32)
     values = np.where(missing, np.float32(0), image)
     estimate = np.asarray(values.sum() / max(known.sum(), 1), np.float32)
-    for reach in (12 * sigma, sigma):
-        estimate = (blur(values, reach) + 1e-4 * estimate) / (blur(known, reach) + 1e-4)
+    for reach in (FAR_SIGMAS * sigma, sigma):
+        estimate = (blur(values, reach) + FAR_WEIGHT * estimate) / (blur(known, reach) + FAR_WEIGHT)
     return np.where(missing, estimate, image)
 
 
@@ -72,7 +89,7 @@ def local_maxima(image: Array, wanted: Array) -> tuple[Array, Array]:
 
 
 def magnitude(x: Array, y: Array) -> Array:
-    """OpenCV's own rounds differently depending on where in memory the arrays happen to lie."""
+    """The length of each (x, y). OpenCV's own rounds differently depending on where in memory the arrays lie."""
     return np.asarray(np.sqrt(x * x + y * y))
 
 
@@ -86,13 +103,13 @@ def curvatures(smooth: Array) -> tuple[Array, Array]:
 
 
 def nearest_pixels(xy: Array, shape: tuple[int, ...]) -> tuple[Array, Array]:
-    """Rows and columns."""
+    """The row and column of the pixel nearest to each of (n, 2) positions, within an image of ``shape``."""
     columns, rows = np.clip(np.rint(xy), 0, np.array(shape[::-1]) - 1).astype(int).T
     return rows, columns
 
 
 def at(image: Array, xy: Array) -> Array:
-    """The nearest pixel to each position."""
+    """The value of the pixel nearest to each of (n, 2) positions."""
     return np.asarray(image[nearest_pixels(xy, image.shape)])
 
 

@@ -9,13 +9,22 @@ from spotcore.core.arrays import Array
 
 @dataclass(frozen=True)
 class Frame:
-    """Each working pixel is the mean of ``binning`` squared pixels of a scan of ``scan_shape``."""
+    """How the pixels in which a scan is analysed lie on the scan.
+
+    Attributes
+    ----------
+    scan_shape : tuple of int
+        The scan's rows and columns.
+    binning : int
+        Each working pixel is the mean of a square of scan pixels with this side.
+    """
 
     scan_shape: tuple[int, int]
     binning: int = 1
 
     @property
     def shape(self) -> tuple[int, int]:
+        """The working rows and columns."""
         return self.scan_shape[0] // self.binning, self.scan_shape[1] // self.binning
 
     @property
@@ -24,7 +33,9 @@ class Frame:
         return self.to_scan(np.arange(self.shape[1])), self.to_scan(np.arange(self.shape[0]))
 
     def to_scan(self, xy: Array) -> Array:
+        """Positions in working pixels, as positions in the scan."""
         return np.asarray(xy * self.binning + (self.binning - 1) / 2)
 
     def from_scan(self, xy: Array) -> Array:
+        """Positions in the scan, as positions in working pixels."""
         return np.asarray((xy - (self.binning - 1) / 2) / self.binning)

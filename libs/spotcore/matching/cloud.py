@@ -5,10 +5,28 @@ from scipy.spatial import KDTree
 
 from spotcore.core.arrays import Array
 
-DENSITY_NEIGHBOURS = 14
+DENSITY_NEIGHBOURS = 14  # gives the local density to about a quarter, and still follows crowding
 
 
 class Cloud:
+    """A spot list, prepared for searching.
+
+    Parameters
+    ----------
+    xy : ndarray, shape (n, 2)
+        Distinct positions.
+
+    Attributes
+    ----------
+    tree : KDTree
+    neighbours : ndarray of int, shape (n, k)
+        The rows of each spot's nearest others, the nearest first.
+    density : ndarray, shape (n,)
+        Spots for each unit of area, around each spot.
+    spacing : float
+        The side of the square that a typical spot has to itself.
+    """
+
     def __init__(self, xy: Array) -> None:
         self.xy = xy
         self.tree = KDTree(xy)

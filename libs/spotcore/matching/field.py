@@ -1,4 +1,4 @@
-"""A smooth displacement field with honest uncertainty: a Gaussian process on cosine waves, learnt from the pairs."""
+"""A smooth displacement field with its uncertainty: a Gaussian process on cosine waves, learnt from the pairs."""
 
 from dataclasses import dataclass
 
@@ -8,31 +8,42 @@ from scipy.linalg import cholesky, lapack
 from spotcore.core.arrays import Array
 
 MARGIN = 0.15  # the waves live on a larger box, so that they are not forced level at its sides
-SHIFT_SD, STRETCH_SD, BEND_SD = 1.0, 0.12, 0.02  # expected sizes, as shares of the box
-BANDS = 7
+# The expected size of each part of a displacement, as a share of the box.
+SHIFT_SD = 1.0
+STRETCH_SD = 0.12
+BEND_SD = 0.02
+# The waves' expected variance is level up to this frequency, in half cycles over the box, and then falls by this power.
+CORNER_FREQUENCY = 2.5
+SPECTRUM_POWER = -2.7
+BANDS = 7  # of frequency; the variance of each is learnt from the pairs
 PRIOR_WEIGHT = 1.5  # in waves for each band
+LEAST_SIDE_SHARE = 0.2  # of the longer side; a thin box would get waves along one axis only
 
 
 class Waves:
-    """A shift, two slopes and the smoothest cosine waves over a box."""
+    """A shift, two slopes and the ``count`` smoothest cosine waves, over the box from ``low`` to ``high``."""
 
     def __init__(self, low: Array, high: Array, count: int) -> None:
-        sides = np.maximum(high - low, 0.2 * (high - low).max())
+        sides = np.maximum(high - low, LEAST_SIDE_SHARE * (high - low).max())
         self.size = float(sides.max())
-        self.centre, self.sides = (low + high) / 2, sides * (1 + 2 * MARGIN)
+        self.centre = (low + high) / 2
+        self.sides = sides * (1 + 2 * MARGIN)
         orders = np.indices((count, count)).reshape(2, -1).T[1:]
         frequency = np.hypot(*(orders * self.sides.max() / self.sides).T)
         smoothest = np.argsort(frequency, kind="stable")[:count]
-        self.orders, frequency = orders[smoothest], frequency[smoothest]
+        self.orders = orders[smoothest]
+        frequency = frequency[smoothest]
         self.band = np.minimum(BANDS * np.log(frequency) / np.log(frequency.max()), BANDS - 1).astype(int)
-        power = (1 + (frequency / 2.5) ** 2) ** -2.7
+        power = (1 + (frequency / CORNER_FREQUENCY) ** 2) ** SPECTRUM_POWER
         self.expected_sd = self.size * np.r_[SHIFT_SD, STRETCH_SD, STRETCH_SD, BEND_SD * np.sqrt(power)]
 
     def __call__(self, xy: Array) -> Array:
+        """The value of each at (n, 2) positions, shape (n, count + 3)."""
         phase = np.pi * ((xy - self.centre) / self.sides + 0.5)
         along_x, along_y = (np.cos(np.outer(np.arange(self.orders[:, a].max() + 1), phase[:, a])) for a in (0, 1))
         values = np.empty((len(self.expected_sd), len(xy)))
-        values[0], values[1:3] = 1, ((xy - self.centre) / self.size).T
+        values[0] = 1
+        values[1:3] = ((xy - self.centre) / self.size).T
         np.multiply(along_x[self.orders[:, 0]], along_y[self.orders[:, 1]], out=values[3:])
         return values.T
 
@@ -54,16 +65,17 @@ class Field:
         normal = (weighted.T @ weighted) * np.outer(prior_sd, prior_sd)
         normal[np.diag_indices_from(normal)] += 1
         root = lapack.dtrtri(cholesky(normal, lower=True, check_finite=False), lower=True)[0]
-        standard = root.T @ (root @ (prior_sd[:, None] * (basis.T @ (shifts * precision[:, None]))))
+        standardised = root.T @ (root @ (prior_sd[:, None] * (basis.T @ (shifts * precision[:, None]))))
         # MacKay's update: the power seen in a band, over the number of its waves that the data determine.
         determined = np.bincount(waves.band, 1 - np.einsum("ij,ij->j", root, root)[3:], BANDS) * shifts.shape[1]
-        seen = np.bincount(waves.band, (standard[3:] ** 2).sum(axis=1), BANDS) * power
+        observed_power = np.bincount(waves.band, (standardised[3:] ** 2).sum(axis=1), BANDS) * power
         # A band that the data say little about follows the smoother band before it.
-        learnt, fallback = np.empty(BANDS), 1.0
+        learnt = np.empty(BANDS)
+        fallback = 1.0
         for band in range(BANDS):
-            learnt[band] = (seen[band] + PRIOR_WEIGHT * fallback) / (determined[band] + PRIOR_WEIGHT)
+            learnt[band] = (observed_power[band] + PRIOR_WEIGHT * fallback) / (determined[band] + PRIOR_WEIGHT)
             fallback = min(learnt[band], 1.0)
-        return cls(standard * prior_sd[:, None], root * prior_sd, learnt)
+        return cls(standardised * prior_sd[:, None], root * prior_sd, learnt)
 
     def predict(self, basis: Array) -> tuple[Array, Array]:
         """The shift at each point, and its variance along one axis."""
@@ -73,5 +85,5 @@ class Field:
 
 def left_out(mean: Array, variance: Array, shifts: Array, precision: Array) -> tuple[Array, Array]:
     """What the field would predict at each point had that point's own pair not been used."""
-    kept = np.maximum(1 - variance * precision, 1e-4)
-    return shifts + (mean - shifts) / kept[:, None], variance / kept
+    from_others = np.maximum(1 - variance * precision, 1e-4)
+    return shifts + (mean - shifts) / from_others[:, None], variance / from_others

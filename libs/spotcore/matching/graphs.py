@@ -11,6 +11,21 @@ TOUCHING = 1 - 1e-9  # a point on the rim of an edge's empty region does not blo
 
 
 def neighbour_graph(xy: Array, graph: str, k: int) -> csr_array:
+    """Join each spot to its neighbours.
+
+    Parameters
+    ----------
+    xy : ndarray, shape (n, 2)
+        Distinct positions.
+    graph : {"nearest", "gabriel", "relative", "delaunay"}
+    k : int
+        The number of neighbours, for ``nearest``.
+
+    Returns
+    -------
+    csr_array of bool, shape (n, n)
+        Symmetric.
+    """
     tree = KDTree(xy)
     if graph == "nearest":
         others = tree.query(xy, min(k + 1, len(xy)))[1][:, 1:]

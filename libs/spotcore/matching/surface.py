@@ -7,34 +7,53 @@ from spotcore.matching.field import Field, Waves, left_out
 from spotcore.matching.pattern import Pattern
 from spotcore.matching.warp import Warp, grid_axes
 
-LEAST_AREA = 0.25
+LEAST_AREA = 0.25  # a warp that shrinks any area below this share is stiffened, well before it folds
+FIRST_JITTER = 0.15  # in spot sigmas: how far spots are at first taken to stray from a smooth warp
+LEAST_JITTER = 0.01  # in spot sigmas; keeps the weights finite for identical images
+MOST_SURPRISE = 25  # a squared distance in variances: a pair five standard deviations off is wrong
 
 
 class Surface:
     """Fits warps over one reference, and carries what it learns of their smoothness from one fit to the next."""
 
     def __init__(self, reference: Pattern, linear: Array) -> None:
-        shape, sigma = reference.frame.scan_shape, reference.sigma * reference.frame.binning
+        shape = reference.frame.scan_shape
+        sigma = reference.sigma * reference.frame.binning
         self.x, self.y = grid_axes(shape)
-        self.sigma, self.linear = sigma, linear
+        self.sigma = sigma
+        self.linear = linear
         self.waves = Waves(np.zeros(2), np.array(shape[::-1], float), int(np.clip(len(reference.peaks) / 2, 40, 320)))
         self.nodes = np.stack(np.meshgrid(self.x, self.y), axis=2).reshape(-1, 2)
         self.node_basis = self.waves(self.nodes)
         self.power: list[Array | None] = [None, None]
-        self.jitter = np.full(2, (0.15 * sigma) ** 2)  # how far spots stray from any smooth warp, squared
+        self.jitter = np.full(2, (FIRST_JITTER * sigma) ** 2)  # how far spots stray from any smooth warp, squared
 
     def fit(self, reference: Array, target: Array, variance: Array) -> Warp:
-        """``variance`` is (n, 2), along the reference's axes: a streak fixes one and leaves the other free."""
-        unturned = target @ np.linalg.inv(self.linear).T
-        origin = np.median(unturned - reference, axis=0)
-        shifts, basis = unturned - reference - origin, self.waves(reference)
+        """Fit a warp that does not fold.
+
+        Parameters
+        ----------
+        reference, target : ndarray, shape (n, 2)
+            The positions of the pairs, in each scan's pixels.
+        variance : ndarray, shape (n, 2)
+            Along the reference's axes: a streak fixes one and leaves the other free.
+
+        Returns
+        -------
+        Warp
+            Without a score.
+        """
+        on_reference_axes = target @ np.linalg.inv(self.linear).T
+        origin = np.median(on_reference_axes - reference, axis=0)
+        shifts = on_reference_axes - reference - origin
+        basis = self.waves(reference)
         fields, precisions = zip(
             *(self._robust(axis, basis, shifts, variance[:, axis]) for axis in (0, 1)), strict=True
         )
         for stiffness in 4.0 ** np.arange(1, 12):
-            moved, doubt = zip(*(field.predict(self.node_basis) for field in fields), strict=True)
+            moved, warp_variance = zip(*(field.predict(self.node_basis) for field in fields), strict=True)
             positions = (self.nodes + origin + np.hstack(moved)) @ self.linear.T
-            confidence = 1 - np.exp(-((self.sigma / 2) ** 2) / sum(doubt))
+            confidence = 1 - np.exp(-((self.sigma / 2) ** 2) / sum(warp_variance))
             shape = len(self.y), len(self.x)
             warp = Warp(self.x, self.y, positions.reshape(*shape, 2), confidence.reshape(shape), np.nan)
             if warp.least_area > LEAST_AREA:
@@ -51,13 +70,13 @@ class Surface:
         precision = 1 / (variance + self.jitter[axis])
         field = Field.fit(self.waves, basis, shift, precision, self.power[axis])
         self.power[axis] = field.power
-        mean, doubt = left_out(*field.predict(basis), shift, precision)
-        spread = doubt + variance + self.jitter[axis]
+        mean, warp_variance = left_out(*field.predict(basis), shift, precision)
+        spread = warp_variance + variance + self.jitter[axis]
         surprise = (mean - shift)[:, 0] ** 2 / spread
-        trust = np.minimum(5 / (3 + surprise), 1) * (surprise < 25)
-        say = trust / spread
+        trust = np.minimum(5 / (3 + surprise), 1) * (surprise < MOST_SURPRISE)
+        weight = trust / spread
         # Trust cuts the tails, which leaves a mean surprise of 0.8 when the jitter is right.
-        change = ((say * surprise).sum() + 1e-12) / (0.8 * say.sum() + 1e-12)
-        self.jitter[axis] = max(self.jitter[axis] * change**1.5, (0.01 * self.sigma) ** 2)
+        change = ((weight * surprise).sum() + 1e-12) / (0.8 * weight.sum() + 1e-12)
+        self.jitter[axis] = max(self.jitter[axis] * change**1.5, (LEAST_JITTER * self.sigma) ** 2)
         precision = trust / (variance + self.jitter[axis])
         return Field.fit(self.waves, basis, shift, precision, self.power[axis]), precision

@@ -10,9 +10,10 @@ from scipy.spatial.distance import cdist
 from spotcore.core.arrays import Array
 from spotcore.matching.cloud import Cloud
 from spotcore.matching.grow import Matches, grow
-from spotcore.matching.seeds import Ballot, Seed
+from spotcore.matching.seeds import SAME_PLACE, Ballot, Seed
 
-MOST_SEEDS, MOST_REPAIRS = 6, 4
+MOST_SEEDS = 6  # that are grown; it bounds the time spent on unrelated lists
+MOST_REPAIRS = 4  # new seeds that are sought where the warp seems lost
 SHORT = 150  # in a list this short, further footholds are cheap to try
 CONVINCING = 0.15  # evidence for each spot of a long list, at which no other foothold is tried
 
@@ -30,8 +31,7 @@ def vote_and_grow(reference: Cloud, target: Cloud) -> Matches | None:
             best = matches
         if len(best.reference) == size or (size > SHORT and best.evidence > CONVINCING * size + 20):
             break
-    # A flexible warp finds a few pairs anywhere.
-    return _repaired(ballot, best) if best and best.evidence > min(size, 25 + 0.03 * size) else None
+    chance_evidence = min(size, CHANCE_EVIDENCE + CHANCE_EVIDENCE_PER_SPOT * size)    return _repaired(ballot, best) if best and best.evidence > chance_evidence else None
 
 
 def _repaired(ballot: Ballot, matches: Matches) -> Matches:
@@ -46,7 +46,7 @@ def _repaired(ballot: Ballot, matches: Matches) -> Matches:
         if seed is None:
             continue
         moved = np.hypot(*(ballot.target.xy[seed.target] - matches.expected[seed.reference]).T)
-        disputed = seed.reference[moved > 0.4 * ballot.target.spacing]
+        disputed = seed.reference[moved > SAME_PLACE * ballot.target.spacing]
         if len(disputed) < 4:
             continue
         doubted = np.r_[seed.reference, reference.neighbours[np.r_[astray, disputed]].ravel()]

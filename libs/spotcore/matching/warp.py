@@ -21,6 +21,10 @@ WARP_FORMAT = Format("spotcore-warp", 1)
 LANDMARK_COLUMNS = ["x", "y", "target_x", "target_y"]
 NO_LANDMARKS = np.zeros((0, 4))
 GRID_CELLS = 56  # along the longer side
+UPRIGHT_DEGREES = 5  # a gel laid on a scanner by hand is turned this much, so less is not reported
+LONGEST_STEP_CELLS = 4  # of the inverse's search; a longer step could overshoot where the warp bends
+MOST_INVERSE_STEPS = 50  # a bound; Newton's method needs a few
+SETTLED_PX = 1e-6  # a step of the inverse that ends the search
 
 
 def grid_axes(shape: tuple[int, ...]) -> tuple[Array, Array]:
@@ -31,19 +35,47 @@ def grid_axes(shape: tuple[int, ...]) -> tuple[Array, Array]:
 
 @dataclass(frozen=True, eq=False)
 class Warp:
-    """``warp(xy)`` takes (n, 2) positions on the reference to the target. Past the reference it goes on straight."""
+    """A smooth map from positions on a reference gel to those on a target. `align_gels` makes one.
+
+    Call it with (n, 2) positions, in the reference scan's pixels. It is a bicubic spline through a grid of nodes,
+    and goes on straight past the reference's edges.
+
+    Attributes
+    ----------
+    x, y : ndarray
+        The nodes' positions on the reference, rising.
+    positions : ndarray, shape (len(y), len(x), 2)
+        Where each node lies on the target.
+    confidences : ndarray, shape (len(y), len(x))
+        The `confidence` at each node.
+    score : float
+        The median correlation of the two images around the reference's spots.
+
+    Examples
+    --------
+    >>> import spotcore
+    >>> unmoved = spotcore.Warp.identity((100, 200))
+    >>> warp = unmoved.at(unmoved.positions + [5, -2])
+    >>> warp([[10, 20]]).round().tolist()
+    [[15.0, 18.0]]
+    >>> warp.inverse([[15, 18]]).round().tolist()
+    [[10.0, 20.0]]
+    >>> warp.orientation
+    'upright'
+    """
 
     x: Array
     y: Array
-    positions: Array  # (y, x, 2): where each node lies on the target
-    confidences: Array  # (y, x)
-    score: float  # the median correlation of the two images around their spots
+    positions: Array
+    confidences: Array
+    score: float
 
     def __post_init__(self) -> None:
         # Sums round by the order in memory, and a warp that was saved or sent must give the same numbers.
         object.__setattr__(self, "positions", np.ascontiguousarray(self.positions, float))
 
     def __call__(self, xy: ArrayLike) -> Array:
+        """Take (n, 2) positions on the reference to the target."""
         points = _points(xy)
         inside = self._clamped(points)
         on_edge = np.stack([spline.ev(inside[:, 1], inside[:, 0]) for spline in self._splines], axis=1)
@@ -54,12 +86,13 @@ class Warp:
         wanted = _points(xy)
         points = np.tile([self.x.mean(), self.y.mean()], (len(wanted), 1))
         points += (wanted - self(points)) @ np.linalg.inv(self.linear).T
-        for _ in range(50):
+        for _ in range(MOST_INVERSE_STEPS):
             stop_if_abandoned()
             misses = (wanted - self(points))[..., None]
             step = np.linalg.solve(self.jacobian(points) + 1e-12 * self.linear, misses)[..., 0]
-            points += np.clip(step, -4 * np.ptp(self.x[:2]), 4 * np.ptp(self.x[:2]))
-            if not (np.abs(step) > 1e-6).any():
+            longest = LONGEST_STEP_CELLS * np.ptp(self.x[:2])
+            points += np.clip(step, -longest, longest)
+            if not (np.abs(step) > SETTLED_PX).any():
                 break
         return points
 
@@ -101,6 +134,7 @@ class Warp:
 
     @property
     def mirrored(self) -> bool:
+        """Whether the target is a mirror image of the reference."""
         return bool(np.linalg.det(self.linear) < 0)
 
     @property
@@ -111,9 +145,14 @@ class Warp:
 
     @property
     def orientation(self) -> str:
+        """How the target lies, in words, such as "mirrored and turned by 90 degrees clockwise"."""
         degrees = round(self.degrees)
-        turn = "180 degrees" if abs(degrees) > 175 else f"{abs(degrees)} degrees {'anti' * (degrees < 0)}clockwise"
-        words = ["mirrored"] * self.mirrored + [f"turned by {turn}"] * (abs(degrees) > 5)
+        words = ["mirrored"] if self.mirrored else []
+        if abs(degrees) > 180 - UPRIGHT_DEGREES:
+            words.append("turned by 180 degrees")
+        elif abs(degrees) > UPRIGHT_DEGREES:
+            direction = "anticlockwise" if degrees < 0 else "clockwise"
+            words.append(f"turned by {abs(degrees)} degrees {direction}")
         return " and ".join(words) or "upright"
 
     @property
@@ -126,11 +165,13 @@ class Warp:
         return float((areas / np.linalg.det(self.linear)).min())
 
     def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+        """Write the warp as an .npz file. One that exists is replaced only with ``overwrite``."""
         with whole_file(Path(path), overwrite=overwrite) as draft:
             WARP_FORMAT.write_arrays(draft, asdict(self))
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Warp":
+        """Read a file that `save` wrote."""
         stored = WARP_FORMAT.read_arrays(Path(path))
         with WARP_FORMAT.understood(Path(path)):
             warp = cls(stored["x"], stored["y"], stored["positions"], stored["confidences"], float(stored["score"]))
@@ -139,6 +180,7 @@ class Warp:
 
     @classmethod
     def identity(cls, shape: tuple[int, ...]) -> "Warp":
+        """The warp that moves nothing, for a reference of these rows and columns."""
         x, y = grid_axes(shape)
         return cls(x, y, np.stack(np.meshgrid(x, y), axis=2), np.ones((len(y), len(x))), 1.0)
 

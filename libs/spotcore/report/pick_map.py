@@ -15,9 +15,11 @@ from spotcore.report.pictures import darkness, grey_picture
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-DPI = 300
+DPI = 300  # as office printers have
 MM_PER_INCH = 25.4
-MARGIN_MM, FOOT_MM, BAR_MM = 5, 16, 50
+MARGIN_MM = 5  # that printers leave blank
+FOOT_MM = 16  # below the gel, for the scale bar and the key
+BAR_MM = 50  # long enough for a ruler to show a print that was scaled by 2%
 LEAST_WIDTH_MM = 120  # that the key needs
 FONT_POINTS = 5.5
 # The font is monospaced, so a label's size follows from its length: a character's box, in millimetres.
@@ -66,6 +68,7 @@ def pick_map_pages(signal: Array, pixel_mm: Array, picks: pd.DataFrame, plug_mm:
 def _with_room(
     markers: pd.DataFrame, spots: pd.DataFrame, plug_mm: float, bounds: Array
 ) -> Iterator[tuple[pd.DataFrame, Labels]]:
+    """The picks and labels of each page: the spots are halved until all their labels fit."""
     marked = pd.concat([markers, spots])
     sizes = np.c_[marked["label"].map(len), np.ones(len(marked))] * CHARACTER_MM
     labels = place_labels(marked[["x_mm", "y_mm"]].to_numpy(float), plug_mm / 2, sizes, bounds)

@@ -14,22 +14,26 @@ from biorad1sc_reader import Reader
 from spotcore.core.errors import ScanError
 from spotcore.scans.stored import EXPORT, MAX_PLANES, StoredImage
 
-LENGTH = re.compile(rb"Content-Length: (\d+)\r?\n((?:[^\r\n]+\r?\n)*)\r?\n")
+MIME_PART = re.compile(rb"Content-Length: (\d+)\r?\n((?:[^\r\n]+\r?\n)*)\r?\n")
 END_OF_BLOCK = 0
 SQUARE_ROOT = "1"  # the mode of an imported .gel
+LONGEST_SIDE_MM = 1e4  # a longer side is no measurement
 
 
 class QuantityOneReader:
+    """The `ScanReader` for .1sc files."""
+
     def accepts(self, head: bytes) -> bool:
         return b"Bio-Rad Scan File" in head[:200]
 
     def shape(self, path: Path) -> tuple[int, int]:
-        header = _Guarded(str(path)).header()
+        header = _CheckedReader(str(path)).header()
         return header["nypix"], header["nxpix"]
 
     def read(self, path: Path) -> StoredImage:
-        file = _Guarded(str(path))
-        header, (width, height, pixels) = file.header(), file.get_img_data()
+        file = _CheckedReader(str(path))
+        header = file.header()
+        width, height, pixels = file.get_img_data()
         if header["bytes_per_pix"] != 2:
             raise ScanError(path, "its pixels are not 16 bits deep", EXPORT)
         return StoredImage(
@@ -44,10 +48,10 @@ class QuantityOneReader:
 def _pixel_um(side: int, pixels: int) -> float | None:
     """The library gives the bits of the image's side, a float in millimetres, as a whole number."""
     (side_mm,) = struct.unpack("<f", struct.pack("<I", side))
-    return 1000 * side_mm / pixels if 0 < side_mm < 1e4 else None
+    return 1000 * side_mm / pixels if 0 < side_mm < LONGEST_SIDE_MM else None
 
 
-class _Guarded(Reader):  # type: ignore[misc]
+class _CheckedReader(Reader):  # type: ignore[misc]
     def header(self) -> dict[str, Any]:
         return {region["label"]: region["data"] for region in self.get_metadata_compact()["Scan Header"]["SCN"]}
 
@@ -60,6 +64,8 @@ class _Guarded(Reader):  # type: ignore[misc]
 
 
 class ImageLabReader:
+    """The `ScanReader` for .scn files, which are MIME messages of XML headers and raw pixels."""
+
     def accepts(self, head: bytes) -> bool:
         return head.startswith(b"MIME-Version") and b"Image Lab" in head
 
@@ -84,7 +90,7 @@ def _scans(path: Path) -> list[tuple[ElementTree.Element, tuple[int, int]]]:
 def _parts(content: mmap.mmap) -> Iterator[tuple[bytes, int, int]]:
     """By their stated lengths: a mail parser would search the pixels for line ends and boundaries."""
     place = 0
-    while found := LENGTH.search(content, place):
+    while found := MIME_PART.search(content, place):
         yield found[2], found.end(), int(found[1])
         if (place := found.end() + int(found[1])) > len(content):
             raise EOFError("the file ends before its last part does")
@@ -99,10 +105,13 @@ def _shape(header: ElementTree.Element) -> tuple[int, int]:
 
 
 def _image(path: Path, header: ElementTree.Element, start: int, length: int) -> StoredImage:
-    shape, size, imported = _shape(header), _attributes(header, "size_mm"), _attributes(header, "scaler/moldyn")
+    shape = _shape(header)
+    size = _attributes(header, "size_mm")
+    imported = _attributes(header, "scaler/moldyn")
     if header.find("scaler/*") is not None and imported.get("mode") != SQUARE_ROOT:
         raise ScanError(path, "its values are scaled in a way that is not known", "Use the scanner's own file.")
-    depth, order = length // (shape[0] * shape[1]), ">" if header.findtext("endian") == "big" else "<"
+    depth = length // (shape[0] * shape[1])
+    order = ">" if header.findtext("endian") == "big" else "<"
     pixels = np.fromfile(path, f"{order}u{depth}", length // depth, offset=start).reshape(shape)
     return StoredImage(
         pixels.astype(f"u{depth}"),

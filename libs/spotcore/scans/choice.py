@@ -13,38 +13,63 @@ from spotcore.scans.stain import Response, Stain
 def choose_responses(
     paths: Sequence[Path], stains: Sequence[str], checks: Sequence[ScanCheck], given: Response | None
 ) -> list[Response]:
-    """A scan's own stain, if not empty, else the one given for the run, else the one that most scans suggest."""
-    looks = [None if own else check.likely_stain for own, check in zip(stains, checks, strict=True)]
-    common, odd = majority_stain(looks)
-    for place in odd:
+    """Decide how the stored values of each scan of a run become signal.
+
+    Parameters
+    ----------
+    paths : sequence of Path
+        The scans.
+    stains : sequence of str
+        The stain that the sample sheet states for each, or "". It comes first.
+    checks : sequence of ScanCheck
+        What each scan looks like. The stain that most suggest comes last.
+    given : Stain or Calibration, optional
+        The user's choice for the whole run.
+
+    Returns
+    -------
+    list of Stain or Calibration
+
+    Raises
+    ------
+    ScanError
+        If a scan with no stated stain has dark spots where most have bright ones, or the reverse.
+    """
+    suggested = [None if stated else check.likely_stain for stated, check in zip(stains, checks, strict=True)]
+    common, opposite = majority_stain(suggested)
+    if opposite:
         remedy = "Export it as the others were, or give its stain in a sheet's 'stain' column."
-        raise odd_one_out(paths[place], looks[place], remedy)
-    return [Stain.named(own) if own else given or common or Stain.FLUORESCENT for own in stains]
+        raise odd_one_out(paths[opposite[0]], suggested[opposite[0]], remedy)
+    return [Stain.named(stated) if stated else given or common or Stain.FLUORESCENT for stated in stains]
 
 
-def majority_stain(looks: Sequence[Stain | None]) -> tuple[Stain | None, list[int]]:
+def majority_stain(suggested: Sequence[Stain | None]) -> tuple[Stain | None, list[int]]:
     """The stain that most scans suggest, and the places of those whose spots are the other way round."""
-    dark = Counter(stain.dark_spots for stain in looks if stain)
+    dark = Counter(stain.dark_spots for stain in suggested if stain)
     usual_dark = dark[True] > dark[False]
-    votes = Counter(sorted(stain for stain in looks if stain and stain.dark_spots == usual_dark))
-    odd = [place for place, stain in enumerate(looks) if stain and stain.dark_spots != usual_dark]
-    return votes.most_common(1)[0][0] if votes else None, odd
+    votes = Counter(sorted(stain for stain in suggested if stain and stain.dark_spots == usual_dark))
+    opposite = [place for place, stain in enumerate(suggested) if stain and stain.dark_spots != usual_dark]
+    return votes.most_common(1)[0][0] if votes else None, opposite
 
 
-def odd_one_out(path: Path, looks: Stain | None, remedy: str) -> ScanError:
-    return ScanError(path, f"its spots are {_polarity(looks)}, but those of the other scans are not", remedy)
+def odd_one_out(path: Path, suggested: Stain | None, remedy: str) -> ScanError:
+    """The error for a scan whose spots are dark where the others' are bright, or the reverse."""
+    return ScanError(path, f"its spots are {_polarity(suggested)}, but those of the other scans are not", remedy)
 
 
 def polarity_findings(names: Sequence[str], checks: Sequence[ScanCheck], used: Sequence[Response]) -> Iterator[Finding]:
-    for looks in (Stain.FLUORESCENT, Stain.ABSORBING):
-        odd = tuple(
+    """Name the scans that look the opposite of how the user had them read."""
+    for apparent in (Stain.FLUORESCENT, Stain.ABSORBING):
+        misread = tuple(
             name
             for name, check, response in zip(names, checks, used, strict=True)
-            if check.likely_stain and check.likely_stain.dark_spots == looks.dark_spots != response.dark_spots
+            if check.likely_stain and check.likely_stain.dark_spots == apparent.dark_spots != response.dark_spots
         )
-        if odd:
-            yield Finding(f"The spots look {_polarity(looks)}, but were read the other way round, as asked.", odd)
+        if misread:
+            yield Finding(
+                f"The spots look {_polarity(apparent)}, but were read the other way round, as asked.", misread
+            )
 
 
-def _polarity(stain: Stain | None) -> str:
-    return "dark" if stain and stain.dark_spots else "bright"
+def _polarity(suggested: Stain | None) -> str:
+    return "dark" if suggested and suggested.dark_spots else "bright"

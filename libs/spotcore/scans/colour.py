@@ -13,7 +13,8 @@ from spotcore.core.errors import InputError, ScanError
 from spotcore.scans.damage import mask_damage
 from spotcore.scans.stored import COLOURS, StoredImage, is_colour, read_planes
 
-GROUND_CELLS, GROUND_WINDOW = 48, 11  # the ground is a median over a quarter of the shorter side
+GROUND_CELLS = 48  # along the shorter side; the ground is smooth, so it is found on a shrunken copy
+GROUND_WINDOW = 11  # cells: a median over a quarter of the shorter side
 LEAST_CONTRAST = 0.02  # of the strongest colour's: with less, a colour holds no more than rounding
 OWN_CONTRAST = 0.3  # of the strongest colour's: with more, a colour that shows another pattern is another dye
 ALIKE = 0.7  # the least correlation between two colours of one stain
@@ -22,7 +23,7 @@ DYE_SCATTER = 0.1  # of the ratio of two colours from spot to spot; one dye has 
 CUT_GROUND_SHARE = 0.1  # of the pixels at the no-signal end of the range, from which faint spots are cut short
 NEAR_CEILING = 0.9  # of a colour's range; above it, a pixel may be clipped, as the ground varies
 CLEAR_OF_CUT = 0.02  # of a colour's span: above this, noise no longer reaches the cut
-LEVEL_BINS = 24
+LEVEL_BINS = 24  # of height, in which two colours are compared
 FULL_BIN_PX = 100  # from which a level's mean counts in full
 FADE_SHARE = 0.4  # of a colour's trusted range, over which it gives way to the others
 LOSSY_WEIGHT = 0.01  # of a weaker colour in a JPEG
@@ -134,11 +135,13 @@ class ColourSignal:
 
     @property
     def noise(self) -> float:
+        """The mean size of a second difference along the rows, which is proportional to the noise."""
         rows = self.heights[:: max(len(self.heights) // 100, 1)]
         return max(float(np.abs(np.diff(rows, 2)).mean()), 1e-30)
 
     @property
     def fading(self) -> Array | float:
+        """The weight of each pixel: 1 for faint ones, falling to 0 at the trusted height."""
         if np.isinf(self.trusted):
             return 1.0
         return np.asarray(((self.trusted - self.heights) / max(FADE_SHARE * self.trusted, 1e-30)).clip(0, 1))
@@ -200,8 +203,10 @@ def _gain(first: ColourSignal, colour: ColourSignal) -> float:
         return _curve(first, colour)[0]
     # How far the ground lies beyond the range is unknown, so the slopes of the flanks are compared.
     shared = _in_range(first, colour)
-    own, other = (cv2.Sobel(heights, -1, 1, 0)[shared].astype(float) for heights in (colour.heights, first.heights))
-    return float(own @ other / max(other @ other, 1e-30))
+    slopes, first_slopes = (
+        cv2.Sobel(heights, -1, 1, 0)[shared].astype(float) for heights in (colour.heights, first.heights)
+    )
+    return float(slopes @ first_slopes / max(first_slopes @ first_slopes, 1e-30))
 
 
 def _in_range(source: ColourSignal, target: ColourSignal) -> Array:
@@ -220,7 +225,8 @@ def _joined(colour: ColourSignal, gain: float, linear: ColourSignal, linear_gain
     heights = colour.heights / gain
     shared = _in_range(linear, colour).astype(np.float32)
     gaps = (linear.heights / linear_gain - heights) * shared
-    window = (max(min(heights.shape) // GROUND_WINDOW, 1),) * 2
+    side = max(min(heights.shape) // GROUND_WINDOW, 1)
+    window = (side, side)
     prior = 1 / np.prod(window)  # one pixel's worth of the mean gap, for where there is no flank
     mean_gap = gaps.sum() / max(shared.sum(), 1)
     return np.asarray(heights + (cv2.blur(gaps, window) + prior * mean_gap) / (cv2.blur(shared, window) + prior))

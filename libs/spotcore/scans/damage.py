@@ -12,14 +12,16 @@ from spotcore.scans.stored import LARGEST, StoredImage
 
 RUN_PX = 16  # files are written row by row, so the unit that is judged is a short run along a row
 LEAST_WIDTH_PX = 32  # anything narrower could be a speck or the clipped top of a spot
-LEAST_AREA_PX = 256
+LEAST_AREA_PX = 256  # and so could anything smaller
 QUIET_QUANTILE = 0.15  # of the runs' roughness: the scan's own noise, even if most of the file is garbled
 # Garbled is far rougher than the scan's noise, and spans much of its range; a label's paper does only the first.
-GARBLED_NOISES, GARBLED_RANGE_SHARE = 6.0, 0.1
+GARBLED_NOISES = 6.0
+GARBLED_RANGE_SHARE = 0.1
 # Where a ground is partly clipped, the quiet runs understate the noise, so the file's range sets a floor too.
 GARBLED_SCALE_SHARE = 0.07
 SWAPPED_NOISES = 100.0  # swapping bytes multiplies noise by 256, however small the range
-WHITE_LAG_PX, WHITE_RATIO = 4, 1.4  # in noise, pixels this far apart differ hardly more than neighbours
+WHITE_LAG_PX = 4  # in white noise, pixels this far apart differ hardly more than neighbours:
+WHITE_RATIO = 1.4  # at most this many times as much
 WHITE_SHARE = 0.5  # of the runs of a garbled stretch, at least
 LEAST_GARBLED_ROWS = 12  # unless it crosses the image; a row of small array spots is lower
 SLACK_ROWS = 3  # that may fail the test by chance, at a garbled stretch's ends or within it
@@ -29,13 +31,16 @@ STRAY_SHARE = 0.03  # of the pixels around a blank that may have its value
 MARGIN_SHARE = 0.05  # of a side: a blank within it that is level with the ground is the scan's border
 THINNEST_PX = 4  # of a blank that does not cross the image; thinner ones are clipped lines
 FLOAT_RANGE = 1e5  # times a float image's median, beyond which values are alike here
-MOST_FILL_VALUES = 3
+MOST_FILL_VALUES = 3  # that are tried, the commonest first; each takes a pass over the image
 LEAST_REPEATED_ROWS = 8  # enlarging an image repeats each row fewer times
 MOST_NAMED = 4  # stretches in a message
+CROSSING_SHARE = 0.9  # of the width, from which a stretch counts as whole rows
+MOST_STRAY_REPEATS = 0.1  # the share of the other rows that repeat, above which the image was enlarged
+MOST_STALLED_SHARE = 0.8  # of the rows, above which the image was drawn
 
 
 @dataclass(frozen=True)
-class _Usual:
+class _ScanLevels:
     """What most of a scan is like, in grey levels."""
 
     noise: float  # the mean step between neighbours
@@ -68,7 +73,7 @@ def mask_damage(image: StoredImage) -> StoredImage:
         return image
     noise = float(np.quantile(sample[sample > 0], QUIET_QUANTILE))
     low, ground, high = np.quantile(thinned(levels, 20_000).astype(float), [0.001, 0.5, 0.999])
-    usual = _Usual(noise, ground, high - low, image.lossy, 0.0 if values.dtype.kind == "f" else image.full_scale)
+    usual = _ScanLevels(noise, ground, high - low, image.lossy, 0.0 if values.dtype.kind == "f" else image.full_scale)
     masks = [*_garbled(levels, roughness, usual), *_blank(levels, roughness, usual), *_repeated(levels, roughness)]
     if not masks:
         return image
@@ -118,7 +123,7 @@ def _run_means(image: Array) -> Array:
     return np.asarray(np.einsum("yrx->yr", whole, dtype=np.float32) / RUN_PX)
 
 
-def _garbled(levels: Array, roughness: Array, usual: _Usual) -> Iterator[Array]:
+def _garbled(levels: Array, roughness: Array, usual: _ScanLevels) -> Iterator[Array]:
     """Far rougher than the scan's noise; and either white noise, or smooth once its bytes are swapped back."""
     least = max(GARBLED_NOISES * usual.noise, GARBLED_RANGE_SHARE * usual.span, GARBLED_SCALE_SHARE * usual.full_scale)
     rough = roughness > (min(least, SWAPPED_NOISES * usual.noise) if levels.dtype == np.uint16 else least)
@@ -135,15 +140,17 @@ def _garbled(levels: Array, roughness: Array, usual: _Usual) -> Iterator[Array]:
         block = levels[rows, columns].astype(np.float32)
         farther = _run_means(np.abs(block - levels[rows][:, np.abs(columns - WHITE_LAG_PX)]))
         above = _run_means(np.abs(block - levels[np.abs(np.arange(top, top + height) - 1)][:, columns]))
-        own = labels[rows, runs] == label
+        in_region = labels[rows, runs] == label
         # A line or an edge that runs down the image is rough along the rows only.
-        white = own & (farther < WHITE_RATIO * roughness[rows, runs]) & (WHITE_RATIO * above > roughness[rows, runs])
+        white = (
+            in_region & (farther < WHITE_RATIO * roughness[rows, runs]) & (WHITE_RATIO * above > roughness[rows, runs])
+        )
         white &= roughness[rows, runs] > least
         if levels.dtype == np.uint16:
             restored = levels[rows, columns].byteswap().astype(np.float32)
             steps = _run_means(np.abs(np.diff(restored, append=restored[:, -1:])))
-            white |= own & (GARBLED_NOISES * steps < roughness[rows, runs])
-        for stretch in _white_stretches(white, own, roughness.shape[1]):
+            white |= in_region & (GARBLED_NOISES * steps < roughness[rows, runs])
+        for stretch in _white_stretches(white, in_region, roughness.shape[1]):
             damaged = np.zeros(roughness.shape, np.uint8) if damaged is None else damaged
             damaged[rows, runs] |= stretch
     if damaged is not None:
@@ -160,7 +167,7 @@ def _white_stretches(white: Array, rough: Array, runs_across: int) -> Iterator[A
         first, last = loose.start + np.flatnonzero(mostly_white[loose])[[0, -1]]
         rows = slice(first, last + 1)
         columns = rough[rows].mean(axis=0) >= 0.5
-        is_large = last - first + 1 >= LEAST_GARBLED_ROWS or columns.sum() >= 0.9 * runs_across
+        is_large = last - first + 1 >= LEAST_GARBLED_ROWS or columns.sum() >= CROSSING_SHARE * runs_across
         if is_large and columns.sum() * RUN_PX >= LEAST_WIDTH_PX and white[rows, columns].mean() >= WHITE_SHARE:
             stretch = np.zeros_like(rough)
             stretch[loose] = rough[loose]
@@ -168,7 +175,7 @@ def _white_stretches(white: Array, rough: Array, runs_across: int) -> Iterator[A
             yield stretch
 
 
-def _blank(levels: Array, roughness: Array, usual: _Usual) -> Iterator[Array]:
+def _blank(levels: Array, roughness: Array, usual: _ScanLevels) -> Iterator[Array]:
     """One value, within a straight outline at which the image stops abruptly."""
     flat = roughness == 0
     firsts = levels[:, : roughness.shape[1] * RUN_PX : RUN_PX]
@@ -181,7 +188,7 @@ def _blank(levels: Array, roughness: Array, usual: _Usual) -> Iterator[Array]:
             yield from _filled_with(levels, float(fills[place]), usual)
 
 
-def _filled_with(levels: Array, fill: float, usual: _Usual) -> Iterator[Array]:
+def _filled_with(levels: Array, fill: float, usual: _ScanLevels) -> Iterator[Array]:
     same = (levels == levels.dtype.type(fill)).view(np.uint8)
     across: Array = cv2.morphologyEx(same, cv2.MORPH_OPEN, np.ones((1, LEAST_WIDTH_PX - 1), np.uint8))
     across |= same.min(axis=0)
@@ -216,7 +223,7 @@ def _filled_with(levels: Array, fill: float, usual: _Usual) -> Iterator[Array]:
         yield damaged
 
 
-def _is_abrupt(rim: Array, fill: float, usual: _Usual, *, blocky: bool) -> bool:
+def _is_abrupt(rim: Array, fill: float, usual: _ScanLevels, *, blocky: bool) -> bool:
     """Whether the pixels around a blank are noisy, or else far from its value. ``blocky`` noise is no sign."""
     if rim.size < 2 or np.ptp(rim) == 0:
         return False
@@ -242,9 +249,9 @@ def _is_straight(corners: Array, shape: tuple[int, ...]) -> bool:
 
 def _repeated(levels: Array, roughness: Array) -> Iterator[Array]:
     """A scanner that stalls writes one row again and again, noise and all."""
-    again = np.r_[False, (roughness[1:] == roughness[:-1]).all(axis=1)]
-    again[again] = (roughness[again] > 0).mean(axis=1) > 0.5
-    rows = ndimage.binary_opening(again, np.ones(LEAST_REPEATED_ROWS - 1, bool))
+    is_repeat = np.r_[False, (roughness[1:] == roughness[:-1]).all(axis=1)]
+    is_repeat[is_repeat] = (roughness[is_repeat] > 0).mean(axis=1) > 0.5
+    rows = ndimage.binary_opening(is_repeat, np.ones(LEAST_REPEATED_ROWS - 1, bool))
     # Where most rows are repeated, the image was enlarged or drawn.
-    if rows.any() and again[~rows].mean() < 0.1 and rows.mean() < 0.8:
+    if rows.any() and is_repeat[~rows].mean() < MOST_STRAY_REPEATS and rows.mean() < MOST_STALLED_SHARE:
         yield np.repeat(rows[:, None], levels.shape[1], axis=1)

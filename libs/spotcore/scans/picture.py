@@ -17,6 +17,8 @@ FORMATS: dict[bytes, type[ImageFile.ImageFile]] = {
 
 
 class PictureReader:
+    """The `ScanReader` for PNG, JPEG and GIF files."""
+
     def accepts(self, head: bytes) -> bool:
         return head[:3] in FORMATS
 
@@ -30,11 +32,12 @@ class PictureReader:
                 pixels = imagecodecs.png_decode(path.read_bytes())  # Pillow cuts 16-bit colour to 8 bits
             else:
                 pixels = np.asarray(image if image.mode in ("L", "RGB") else image.convert("RGB"))
+            dpi_x, dpi_y = image.info.get("dpi", (0, 0))
             stored = StoredImage(
                 pixels,
                 8 * pixels.itemsize,
-                pixel_size_um=pixel_size_um(float(image.info.get("dpi", (0, 0))[0])),
-                pixel_height_um=pixel_size_um(float(image.info.get("dpi", (0, 0))[1])),
+                pixel_size_um=pixel_size_um(float(dpi_x)),
+                pixel_height_um=pixel_size_um(float(dpi_y)),
                 lossy=image.format == "JPEG",
             )
         return colours(stored)

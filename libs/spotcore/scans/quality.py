@@ -17,28 +17,57 @@ from spotcore.scans.scan import Scan, colours_read
 from spotcore.scans.stain import Response, Stain, likely_stain
 from spotcore.scans.stored import COLOURS
 
-FEW_LEVELS = 100
-LOW_RANGE_SHARE = 0.05
-SIZE_TOLERANCE = 0.2
+FEW_LEVELS = 100  # grey levels; with fewer, faint spots are only a step or two high
+LOW_RANGE_SHARE = 0.05  # of the full scale; more gain would lift faint spots out of the scanner's noise
+SIZE_TOLERANCE = 0.2  # the log of a scan's area over the median; cropping by hand changes it less
 
 
 @dataclass(frozen=True)
 class ScanCheck:
+    """What is known of a scan's file before it is analysed.
+
+    Attributes
+    ----------
+    sha256 : str
+        Of the file.
+    pixels_sha256 : str
+        Of its values: the same for one scan saved in two lossless formats.
+    shape : tuple of int
+        Rows and columns.
+    bits, levels : int
+        The stated depth, and the number of grey levels in use.
+    range_share : float
+        The share of the full scale in use.
+    pixel_size_um, pixel_height_um : float or None
+        The width and height of a pixel, in micrometres.
+    lossy : bool
+        Whether its compression changed the values.
+    likely_stain : Stain or None
+        None if it shows no clear spots.
+    colours : tuple of str
+        Those that show the stain, the strongest first; none for a grey scan.
+    damage : str
+        Where it is garbled or blank, in words.
+    damaged_share : float
+        The share of the pixels that are.
+    """
+
     sha256: str
-    pixels_sha256: str  # the same for one scan saved in two lossless formats
+    pixels_sha256: str
     shape: tuple[int, int]
     bits: int
     levels: int
-    range_share: float  # of the full scale
-    pixel_size_um: float | None  # the width of a pixel
+    range_share: float
+    pixel_size_um: float | None
     lossy: bool
     likely_stain: Stain | None
     pixel_height_um: float | None = None
-    colours: tuple[str, ...] = ()  # those that show the stain, the strongest first; none of a grey scan
-    damage: str = ""  # where it is garbled or blank, in words
-    damaged_share: float = 0.0  # of the pixels
+    colours: tuple[str, ...] = ()
+    damage: str = ""
+    damaged_share: float = 0.0
 
     def colours_read(self, response: Response | None) -> tuple[str, ...]:
+        """The colours that are read with this stain or calibration."""
         return self.colours[: colours_read(len(self.colours), response)]
 
 
@@ -49,18 +78,20 @@ def check_scan(path: Path, colour: str | None = None) -> ScanCheck:
     stored = planes[0]
     values = stored.values
     if values.dtype.kind == "u" and values.itemsize <= 2:
-        used, content = np.flatnonzero(np.bincount(values.ravel())), values.astype("<u2")
+        used_levels = np.flatnonzero(np.bincount(values.ravel()))
+        content = values.astype("<u2")
     else:
-        used, content = np.unique(thinned(values, 1_000_000)), values.astype("<f4")
-        used = used[np.isfinite(used)].astype(float)
+        used_levels = np.unique(thinned(values, 1_000_000))
+        content = values.astype("<f4")
+        used_levels = used_levels[np.isfinite(used_levels)].astype(float)
     top = stored.full_scale if values.dtype.kind == "f" else stored.highest or 2.0 ** min(stored.bits, 16) - 1
     return ScanCheck(
         sha256=file_hash(path),
         pixels_sha256=hashlib.sha256(np.ascontiguousarray(content).data).hexdigest(),
         shape=(values.shape[0], values.shape[1]),
         bits=stored.bits,
-        levels=len(used),
-        range_share=min(float(np.ptp(used)) / top, 1.0) if len(used) else 0.0,
+        levels=len(used_levels),
+        range_share=min(float(np.ptp(used_levels)) / top, 1.0) if len(used_levels) else 0.0,
         pixel_size_um=stored.pixel_size_um,
         lossy=stored.lossy,
         likely_stain=likely_stain(stored),
@@ -83,7 +114,7 @@ def reading_findings(checks: Mapping[str, ScanCheck], responses: Sequence[Respon
 
 
 def reading_notes(scan: Scan) -> list[str]:
-    """The same of a scan that has been read, in sentences."""
+    """What was masked in a scan that has been read, and which colours were used, in sentences."""
     notes = damage_notes(scan)
     if scan.colours:
         notes.append(_colour_words(scan.colours))
@@ -91,6 +122,7 @@ def reading_notes(scan: Scan) -> list[str]:
 
 
 def damage_notes(scan: Scan) -> list[str]:
+    """A sentence on what was masked, if anything was."""
     return [] if scan.damaged is None else [_damage_words(describe_damage(scan.damaged))]
 
 

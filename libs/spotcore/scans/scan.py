@@ -19,22 +19,52 @@ from spotcore.scans.stored import EXPORT, LARGEST, StoredImage, check_size
 LAST_DARK_STEPS = 3  # this close to black, one grey level is too coarse a step of optical density
 # Of a colour's range, the share that is used while another colour has more room. Stray light and the scanner's black
 # point bend optical densities long before they clip.
-TRUSTED_SHARE, TRUSTED_DENSITY_SHARE = 0.9, 0.3
+TRUSTED_SHARE = 0.9
+TRUSTED_DENSITY_SHARE = 0.3
 
 
 @dataclass(frozen=True, eq=False)
 class Scan:
-    """``signal`` is float32 and linear in protein; it is NaN only where the file holds no number, or is damaged."""
+    """An image whose values are linear in protein. `read_scan` makes one from a file.
+
+    Attributes
+    ----------
+    signal : ndarray of float32, rows x columns
+        NaN only where the file holds no number, or is damaged.
+    saturated : ndarray of bool, rows x columns
+        Where the true signal may be higher.
+    ceiling : float
+        The signal at which the scan saturates.
+    stain : {"fluorescent", "absorbing", "inverted", "calibrated"}
+        How the stored values became signal.
+    pixel_size_um, pixel_height_um : float or None
+        The width and height of a pixel, in micrometres, if the file states them.
+    name : str
+        What messages call the scan.
+    colours : tuple of str
+        Those that were read; none for a grey scan.
+    damaged : ndarray of bool or None
+        The pixels that were masked as garbled or blank.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import spotcore
+    >>> signal = np.float32([[10, 20], [30, 255]])
+    >>> scan = spotcore.Scan(signal, saturated=signal >= 255, ceiling=255)
+    >>> int(scan.saturated.sum())
+    1
+    """
 
     signal: Array
     saturated: Array
-    ceiling: float = np.inf  # the signal at which the scan saturates
-    stain: str = Stain.FLUORESCENT  # or "calibrated"
-    pixel_size_um: float | None = None  # the width of a pixel
+    ceiling: float = np.inf
+    stain: str = Stain.FLUORESCENT
+    pixel_size_um: float | None = None
     name: str = "image"
     pixel_height_um: float | None = None
-    colours: tuple[str, ...] = ()  # those that were read; none of a grey scan
-    damaged: Array | None = None  # the pixels that were masked as garbled or blank
+    colours: tuple[str, ...] = ()
+    damaged: Array | None = None
 
 
 def read_scan(
@@ -66,6 +96,22 @@ def read_scan(
     ------
     ScanError
         If the file cannot be read, or holds several images or dyes.
+    InputError
+        If the stain or colour is unknown, or both a stain and a calibration are given.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> import numpy as np
+    >>> import spotcore
+    >>> import tifffile
+    >>> y, x = np.indices((40, 60))
+    >>> counts = 100 + 900 * np.exp(-((x - 30) ** 2 + (y - 20) ** 2) / 18)
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     tifffile.imwrite(f"{folder}/gel.tif", counts.astype(np.uint16))
+    ...     scan = spotcore.read_scan(f"{folder}/gel.tif")
+    >>> print(scan.stain, scan.signal.shape, scan.signal.max())
+    fluorescent (40, 60) 1000.0
     """
     response = chosen_response(stain, calibration)
     planes = read_colours(Path(path), colour)
@@ -73,6 +119,7 @@ def read_scan(
 
 
 def chosen_response(stain: str | None, calibration: str | os.PathLike[str] | None) -> Response | None:
+    """The stain or calibration that the user gave; None if neither, and an `InputError` if both."""
     if calibration is None:
         return None if stain is None else Stain.named(stain)
     if stain is not None:
@@ -81,9 +128,22 @@ def chosen_response(stain: str | None, calibration: str | os.PathLike[str] | Non
 
 
 def to_scan(planes: Sequence[StoredImage], response: Response, name: str, *, plateau: bool = True) -> Scan:
-    """From a grey image, or from the colours of one stain, the strongest first.
+    """Turn stored values into a scan.
 
-    ``plateau`` also takes a level at which several spots flatten for the ceiling, as is right for a gel.
+    Parameters
+    ----------
+    planes : sequence of StoredImage
+        One grey image, or the colours of one stain, the strongest first.
+    response : Stain or Calibration
+        How the values become signal.
+    name : str
+        What messages call the scan.
+    plateau : bool
+        Take a level at which several spots flatten for the ceiling, as is right for a gel but not for an array.
+
+    Returns
+    -------
+    Scan
     """
     damaged = damaged_pixels(planes)
     scans = [_plane_scan(plane, response, name, plateau) for plane in planes[: colours_read(len(planes), response)]]
@@ -117,21 +177,26 @@ def _plane_scan(stored: StoredImage, response: Response, name: str, plateau: boo
         levels = np.arange(256**values.itemsize)
         signal = response.signal(stored, levels).astype(np.float32)[values]
     else:
-        signal = response.signal(stored, np.where(np.isfinite(values), values, np.nan) if _gaps(values) else values)
-        if not 1 / LARGEST < (largest := max(-float(np.nanmin(signal)), float(np.nanmax(signal))) or 1.0) < LARGEST:
+        signal = response.signal(stored, np.where(np.isfinite(values), values, np.nan) if _has_gaps(values) else values)
+        largest = max(-float(np.nanmin(signal)), float(np.nanmax(signal))) or 1.0
+        if not 1 / LARGEST < largest < LARGEST:
             raise ScanError(name, f"its values reach {largest:.0e}, which no scanner gives", EXPORT)
         signal = signal.astype(np.float32)
-    limit = np.inf
-    if values.dtype.kind != "f":
-        darkest = LAST_DARK_STEPS if response is Stain.ABSORBING else 0
-        extreme = np.array([darkest if response.dark_spots else int(stored.full_scale)])
-        limit = float(response.signal(stored, extreme)[0])
-    if isinstance(response, Calibration):
-        limit = max(response.levels)
-    ceiling = find_ceiling(_filled(signal), limit, plateau=plateau)
+    ceiling = find_ceiling(_filled(signal), _most_signal(stored, response), plateau=plateau)
     saturated = signal >= np.float32(ceiling)
     width_um, height_um = stored.pixel_sides_um
     return Scan(signal, saturated, ceiling, stain_name(response), width_um, name, height_um)
+
+
+def _most_signal(stored: StoredImage, response: Response) -> float:
+    """The highest signal that the file's format, or the calibration, can express."""
+    if isinstance(response, Calibration):
+        return max(response.levels)
+    if stored.values.dtype.kind == "f":
+        return np.inf
+    darkest = LAST_DARK_STEPS if response is Stain.ABSORBING else 0
+    extreme = darkest if response.dark_spots else int(stored.full_scale)
+    return float(response.signal(stored, np.array([extreme]))[0])
 
 
 def as_scan(image: Scan | ArrayLike, *, plateau: bool = True) -> Scan:
@@ -148,9 +213,9 @@ def as_scan(image: Scan | ArrayLike, *, plateau: bool = True) -> Scan:
     return to_scan([StoredImage(values, 8 * values.itemsize)], Stain.FLUORESCENT, "image", plateau=plateau)
 
 
-def _gaps(values: Array) -> bool:
+def _has_gaps(values: Array) -> bool:
     return not np.isfinite(values).all()
 
 
 def _filled(signal: Array) -> Array:
-    return np.nan_to_num(signal, nan=float(np.nanmin(signal))) if _gaps(signal) else signal
+    return np.nan_to_num(signal, nan=float(np.nanmin(signal))) if _has_gaps(signal) else signal

@@ -11,20 +11,28 @@ from scipy.interpolate import PchipInterpolator
 from spotcore.core.arrays import Array, thinned
 from spotcore.core.errors import InputError, TableError
 from spotcore.core.tables import read_table
-from spotcore.scans.stored import StoredImage
+from spotcore.scans.stored import LARGEST, StoredImage
 
-NEAR_FULL_SCALE = 0.97
-CLIPPED_GROUND_SHARE = 0.03
-CLEAR_POLARITY = 0.15
+NEAR_FULL_SCALE = 0.97  # of full scale; a background this white was made by inverting a dark one
+CLIPPED_GROUND_SHARE = 0.03  # of the pixels at full scale; with more, a white background is only overexposed
+CLEAR_POLARITY = 0.15  # of `polarity`; noise alone stays nearer to 0
+BACKGROUND_QUANTILE = 0.6  # of the values: above the dark spots, even on a crowded gel
 
 
 class Stain(StrEnum):
+    """How a scan's stored values follow the amount of protein.
+
+    ``FLUORESCENT`` values are signal as they are. ``ABSORBING`` ones are transmitted light, and become optical
+    density. ``INVERTED`` ones are subtracted from the full scale.
+    """
+
     FLUORESCENT = "fluorescent"
     ABSORBING = "absorbing"
     INVERTED = "inverted"
 
     @classmethod
     def named(cls, name: str) -> "Stain":
+        """The stain of this name, in any case; an `InputError` if there is none."""
         try:
             return cls(name.lower())
         except ValueError:
@@ -32,9 +40,11 @@ class Stain(StrEnum):
 
     @property
     def dark_spots(self) -> bool:
+        """Whether more protein gives a lower stored value."""
         return self is not Stain.FLUORESCENT
 
     def signal(self, stored: StoredImage, values: Array) -> Array:
+        """The signal for ``values``, which are encoded as those of ``stored`` are."""
         if self is Stain.FLUORESCENT and (stored.exponent, stored.scale) == (1, 1):
             return values
         intensity = values.astype(np.float64) ** stored.exponent * stored.scale
@@ -50,20 +60,31 @@ class Stain(StrEnum):
 
 @dataclass(frozen=True)
 class Calibration:
-    """A monotone curve from stored values to signal, through the steps of a wedge."""
+    """A monotone curve from stored values to signal, through the steps of a wedge.
+
+    Attributes
+    ----------
+    stored : tuple of float
+        The stored value of each step, rising.
+    levels : tuple of float
+        Its signal.
+    """
 
     stored: tuple[float, ...]
     levels: tuple[float, ...]
 
     @classmethod
     def read(cls, path: Path) -> "Calibration":
+        """Read a table of ``stored`` and ``signal``."""
         table = read_table(path, ["stored", "signal"])
         return cls.of(table.numbers("stored"), table.numbers("signal"), path)
 
     @classmethod
     def of(cls, stored: Array, levels: Array, path: object) -> "Calibration":
-        stored, levels = np.sort(stored), levels[np.argsort(stored)]
-        if len(stored) < 2 or not (np.abs([stored, levels]) < 1e15).all():
+        """From steps in any order. A `TableError` names ``path`` if they make no monotone curve."""
+        levels = levels[np.argsort(stored)]
+        stored = np.sort(stored)
+        if len(stored) < 2 or not (np.abs([stored, levels]) < LARGEST).all():
             raise TableError(
                 path, "fewer than two steps, or one that is no number", "Give one row for each step of the wedge."
             )
@@ -74,6 +95,7 @@ class Calibration:
 
     @property
     def dark_spots(self) -> bool:
+        """Whether more protein gives a lower stored value."""
         return self.levels[0] > self.levels[-1]
 
     def signal(self, stored: StoredImage, values: Array) -> Array:
@@ -89,6 +111,7 @@ Response = Stain | Calibration
 
 
 def stain_name(response: Response) -> str:
+    """The stain's name, or "calibrated"."""
     return response.value if isinstance(response, Stain) else "calibrated"
 
 
@@ -112,7 +135,8 @@ def likely_stain(stored: StoredImage) -> Stain | None:
         return None
     if leaning > 0:
         return Stain.FLUORESCENT
-    sample, full_scale = thinned(stored.values), stored.full_scale
-    near_white = np.nanquantile(sample, 0.6) >= NEAR_FULL_SCALE * full_scale
+    sample = thinned(stored.values)
+    full_scale = stored.full_scale
+    near_white = np.nanquantile(sample, BACKGROUND_QUANTILE) >= NEAR_FULL_SCALE * full_scale
     clipped = (sample >= full_scale).mean() > CLIPPED_GROUND_SHARE
     return Stain.INVERTED if near_white and not clipped else Stain.ABSORBING

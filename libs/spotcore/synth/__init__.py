@@ -1,1 +1,25 @@
-"""Simulated gels and studies with known truth."""
+"""Simulated gels, studies, blots, slides and patches, with known truth.
+
+Start at `study.write_study`, `gel.make_gel`, `blot.write_blot`, `slide.make_slide`, `patches.make_patches` or
+`points.make_spot_lists`; `score` compares results with the truth.
+
+A spot is drawn from four `edges` by `shapes`. A `proteome` places spots on a gel, and `flaws` adds what is not
+protein. `recipes` and `distortions` say what a patch holds. Numbers in these modules describe what is simulated;
+none of them decides anything about a real scan.
+"""
+
+__all__ = [
+    "blot",
+    "distortions",
+    "edges",
+    "flaws",
+    "gel",
+    "patches",
+    "points",
+    "proteome",
+    "recipes",
+    "score",
+    "shapes",
+    "slide",
+    "study",
+]

@@ -6,12 +6,13 @@ from scipy.special import ndtri
 from spotcore.core.arrays import Array
 from spotcore.core.kernels import kernel
 
-SIDE = 56
+SIDE = 56  # px, of a patch, as in the paper
 CENTRE = (SIDE - 1) / 2
 SHIFT_SCALE_ROTATE, GRID, PIECEWISE_AFFINE, OPTICAL = range(4)
-CHANCES = (0.61, 0.13, 0.13, 0.13)
-NUMBERS = 34
-GRID_CELLS, MESH_CELLS = 5, 3
+CHANCES = (0.61, 0.13, 0.13, 0.13)  # of each kind, as in the paper
+NUMBERS = 34  # uniform numbers for one distortion: its kind, its strength, and x and y of 16 nodes
+GRID_CELLS = 5
+MESH_CELLS = 3
 
 
 def random_distortions(uniform: Array) -> tuple[Array, Array]:
@@ -32,7 +33,8 @@ def random_distortions(uniform: Array) -> tuple[Array, Array]:
 def distorted_offsets(kind: int, parameters: Array, x: float, y: float, dx: Array, dy: Array) -> None:
     """Fill in where each pixel of a patch lies within a spot that is placed at x, y."""
     scale = 1 / (1 + parameters[2])
-    cos, sin = scale * np.cos(parameters[3]), scale * np.sin(parameters[3])
+    cos = scale * np.cos(parameters[3])
+    sin = scale * np.sin(parameters[3])
     for row in range(SIDE):
         for column in range(SIDE):
             u, v = column - x, row - y
@@ -40,20 +42,23 @@ def distorted_offsets(kind: int, parameters: Array, x: float, y: float, dx: Arra
                 u, v = u - parameters[0], v - parameters[1]
                 u, v = cos * u + sin * v, cos * v - sin * u
             elif kind == GRID:
-                u, v = _stretched(u, parameters, 0), _stretched(v, parameters, GRID_CELLS)
+                u = _stretched(u, parameters, 0)
+                v = _stretched(v, parameters, GRID_CELLS)
             elif kind == PIECEWISE_AFFINE:
                 u, v = u + _on_mesh(u, v, parameters, 0), v + _on_mesh(u, v, parameters, (MESH_CELLS + 1) ** 2)
             else:
                 square = min((u * u + v * v) / SIDE**2, 0.5)
                 zoom = 1 + parameters[0] * square * (1 + square)
                 u, v = u * zoom, v * zoom
-            dx[row * SIDE + column], dy[row * SIDE + column] = u, v
+            dx[row * SIDE + column] = u
+            dy[row * SIDE + column] = v
 
 
 @kernel
 def _stretched(offset: float, stretches: Array, first: int) -> float:
     """Each of five strips of the patch is a little wider or narrower than it was."""
-    moved, width = offset, SIDE / GRID_CELLS
+    moved = offset
+    width = SIDE / GRID_CELLS
     for cell in range(GRID_CELLS):
         moved += stretches[first + cell] * min(max(offset + CENTRE - cell * width, 0.0), width)
     return moved
@@ -62,10 +67,13 @@ def _stretched(offset: float, stretches: Array, first: int) -> float:
 @kernel
 def _on_mesh(u: float, v: float, nodes: Array, first: int) -> float:
     """Linear on each triangle of a mesh of four by four nodes."""
-    s, t = (u / SIDE + 0.5) * MESH_CELLS, (v / SIDE + 0.5) * MESH_CELLS
-    s, t = min(max(s, 0.0), MESH_CELLS - 1e-9), min(max(t, 0.0), MESH_CELLS - 1e-9)
+    s = (u / SIDE + 0.5) * MESH_CELLS
+    t = (v / SIDE + 0.5) * MESH_CELLS
+    s = min(max(s, 0.0), MESH_CELLS - 1e-9)
+    t = min(max(t, 0.0), MESH_CELLS - 1e-9)
     corner = first + int(t) * (MESH_CELLS + 1) + int(s)
-    s, t = s - int(s), t - int(t)
+    s = s - int(s)
+    t = t - int(t)
     between = corner + (1 if s > t else MESH_CELLS + 1)
     return float(
         (1 - max(s, t)) * nodes[corner] + abs(s - t) * nodes[between] + min(s, t) * nodes[corner + MESH_CELLS + 2]

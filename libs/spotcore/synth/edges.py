@@ -50,7 +50,8 @@ def _gaussian(sigma: Array, flat: Array) -> Array:
 def _diffusion(source: Array, diffusion: Array) -> Array:
     table = _diffusion_table()
     place = np.clip(source[:, 0] * 10, 1, len(table) - 1.001)
-    below, share = place.astype(int), (place % 1)[:, None]
+    below = place.astype(int)
+    share = (place % 1)[:, None]
     return np.asarray(np.sqrt(diffusion) * ((1 - share) * table[below] + share * table[below + 1]))
 
 

@@ -7,7 +7,7 @@ from scipy.special import expit
 
 from spotcore.core.arrays import Array
 
-REACH_SIGMAS = 14
+REACH_SIGMAS = 14  # spot sigmas from its centre, within which every flaw lies
 
 Flaw = Callable[[np.random.Generator, Array, Array], Array]  # from offsets in spot sigmas to a height near 1
 

@@ -13,8 +13,8 @@ from spotcore.synth.flaws import REACH_SIGMAS, draw_flaw
 from spotcore.synth.proteome import Proteome
 
 FULL_SCALE = 65535
-DRAWN_SIGMAS = 10
-CHANNEL_OFFSET_PX = 0.6
+DRAWN_SIGMAS = 10  # from a spot's centre; even a tail has faded by then
+CHANNEL_OFFSET_PX = 0.6  # how far the channels of one gel typically lie apart
 
 
 @dataclass(frozen=True)
@@ -48,26 +48,40 @@ def make_gel(
     conditions: Conditions | None = None,
     channel: np.random.Generator | None = None,
 ) -> SimulatedGel:
-    """A 16-bit fluorescent scan, with the proteome's own volumes unless others are given.
+    """Simulate a 16-bit fluorescent scan.
 
-    For the channels of one gel, seed ``rng`` alike, and give each its own ``channel`` for the offset, ground and noise.
+    Parameters
+    ----------
+    rng : Generator
+        Draws the gel's warp. For the channels of one gel, seed it alike.
+    proteome : Proteome
+    volume : ndarray, optional
+        Of each protein, in counts; by default the proteome's.
+    conditions : Conditions, optional
+    channel : Generator, optional
+        Draws one channel's offset, background and noise; by default ``rng`` draws the last two.
+
+    Returns
+    -------
+    SimulatedGel
     """
-    conditions, own = conditions or Conditions(), channel or rng
+    conditions = conditions or Conditions()
+    channel_rng = channel or rng
     volume = proteome.volume if volume is None else volume
     xy = distort(rng, proteome.xy, proteome.shape, conditions.distortion)
     xy += rng.normal(0, conditions.jitter * proteome.sigma, xy.shape)
     if channel:
         xy = distort(channel, xy, proteome.shape, CHANNEL_OFFSET_PX / max(proteome.shape))
-    light = conditions.background * np.exp(0.2 * smooth_field(own, proteome.shape))
+    light = conditions.background * np.exp(0.2 * smooth_field(channel_rng, proteome.shape))
     ground = light.copy()
     truth = _add_spots(rng, light, proteome, xy, volume)
     protein = light - ground
     truth["snr"] = truth.pop("peak") / conditions.noise
-    _add_streaks(own, light, truth, proteome.sigma, conditions)
-    _add_debris(own, light, proteome.sigma, conditions)
+    _add_streaks(channel_rng, light, truth, proteome.sigma, conditions)
+    _add_debris(channel_rng, light, proteome.sigma, conditions)
     # Half of the noise on the ground is the detector's; the other half grows with the light.
     noise = conditions.noise * np.sqrt(0.5 + 0.5 * light / conditions.background)
-    draws: Array = own.standard_normal(light.shape, np.float32)
+    draws: Array = channel_rng.standard_normal(light.shape, np.float32)
     if conditions.grain:
         draws = cv2.GaussianBlur(draws, (0, 0), conditions.grain)
         draws = draws / draws.std()
@@ -88,6 +102,7 @@ def distort(rng: np.random.Generator, xy: Array, shape: tuple[int, int], strengt
 
 
 def smooth_field(rng: np.random.Generator, shape: tuple[int, int]) -> Array:
+    """A random image of about unit variance that varies over a sixth of each side."""
     return cv2.resize(rng.standard_normal((6, 6), np.float32), shape[::-1], interpolation=cv2.INTER_CUBIC)
 
 
@@ -95,13 +110,15 @@ def window(image: Array, xy: Array, reach: float) -> tuple[tuple[slice, slice], 
     """The pixels around a point, and their offsets from it."""
     low = np.clip(xy - reach, 0, image.shape[::-1]).astype(int)
     high = np.clip(xy + reach + 1, 0, image.shape[::-1]).astype(int)
-    dx, dy = np.arange(low[0], high[0]) - xy[0], np.arange(low[1], high[1])[:, None] - xy[1]
+    dx = np.arange(low[0], high[0]) - xy[0]
+    dy = np.arange(low[1], high[1])[:, None] - xy[1]
     return (slice(low[1], high[1]), slice(low[0], high[0])), dx, dy
 
 
 def _add_spots(rng: np.random.Generator, light: Array, proteome: Proteome, xy: Array, volume: Array) -> pd.DataFrame:
     stretch = np.exp(rng.normal(0, 0.04, 2) + rng.normal(0, 0.03, xy.shape))
-    rows, sigmas = [], np.sqrt(proteome.shapes.sigmas.prod(axis=1))
+    rows = []
+    sigmas = np.sqrt(proteome.shapes.sigmas.prod(axis=1))
     for spot in range(len(proteome)):
         stop_if_abandoned()
         reach = min(proteome.shapes.radii[spot].max(), DRAWN_SIGMAS * sigmas[spot])
@@ -116,15 +133,17 @@ def _add_spots(rng: np.random.Generator, light: Array, proteome: Proteome, xy: A
     return pd.DataFrame(rows, columns=["spot", "x", "y", "volume", "sigma", "peak"]).astype(float).astype({"spot": int})
 
 
-def _add_streaks(rng: np.random.Generator, light: Array, truth: pd.DataFrame, sigma: float, how: Conditions) -> None:
+def _add_streaks(
+    rng: np.random.Generator, light: Array, truth: pd.DataFrame, sigma: float, conditions: Conditions
+) -> None:
     """Abundant proteins smear along either direction of the run."""
-    strong = truth.nlargest(4 * how.streaks, "volume")[["x", "y"]].to_numpy()
-    for xy in rng.permutation(strong)[: how.streaks]:
+    strong = truth.nlargest(4 * conditions.streaks, "volume")[["x", "y"]].to_numpy()
+    for xy in rng.permutation(strong)[: conditions.streaks]:
         length = rng.uniform(15, 50) * sigma
         place, dx, dy = window(light, xy, 2 * length)
         along, across = (dx, dy) if rng.random() < 0.6 else (dy, dx)
         profile = expit((length - np.abs(along)) / (0.15 * length)) * np.exp(-((across / sigma) ** 2) / 1.5)
-        light[place] += rng.uniform(2, 8) * how.noise * profile
+        light[place] += rng.uniform(2, 8) * conditions.noise * profile
 
 
 def _add_debris(rng: np.random.Generator, light: Array, sigma: float, conditions: Conditions) -> None:

@@ -16,18 +16,40 @@ from spotcore.synth.recipes import RECIPES, Contents
 from spotcore.synth.shapes import add_shape
 
 NUMBERS = 800  # uniform numbers set aside for each patch's recipe
-SURFACE_POINTS, SURFACE_DEGREE = 15, 5
+SURFACE_POINTS = 15
+SURFACE_DEGREE = 5
+STREAK_SHARE = 0.12  # of lifelike patches, along each axis
+CORRELATED_SHARE = 0.25  # have noise that neighbouring pixels share
+SHOT_SHARE = 0.3  # have noise that grows with the signal
+DUSTY_SHARE = 0.15  # have specks
+SALTED_SHARE = 0.08  # have single black and white pixels
+CLIPPED_SHARE = 0.05  # are saturated
 
 
 @dataclass(frozen=True, eq=False)
 class Patches:
+    """Simulated patches, with their truth.
+
+    Attributes
+    ----------
+    inputs : ndarray of float32, shape (n, 56, 56)
+        What a scanner would see.
+    targets : ndarray, same shape
+        The central spot alone.
+    ground : ndarray, shape (n,)
+        The constant part of the background.
+    spots : ndarray, shape (n, 56, 56)
+        All spots, with nothing else.
+    """
+
     inputs: Array
-    targets: Array  # the central spot alone
-    ground: Array  # the constant part of the background
-    spots: Array  # all spots, with nothing else
+    targets: Array
+    ground: Array
+    spots: Array
 
     @property
     def targets_with_background(self) -> Array:
+        """The central spot on its constant background."""
         return np.asarray(self.targets + self.ground[:, None, None])
 
     def masks(self) -> Array:
@@ -44,17 +66,38 @@ def make_patches(
     noise: bool = True,
     background: bool = True,
 ) -> Patches:
-    """The switches leave out neighbours, noise with its flaws, or the varying background, and change nothing else."""
+    """Simulate patches around one spot each.
+
+    Parameters
+    ----------
+    seed : int
+    indices : sequence of int
+        Which patches of that seed's endless series, from 0.
+    recipe : {"lifelike", "paper"}
+    neighbours, noise, background : bool
+        False leaves out the neighbours, the noise with its flaws, or the varying background, and changes nothing else.
+
+    Returns
+    -------
+    Patches
+
+    Raises
+    ------
+    InputError
+        If the recipe is unknown, there is no index, or a number is negative.
+    """
     if recipe not in RECIPES:
         raise InputError(recipe, "not a recipe", f"Choose from: {', '.join(RECIPES)}.")
     if not len(indices) or min(seed, *indices) < 0:
         raise InputError("patches", "no index, or a negative seed or index", "Give whole numbers from 0.")
     generators = [np.random.default_rng([seed, index]) for index in indices]
-    numbers, used = np.array([rng.random(NUMBERS) for rng in generators]), 0
+    numbers = np.array([rng.random(NUMBERS) for rng in generators])
+    used = 0
 
     def draw(*shape: int) -> Array:
         nonlocal used
-        first, used = used, used + int(np.prod(shape))
+        first = used
+        used += int(np.prod(shape))
         return numbers[:, first:used].reshape(len(numbers), *shape)
 
     contents = RECIPES[recipe](draw)
@@ -63,13 +106,16 @@ def make_patches(
     _draw_spots(
         contents.shapes.radii, contents.shapes.boxiness, peak, contents.xy, *contents.distortion, targets, spots
     )
-    targets, spots = targets.reshape(-1, SIDE, SIDE), spots.reshape(-1, SIDE, SIDE)
+    targets = targets.reshape(-1, SIDE, SIDE)
+    spots = spots.reshape(-1, SIDE, SIDE)
     ground = contents.ground.astype(np.float32)
     inputs = spots + ground[:, None, None]
     for number, (rng, image) in enumerate(zip(generators, inputs, strict=True)):
-        image += background * _background(rng, contents, number)
+        varying = _background(rng, contents, number)  # drawn in any case, so that the noise stays the same
+        if background:
+            image += varying
         if noise:
-            _spoil(rng, image, contents, number)
+            _add_noise_and_flaws(rng, image, contents, number)
     return Patches(inputs, targets, ground, spots)
 
 
@@ -118,10 +164,11 @@ def _background(rng: np.random.Generator, contents: Contents, number: int) -> Ar
     ranked = np.sort(surface)[[len(surface) // 20, -len(surface) // 20]]
     varying = (surface * np.float32(contents.waviness[number] / np.abs(ranked).max())).reshape(SIDE, SIDE)
     if contents.lifelike:
-        height, offsets = contents.peak[number, 0], np.arange(SIDE, dtype=np.float32) - CENTRE
+        height = contents.peak[number, 0]
+        offsets = np.arange(SIDE, dtype=np.float32) - CENTRE
         for axis, (chance, place, strength, slope) in enumerate(rng.random((2, 4)).tolist()):
             line = np.float32(0.2 * (slope - 0.5) * contents.waviness[number]) * offsets / np.float32(2)
-            if chance < 0.12:  # a streak, most often through the spot
+            if chance < STREAK_SHARE:  # a streak, most often through the spot
                 width = np.float32(contents.shapes.radii[number, 0, 2 * axis, HALF])
                 line = line + np.float32(0.3 * strength * height) * np.exp(
                     -(((offsets - 200 * (place - 0.5) ** 3) / width) ** 2)
@@ -130,23 +177,23 @@ def _background(rng: np.random.Generator, contents: Contents, number: int) -> Ar
     return np.asarray(varying)
 
 
-def _spoil(rng: np.random.Generator, image: Array, contents: Contents, number: int) -> None:
+def _add_noise_and_flaws(rng: np.random.Generator, image: Array, contents: Contents, number: int) -> None:
     grain: Array = rng.standard_normal(image.shape, np.float32)
     height = contents.peak[number, 0]
-    shared, shot, dusty, salted, clipped, amount = rng.random(6) if contents.lifelike else np.ones(6)
-    if shared < 0.25:
-        grain = cv2.GaussianBlur(grain, (0, 0), 0.5 + 4 * shared)
+    correlated, shot, dusty, salted, clipped, amount = rng.random(6) if contents.lifelike else np.ones(6)
+    if correlated < CORRELATED_SHARE:
+        grain = cv2.GaussianBlur(grain, (0, 0), 0.5 + 4 * correlated)
         grain *= np.float32(0.5) / grain.std()
-    if shot < 0.3:
+    if shot < SHOT_SHARE:
         grain *= np.sqrt(0.5 + np.maximum(image - contents.ground[number], 0) / height)
     image += np.float32(contents.noise[number]) * grain
-    if dusty < 0.15:
+    if dusty < DUSTY_SHARE:
         offsets = np.arange(SIDE)
         for x, y, radius, strength in rng.random((1 + int(20 * dusty), 4)):
             across, down = (np.exp(-(((offsets - SIDE * place) / (0.7 + 0.7 * radius)) ** 2)) for place in (x, y))
             image += 2 * strength * height * np.outer(down, across)
-    if salted < 0.08:
+    if salted < SALTED_SHARE:
         flipped = rng.integers(0, image.size, int(150 * amount))
         image.flat[flipped] = np.where(flipped % 2, image.max(), image.min())
-    if clipped < 0.05:
+    if clipped < CLIPPED_SHARE:
         np.minimum(image, contents.ground[number] + height * (0.6 + 0.4 * amount), out=image)

@@ -11,11 +11,14 @@ from spotcore.synth.gel import distort
 
 @dataclass(frozen=True, eq=False)
 class SpotLists:
+    """Two (n, 2) lists of positions, and which spots are the same protein."""
+
     reference: Array
     target: Array
     partner: Array  # the target row of each reference row, or -1
 
     def is_right(self, pairs: pd.DataFrame) -> Array:
+        """Whether each row of a table from `match_spots` is a true pair."""
         return np.asarray(self.partner[pairs["reference"].to_numpy(int)] == pairs["target"].to_numpy(int))
 
 
@@ -29,8 +32,28 @@ def make_spot_lists(
     degrees: float = 0.0,
     scale: float = 1.0,
 ) -> SpotLists:
-    """``alone`` is each list's share without a partner; ``jitter`` is a share of the mean spacing."""
-    side, paired = 1000, round(spots * (1 - alone))
+    """Simulate the spot lists of two gels, 1,000 px a side.
+
+    Parameters
+    ----------
+    rng : Generator
+    spots : int
+        In each list.
+    alone : float
+        Each list's share without a partner.
+    jitter : float
+        The standard deviation of a position, as a share of the mean spacing.
+    distortion : float
+        The typical smooth displacement, as a share of the side.
+    degrees, scale : float
+        How the target is turned and enlarged.
+
+    Returns
+    -------
+    SpotLists
+    """
+    side = 1000
+    paired = round(spots * (1 - alone))
     everything = side * rng.beta(1.7, 1.7, (2 * spots - paired, 2))
     moved = distort(rng, np.r_[everything[:paired], everything[spots:]], (side, side), distortion)
     moved += rng.normal(0, jitter * side / np.sqrt(spots), moved.shape)

@@ -7,7 +7,7 @@ import numpy as np
 from spotcore.core.arrays import Array
 from spotcore.synth.shapes import LIFELIKE_NUMBERS, Shapes, add_shape, lifelike_shapes
 
-TRAIN_SHARE = 0.2
+TRAIN_SHARE = 0.2  # of the spots lie in charge trains
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,8 +26,10 @@ class Proteome:
 
     def draw(self, index: int, dx: Array, dy: Array) -> Array:
         """A spot's height at offsets from its centre, 1 at the peak."""
-        cos, sin = np.cos(self.angle[index]), np.sin(self.angle[index])
-        along, across = cos * dx + sin * dy, cos * dy - sin * dx
+        cos = np.cos(self.angle[index])
+        sin = np.sin(self.angle[index])
+        along = cos * dx + sin * dy
+        across = cos * dy - sin * dx
         height = np.zeros(along.size, np.float32)
         add_shape(self.shapes.radii[index], self.shapes.boxiness[index], 1.0, along.ravel(), across.ravel(), height)
         return height.reshape(along.shape)
@@ -36,7 +38,24 @@ class Proteome:
 def make_proteome(
     rng: np.random.Generator, *, shape: tuple[int, int], spots: int, sigma: float, median_peak: float = 900.0
 ) -> Proteome:
-    """Log-normal abundances, denser mid-gel, with charge trains; abundant and light proteins spread wider."""
+    """Log-normal abundances, denser mid-gel, with charge trains; abundant and light proteins spread wider.
+
+    Parameters
+    ----------
+    rng : Generator
+    shape : tuple of int
+        The gel's rows and columns.
+    spots : int
+        The number of proteins.
+    sigma : float
+        That of a typical spot, in pixels.
+    median_peak : float
+        The height of a typical spot, in counts.
+
+    Returns
+    -------
+    Proteome
+    """
     size = np.array(shape[::-1])
     xy = (0.05 + 0.9 * rng.beta(1.7, 1.7, (spots, 2))) * size
     log_amount = rng.normal(0, 1.2, spots)

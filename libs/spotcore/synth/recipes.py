@@ -12,8 +12,8 @@ from spotcore.synth.distortions import CENTRE, SHIFT_SCALE_ROTATE, SIDE, random_
 from spotcore.synth.edges import random_edges
 from spotcore.synth.shapes import HALF_HEIGHT, LIFELIKE_NUMBERS, Shapes, lifelike_shapes
 
-SPOTS = 9
-BORDER = 6
+SPOTS = 9  # the central one, and up to eight neighbours
+BORDER = 6  # px; the paper centres neighbours within it
 Draw = Callable[..., Array]  # uniform numbers of the shape (patches, *arguments)
 
 
@@ -36,7 +36,8 @@ def paper(draw: Draw) -> Contents:
     radii = random_edges(draw(SPOTS, 4, 3))
     # Neighbours take distinct eighths of the border.
     around = (np.argsort(draw(SPOTS - 1), axis=1) + draw(SPOTS - 1)) / 2
-    along, inwards = around % 1 * (SIDE - 1), draw(SPOTS - 1) * (BORDER - 1)
+    along = around % 1 * (SIDE - 1)
+    inwards = draw(SPOTS - 1) * (BORDER - 1)
     turned = (along - CENTRE + 1j * (inwards - CENTRE)) * 1j ** np.floor(around)
     xy = CENTRE + np.pad(np.stack([turned.real, turned.imag], axis=2), ((0, 0), (1, 0), (0, 0)))
     kind, parameters = random_distortions(draw(SPOTS, distortions.NUMBERS))

@@ -6,7 +6,7 @@ from scipy.spatial import KDTree
 
 from spotcore.core.arrays import Array
 
-VISIBLE_SNR = 4
+VISIBLE_SNR = 4  # peak over noise; a fainter spot is not held against a detector
 
 
 def pair_with_truth(truth: pd.DataFrame, found: pd.DataFrame) -> tuple[Array, Array]:
@@ -16,24 +16,25 @@ def pair_with_truth(truth: pd.DataFrame, found: pd.DataFrame) -> tuple[Array, Ar
     near = trees[0].sparse_distance_matrix(trees[1], reach.max(initial=0), output_type="ndarray")
     partner: dict[int, int] = {}
     taken = set()
-    for true, other, distance in np.sort(near, order="v").tolist():
-        if distance <= reach[true] and true not in partner and other not in taken:
-            partner[true] = other
-            taken.add(other)
+    for true_row, found_row, distance in np.sort(near, order="v").tolist():
+        if distance <= reach[true_row] and true_row not in partner and found_row not in taken:
+            partner[true_row] = found_row
+            taken.add(found_row)
     return np.array(list(partner), int), np.array(list(partner.values()), int)
 
 
 def score_detection(truth: pd.DataFrame, found: pd.DataFrame) -> dict[str, float]:
     """Recall of the visible spots, precision, and the median volume error in log2."""
-    true, other = pair_with_truth(truth, found)
+    true_row, found_row = pair_with_truth(truth, found)
     visible = truth["snr"].to_numpy() >= VISIBLE_SNR
-    recall, precision = visible[true].sum() / visible.sum(), len(true) / max(len(found), 1)
-    ratio = found["volume"].to_numpy()[other] / truth["volume"].to_numpy()[true]
+    recall = visible[true_row].sum() / visible.sum()
+    precision = len(true_row) / max(len(found), 1)
+    ratio = found["volume"].to_numpy()[found_row] / truth["volume"].to_numpy()[true_row]
     return {
         "recall": float(recall),
         "precision": precision,
         "f1": float(2 * recall * precision / max(recall + precision, 1e-9)),
-        "volume_error_log2": float(np.median(np.abs(np.log2(ratio[visible[true]].clip(1e-9))))),
+        "volume_error_log2": float(np.median(np.abs(np.log2(ratio[visible[true_row]].clip(1e-9))))),
     }
 
 
@@ -41,8 +42,9 @@ def score_study(truth: pd.DataFrame, measurements: pd.DataFrame, hits: Array) ->
     """How many planted changes are among the spots called ``hits``, and the noise that analysis added."""
     image = truth["image"].iloc[0]
     true_spots, spots = (table[table["image"] == image].dropna(subset="x") for table in (truth, measurements))
-    true, other = pair_with_truth(true_spots, spots)
-    true_ids, ids = true_spots["spot"].to_numpy()[true], spots["spot"].to_numpy()[other]
+    true_row, found_row = pair_with_truth(true_spots, spots)
+    true_ids = true_spots["spot"].to_numpy()[true_row]
+    ids = spots["spot"].to_numpy()[found_row]
     planted = truth.groupby("spot")["log2_fold_change"].first() != 0
     found = int((planted[true_ids].to_numpy() & np.isin(ids, hits)).sum())
 

@@ -66,7 +66,8 @@ def add_shape(radii: Array, boxiness: float, peak: float, dx: Array, dy: Array, 
             inverse[edge, level] = 1 / radii[edge, level] ** 2
     level = last
     for pixel in range(len(image)):
-        xx, yy = dx[pixel] ** 2, dy[pixel] ** 2
+        xx = dx[pixel] ** 2
+        yy = dy[pixel] ** 2
         across, down = LEFT + (dx[pixel] > 0), TOP + (dy[pixel] > 0)
         # The next pixel's ellipse is near this one's, so the search walks on from there.
         inner = _squared_reach(xx * inverse[across, level], yy * inverse[down, level], boxiness)
@@ -78,11 +79,13 @@ def add_shape(radii: Array, boxiness: float, peak: float, dx: Array, dy: Array, 
             outer = _squared_reach(xx * inverse[across, level + 1], yy * inverse[down, level + 1], boxiness)
             if outer < 1:
                 break
-            level, inner = level + 1, outer
+            level = level + 1
+            inner = outer
         if inner < 1:
             image[pixel] += peak
         elif level < last:
-            near, far = np.sqrt(inner), np.sqrt(outer)
+            near = np.sqrt(inner)
+            far = np.sqrt(outer)
             share = (near - 1) * far / (near - far)
             image[pixel] += peak * (LEVELS[level] + share * (LEVELS[level + 1] - LEVELS[level]))
 

@@ -15,29 +15,59 @@ from spotcore.core.writing import write_table
 from spotcore.scans.stored import check_size
 from spotcore.synth.gel import FULL_SCALE, smooth_field, window
 
-PIXEL_UM, MEAN_SIGNAL, GROUND = 10, 1500.0, 6000.0
+PIXEL_UM = 10
+MEAN_SIGNAL = 1500.0  # counts above the background
+GROUND = 6000.0  # counts; high, so that strong noise is not clipped at 0
 SHAPES = ("round", "oval", "ring", "mixed")
-GAP, BORDER = 2.6, 4.0  # in pitches
-CHANNEL_SHIFT = np.array([1.3, -0.8])
+GAP = 2.6  # pitches between blocks
+BORDER = 4.0  # pitches around them all
+CHANNEL_SHIFT = np.array([1.3, -0.8])  # px, of the second channel
 
 
 @dataclass(frozen=True)
 class SlidePlan:
+    """What a simulated slide is like.
+
+    Attributes
+    ----------
+    seed : int
+    blocks, spots : tuple of int
+        Down and across: blocks on the slide, and spots in a block.
+    pitch : float
+        Pixels from spot to spot.
+    diameter, jitter, displacement : float
+        In pitches: a spot's size, its scatter around its place, and the most that a block is moved.
+    snr_db : float
+        20 log10 of the mean signal over the noise.
+    degrees : float
+        How far the slide is turned.
+    shape : {"round", "oval", "ring", "mixed"}
+    blank_share : float
+        Of the probes, which are not printed.
+    blank_rows : tuple of int
+        Rows of every block that are not printed, from 1.
+    dust : float
+        Specks for each spot; a scratch comes with every fifty.
+    channels : {1, 2}
+    changed_share : float
+        Of the probes, which are four times as strong in red.
+    """
+
     seed: int = 0
-    blocks: tuple[int, int] = (1, 1)  # down and across, as is the next
+    blocks: tuple[int, int] = (1, 1)
     spots: tuple[int, int] = (18, 18)
     pitch: float = 21.6
-    diameter: float = 0.56  # in pitches, as are the next two
+    diameter: float = 0.56
     jitter: float = 0.04
-    displacement: float = 0.0  # of each block
-    snr_db: float = 15.0  # 20 log10 of the mean signal over the noise
+    displacement: float = 0.0
+    snr_db: float = 15.0
     degrees: float = 0.0
     shape: str = "mixed"
     blank_share: float = 0.04
-    blank_rows: tuple[int, ...] = ()  # from 1
-    dust: float = 0.0  # specks for each spot; a scratch comes with every fifty
+    blank_rows: tuple[int, ...] = ()
+    dust: float = 0.0
     channels: int = 1
-    changed_share: float = 0.0  # of the probes: four times as strong in red
+    changed_share: float = 0.0
 
     def __post_init__(self) -> None:
         for name, lowest, highest in (("blocks", 1, 100), ("spots", 2, 500), ("snr_db", -20, 60), ("degrees", -8, 8)):
@@ -52,6 +82,8 @@ class SlidePlan:
 
 @dataclass(frozen=True, eq=False)
 class SimulatedSlide:
+    """A slide's 16-bit images, and what was printed on it."""
+
     images: Array  # channels, red first
     truth: pd.DataFrame  # block, row, column, id, x, y, and signal: the mean over the spot in the first channel
 
@@ -63,9 +95,11 @@ def make_slide(plan: SlidePlan) -> SimulatedSlide:
     extent = plan.corners.max(axis=0) + plan.spots[::-1]
     size = (plan.pitch * (extent + 2 * BORDER + abs(np.sin(np.radians(plan.degrees))) * extent[::-1])).astype(int)
     check_size("synth", *size[::-1])
-    rng, probes = np.random.default_rng(plan.seed), np.random.default_rng(0)
+    rng = np.random.default_rng(plan.seed)
+    probes = np.random.default_rng(0)
     block, row, column = np.indices((len(plan.corners), *plan.spots)).reshape(3, -1)
-    count, probe = len(block), np.arange(len(block)) // 2
+    count = len(block)
+    probe = np.arange(len(block)) // 2
     corners = plan.corners + rng.uniform(-plan.displacement, plan.displacement, plan.corners.shape)
     places = corners[block] + np.c_[column, row] + rng.normal(0, plan.jitter, (count, 2)) - (extent - 1) / 2
     turned = plan.pitch * (places @ [1, 1j]) * np.exp(1j * np.radians(plan.degrees))
@@ -78,26 +112,27 @@ def make_slide(plan: SlidePlan) -> SimulatedSlide:
     kinds = rng.choice(SHAPES[:3], count) if plan.shape == "mixed" else np.full(count, plan.shape)
     radii = plan.pitch * plan.diameter / 2 * rng.lognormal(0, 0.09, count)
     aspects = np.where(kinds == "oval", rng.uniform(1.15, 1.5, count), rng.uniform(1, 1.05, count)) ** 0.5
-    forms = np.c_[
+    outlines = np.c_[
         radii * aspects, radii / aspects, rng.uniform(0, np.pi, count), (kinds == "ring") * rng.uniform(0.4, 0.9, count)
     ]
     images = np.empty((plan.channels, *size[::-1]), np.uint16)
     for number, signal in enumerate(signals):
         light = np.float32(GROUND) * np.exp(np.float32(0.06) * smooth_field(rng, (size[1], size[0])))
         for spot in np.flatnonzero(printed):
-            _add_spot(light, xy[spot] + number * CHANNEL_SHIFT, forms[spot], signal[spot])
+            _add_spot(light, xy[spot] + number * CHANNEL_SHIFT, outlines[spot], signal[spot])
         _add_dust(rng, light, round(plan.dust * count), plan.pitch)
         light += np.float32(MEAN_SIGNAL / 10 ** (plan.snr_db / 20)) * rng.standard_normal(light.shape, np.float32)
         images[number] = light.clip(0, FULL_SCALE, out=light).round(out=light)
     truth = pd.DataFrame(
-        {"block": block + 1, "row": row + 1, "column": column + 1, "id": [f"P{own + 1}" for own in probe]}
+        {"block": block + 1, "row": row + 1, "column": column + 1, "id": [f"P{index + 1}" for index in probe]}
     )
     return SimulatedSlide(images, truth.assign(x=xy[:, 0], y=xy[:, 1], signal=signals[0], changed=changed))
 
 
 def write_slide(folder: Path, plan: SlidePlan, name: str = "slide") -> pd.DataFrame:
     """Write the scan, ``layout.gal`` and the truth; return the truth."""
-    slide, pitch = make_slide(plan), plan.pitch * PIXEL_UM
+    slide = make_slide(plan)
+    pitch = plan.pitch * PIXEL_UM
     with tifffile.TiffWriter(folder / f"{name}.tif") as file:
         for image, wavelength in zip(slide.images, (635, 532) if plan.channels == 2 else (532,), strict=True):
             file.write(
@@ -113,15 +148,15 @@ def write_slide(folder: Path, plan: SlidePlan, name: str = "slide") -> pd.DataFr
     features = slide.truth[["block", "column", "row", "id"]].assign(name="probe " + slide.truth["id"])
     table = features.to_csv(sep="\t", index=False, header=["Block", "Column", "Row", "ID", "Name"], lineterminator="\n")
     (folder / "layout.gal").write_text(
-        "\n".join(["ATF\t1.0", f"{len(records)}\t5", *(f'"{own}"' for own in records), table])
+        "\n".join(["ATF\t1.0", f"{len(records)}\t5", *(f'"{record}"' for record in records), table])
     )
     write_table(folder / f"{name}-truth.csv", slide.truth)
     return slide.truth
 
 
-def _add_spot(light: Array, xy: Array, form: Array, signal: float) -> None:
+def _add_spot(light: Array, xy: Array, outline: Array, signal: float) -> None:
     stop_if_abandoned()
-    longer, shorter, angle, hole = form
+    longer, shorter, angle, hole = outline
     place, dx, dy = window(light, xy, longer + 3)
     turned = (dx + 1j * dy) * np.exp(-1j * angle)
     level = np.hypot(turned.real / longer, turned.imag / shorter)
@@ -134,7 +169,9 @@ def _add_dust(rng: np.random.Generator, light: Array, specks: int, pitch: float)
     size = np.array(light.shape[::-1])
     grains = [(rng.random(2) * size, rng.uniform(0.6, 1.5), rng.uniform(2, 15)) for _ in range(specks)]
     for _ in range(specks // 50):
-        way, start, height = np.exp(2j * np.pi * rng.random()), rng.random(2) * size, rng.uniform(0.5, 3)
+        way = np.exp(2j * np.pi * rng.random())
+        start = rng.random(2) * size
+        height = rng.uniform(0.5, 3)
         grains += [
             (start + step * np.array([way.real, way.imag]), 0.7, height)
             for step in range(round(rng.uniform(3, 12) * pitch))

@@ -15,14 +15,42 @@ from spotcore.scans.stored import check_size
 from spotcore.synth.gel import FULL_SCALE, Conditions, make_gel
 from spotcore.synth.proteome import Proteome, make_proteome
 
-GEL_EFFECT_LOG2, DYE_BIAS_LOG2 = 0.3, 0.15  # for each spot
+GEL_EFFECT_LOG2 = 0.3  # the standard deviation of a spot from one DIGE gel to the next
+DYE_BIAS_LOG2 = 0.15  # and from one dye to another
 PIXEL_UM = 200
 LIMITS = {"gels_per_group": (1, 500), "spots": (0, 50_000), "sigma": (1, 30), "changed_share": (0, 1)}
-PI_RANGE, MW_RANGE = (4, 7), (150, 10)
+PI_RANGE = (4, 7)  # from left to right
+MW_RANGE = (150, 10)  # kDa, from top to bottom
+LOADING_LOG2 = 0.3  # the standard deviation of the protein loaded on a gel
 
 
 @dataclass(frozen=True)
 class StudyPlan:
+    """What a simulated study is like.
+
+    Attributes
+    ----------
+    seed : int
+    gels_per_group : int
+        Of ``control`` and of ``treated``.
+    shape : tuple of int
+        The rows and columns of a scan.
+    spots : int
+        The number of proteins.
+    sigma : float
+        That of a typical spot, in pixels.
+    changed_share : float
+        Of the proteins, which differ between the groups.
+    fold_changes : tuple of float
+        Treated over control; each changed protein takes one at random.
+    biological_sd_log2 : float
+        The standard deviation of a protein from sample to sample.
+    conditions : Conditions
+        Background, noise and flaws.
+    dige : bool
+        Each gel has a control and a treated sample in swapped dyes, and the pooled standard.
+    """
+
     seed: int = 0
     gels_per_group: int = 5
     shape: tuple[int, int] = (640, 800)
@@ -31,8 +59,8 @@ class StudyPlan:
     changed_share: float = 0.08
     fold_changes: tuple[float, ...] = (2, 1 / 2, 3, 1 / 3)
     biological_sd_log2: float = 0.15
-    conditions: Conditions = Conditions()  # noqa: RUF009  # frozen
-    dige: bool = False  # each gel has a control and a treated sample in swapped dyes, and the pooled standard
+    conditions: Conditions = Conditions()
+    dige: bool = False
 
     def __post_init__(self) -> None:
         check_size("synth", *self.shape)
@@ -43,10 +71,12 @@ class StudyPlan:
             raise InputError("synth", cause, "Ask for fewer, or a larger gel.")
 
     def proteome(self, rng: np.random.Generator) -> Proteome:
+        """Draw the study's proteins."""
         return make_proteome(rng, shape=self.shape, spots=self.spots, sigma=self.sigma)
 
 
 def write_gel(folder: Path, plan: StudyPlan) -> pd.DataFrame:
+    """Write one scan, ``gel.tif``, and ``truth.csv``; return the truth."""
     rng = np.random.default_rng(plan.seed)
     gel = make_gel(rng, plan.proteome(rng))
     tifffile.imwrite(folder / "gel.tif", gel.image)
@@ -65,20 +95,22 @@ def write_study(folder: Path, plan: StudyPlan, progress: Progress = silent) -> p
     dye_biases = rng.normal(0, DYE_BIAS_LOG2, (3, plan.spots))
 
     def run(index: int) -> pd.DataFrame:
-        own, (file, group) = np.random.default_rng([plan.seed, index + 1]), sheet.loc[index, ["file", "group"]]
-        loading = own.normal(0, 0.3)
-        change = effect * (group == "treated") + own.normal(0, plan.biological_sd_log2, plan.spots)
+        image_rng = np.random.default_rng([plan.seed, index + 1])
+        file, group = sheet.loc[index, ["file", "group"]]
+        loading = image_rng.normal(0, LOADING_LOG2)
+        change = effect * (group == "treated") + image_rng.normal(0, plan.biological_sd_log2, plan.spots)
         if plan.dige:
-            number, dye = index % plan.gels_per_group, ["Cy2", "Cy3", "Cy5"].index(str(sheet.at[index, "dye"]))
+            number = index % plan.gels_per_group
+            dye = ["Cy2", "Cy3", "Cy5"].index(str(sheet.at[index, "dye"]))
             change = (
                 (np.log2((1 + 2**effect) / 2) if group == "standard" else change)
                 + gel_effects[number]
                 + dye_biases[dye]
             )
-            shared = np.random.default_rng([plan.seed, number, 1])
-            gel = make_gel(shared, proteome, proteome.volume * 2 ** (change + loading), plan.conditions, own)
+            gel_rng = np.random.default_rng([plan.seed, number, 1])
+            gel = make_gel(gel_rng, proteome, proteome.volume * 2 ** (change + loading), plan.conditions, image_rng)
         else:
-            gel = make_gel(own, proteome, proteome.volume * 2 ** (change + loading), plan.conditions)
+            gel = make_gel(image_rng, proteome, proteome.volume * 2 ** (change + loading), plan.conditions)
         tifffile.imwrite(folder / str(file), gel.image)
         return gel.truth.assign(image=Path(str(file)).stem, log2_fold_change=effect[gel.truth["spot"]])
 
@@ -92,7 +124,8 @@ def write_study(folder: Path, plan: StudyPlan, progress: Progress = silent) -> p
 
 def write_preparative(folder: Path, plan: StudyPlan) -> pd.DataFrame:
     """The study's proteins on a heavily loaded gel, with a reference marker at each side; return its truth."""
-    proteome, rng = plan.proteome(np.random.default_rng(plan.seed)), np.random.default_rng([plan.seed, 0, 2])
+    proteome = plan.proteome(np.random.default_rng(plan.seed))
+    rng = np.random.default_rng([plan.seed, 0, 2])
     volume = 3 * proteome.volume * rng.lognormal(0, 0.3, plan.spots)
     gel = make_gel(rng, proteome, volume, replace(plan.conditions, distortion=0.015, jitter=0.3))
     y, x = np.indices(plan.shape)
@@ -109,12 +142,14 @@ def known_spots(proteome: Proteome, truth: pd.DataFrame) -> pd.DataFrame:
     """A dozen strong spots of one image, with the pI and MW that their undistorted place stands for."""
     known = truth.nlargest(12, "volume")
     shares: Array = proteome.xy[known["spot"]] / proteome.shape[::-1]
-    pi, log_mw = np.interp(shares[:, 0], [0, 1], PI_RANGE), np.interp(shares[:, 1], [0, 1], np.log(MW_RANGE))
+    pi = np.interp(shares[:, 0], [0, 1], PI_RANGE)
+    log_mw = np.interp(shares[:, 1], [0, 1], np.log(MW_RANGE))
     return known[["image", "x", "y"]].assign(pi=pi, mw=np.exp(log_mw)).round(2)
 
 
 def _sheet(plan: StudyPlan) -> pd.DataFrame:
-    groups, numbers = ["control", "treated", *["standard"] * plan.dige], range(1, plan.gels_per_group + 1)
+    groups = ["control", "treated", "standard"] if plan.dige else ["control", "treated"]
+    numbers = range(1, plan.gels_per_group + 1)
     rows = [
         (f"{group}-{gel}.tif", group, gel, "Cy2" if group == "standard" else ("Cy3", "Cy5")[(gel + place) % 2])
         for place, group in enumerate(groups)

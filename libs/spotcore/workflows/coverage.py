@@ -31,8 +31,8 @@ from spotcore.study.inputs.markers import Markers
 from spotcore.study.measure import ShapeTransfer
 from spotcore.workflows.coverage_report import TABLES, write_coverage
 
-OWN_SPOT_SIGMAS = 1.8  # a blot's spot this far from any other is a protein of its own
-ON_GEL_SCORE = 3.0
+SEPARATE_SPOT_SIGMAS = 1.8  # a blot's spot this far from any other is a protein of its own
+ON_GEL_SCORE = 3.0  # standard errors; a blot's spot that is this clear on the gel too is not blot-only
 
 
 @serial_blas
@@ -49,69 +49,123 @@ def antibody_coverage(
     landmarks: Sequence[Location] = (),
     overwrite: bool = False,
 ) -> Coverage:
-    """Look for each spot of a total-protein ``gel`` on each blot, and for spots that only a blot has.
+    """Find what share of a gel's proteins an antibody detects on Western blots.
 
-    ``landmarks`` are a table for each blot, where the patterns alone do not align.
-    ``colour`` and ``blot_colour`` choose one colour of a colour scan; by default all are read as one.
+    Each spot of the gel is looked for on each blot, and spots that only a blot has are added.
+
+    Parameters
+    ----------
+    gel : path
+        The total-protein scan.
+    blots : sequence of path
+        The blots, each with a file name of its own.
+    out : path, optional
+        A folder for the tables and the report. By default nothing is written.
+    stain, blot_stain : {"fluorescent", "absorbing", "inverted"}, optional
+        Of the gel, and of the blots. By default each is chosen from the image.
+    colour, blot_colour : {"red", "green", "blue"}, optional
+        Read only this colour of the gel, and of the blots.
+    markers : path, optional
+        A table of spots with known pI and MW.
+    landmarks : sequence of path
+        For every blot or for none: a table of positions on the gel and the blot, to steer the alignment.
+    overwrite : bool
+        Replace the results in ``out``.
+
+    Returns
+    -------
+    Coverage
+        Its ``summary`` has a row for each blot, with the coverage in percent.
+
+    Raises
+    ------
+    InputError
+        If there is no blot, two share a name, or only some have landmarks.
+    ScanError
+        If a scan cannot be read, or the gel has no spots.
+    AlignmentError
+        If a blot shares too few spots with the gel.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> from pathlib import Path
+    >>> import spotcore
+    >>> from spotcore.synth.blot import write_blot
+    >>> from spotcore.synth.study import StudyPlan
+    >>> with tempfile.TemporaryDirectory() as name:
+    ...     folder = Path(name)
+    ...     _ = write_blot(folder, StudyPlan(shape=(320, 400), spots=150), coverage=0.7)
+    ...     result = spotcore.antibody_coverage(folder / "gel.tif", [folder / "blot.tif"])
+    >>> result.summary["coverage"].between(60, 80).tolist()
+    [True]
     """
     check_results(out, [gel, *blots, markers, *landmarks], TABLES, overwrite=overwrite)
     names = [Path(blot).stem for blot in blots]
     if not names or len(set(names)) < len(names) or len(landmarks) not in (0, len(blots)):
         cause = "there are none, two share a name, or only some have landmarks"
         raise InputError("blots", cause, "Give each a file name of its own, and --landmarks for all or none.")
-    known, pairs = markers and Markers(Path(markers)), [read_landmarks(Path(path)) for path in landmarks]
+    calibrants = markers and Markers(Path(markers))
+    landmark_pairs = [read_landmarks(Path(path)) for path in landmarks]
     files = [(gel, stain, colour), *((blot, blot_stain, blot_colour) for blot in blots)]
     scans = list(in_parallel(lambda file: read_scan(file[0], file[1], colour=file[2]), files))
     notes = [f"{Path(scan.name).name}: {note}" for scan in scans for note in reading_notes(scan)]
-    total, *others = in_parallel(lambda scan: find_pattern(prepare(scan)), scans)
+    gel_pattern, *blot_patterns = in_parallel(lambda scan: find_pattern(prepare(scan)), scans)
     warps = [
-        _aligned(total, blot, own) for blot, own in zip(others, pairs or [NO_LANDMARKS] * len(others), strict=True)
+        _aligned(gel_pattern, blot, blot_landmarks)
+        for blot, blot_landmarks in zip(
+            blot_patterns, landmark_pairs or [NO_LANDMARKS] * len(blot_patterns), strict=True
+        )
     ]
-    stained, *found = in_parallel(find_spots, [pattern.gel for pattern in (total, *others)])
-    if stained.spots.empty:
+    gel_detection, *blot_detections = in_parallel(
+        find_spots, [pattern.gel for pattern in (gel_pattern, *blot_patterns)]
+    )
+    if gel_detection.spots.empty:
         raise ScanError(gel, "no spots were found on it", "Check the scan and its stain.")
 
-    shapes, places = stained.shapes, stained.spots[["x", "y"]].to_numpy()
-    for detection, warp in zip(found, warps, strict=True):
-        extra, centres = _only_here(detection, warp, shapes, total)
-        shapes, places = np.r_[shapes, extra], np.r_[places, centres]
-    on_gel = measure_spots(total.gel, shapes, DEFAULT_MEASURER).table
+    shapes = gel_detection.shapes
+    places = gel_detection.spots[["x", "y"]].to_numpy()
+    for detection, warp in zip(blot_detections, warps, strict=True):
+        extra, centres = _blot_only_spots(detection, warp, shapes, gel_pattern)
+        shapes = np.r_[shapes, extra]
+        places = np.r_[places, centres]
+    on_gel = measure_spots(gel_pattern.gel, shapes, DEFAULT_MEASURER).table
     spots = pd.DataFrame({"spot": np.arange(1, len(shapes) + 1), "x": places[:, 0], "y": places[:, 1]})
     spots = spots.assign(
-        volume=on_gel["volume"], on_gel=(spots.index < len(stained.shapes)) | (on_gel["score"] > ON_GEL_SCORE)
+        volume=on_gel["volume"], on_gel=(spots.index < len(gel_detection.shapes)) | (on_gel["score"] > ON_GEL_SCORE)
     )
-    scales = known.scales(spots, {Path(gel).stem: Warp.identity(scans[0].signal.shape)}) if known else []
-    scores = {name: _scores(blot, warp, shapes) for name, blot, warp in zip(names, others, warps, strict=True)}
+    scales = calibrants.scales(spots, {Path(gel).stem: Warp.identity(scans[0].signal.shape)}) if calibrants else []
+    scores = {name: _scores(blot, warp, shapes) for name, blot, warp in zip(names, blot_patterns, warps, strict=True)}
     result = Coverage(with_scales(spots, scales), pd.DataFrame(scores), [scan.stain for scan in scans], notes)
     if out is not None:
         views: list[dict[str, Any]] = [
-            {"signal": resample(_signal(blot), positions_on(blot, warp, total)), "score": warp.score}
-            for blot, warp in zip(others, warps, strict=True)
+            {"signal": resample(_signal(blot), positions_on(blot, warp, gel_pattern)), "score": warp.score}
+            for blot, warp in zip(blot_patterns, warps, strict=True)
         ]
         with whole_folder(Path(out), overwrite=overwrite) as folder:
-            write_coverage(folder, result, scans, _signal(total), total.gel.frame, views)
+            write_coverage(folder, result, scans, _signal(gel_pattern), gel_pattern.gel.frame, views)
     return result
 
 
-def _aligned(total: GelPattern, blot: GelPattern, landmarks: Array) -> Warp:
+def _aligned(gel_pattern: GelPattern, blot: GelPattern, landmarks: Array) -> Warp:
     """One membrane scanned twice needs next to no warp, so that is tried first."""
-    shape = total.gel.frame.scan_shape
+    shape = gel_pattern.gel.frame.scan_shape
     unmoved = Warp.identity(shape) if shape == blot.gel.frame.scan_shape else None
     try:
-        return align_patterns(total, blot, start=unmoved, landmarks=landmarks)
+        return align_patterns(gel_pattern, blot, start=unmoved, landmarks=landmarks)
     except AlignmentError as error:
         raise AlignmentError(
             error.subject, error.cause, "Mark three or more spots on both, with --landmarks."
         ) from None
 
 
-def _only_here(found: Detection, warp: Warp, known: Array, total: GelPattern) -> tuple[Array, Array]:
+def _blot_only_spots(found: Detection, warp: Warp, known: Array, gel_pattern: GelPattern) -> tuple[Array, Array]:
     """On the gel: the shapes and centres of a blot's spots that lie apart from all known ones."""
     centres = warp.inverse(found.shapes[:, CENTRE])
     shapes = ShapeTransfer(centres, found.shapes[:, CENTRE], warp.jacobian(centres)).back(found.shapes)
     distance, nearest = KDTree(known[:, CENTRE]).query(centres)
-    new = (distance > OWN_SPOT_SIGMAS * mean_sigma(known)[nearest]) & total.gel.covers(
-        total.gel.frame.from_scan(centres)
+    new = (distance > SEPARATE_SPOT_SIGMAS * mean_sigma(known)[nearest]) & gel_pattern.gel.covers(
+        gel_pattern.gel.frame.from_scan(centres)
     )
     return shapes[new], warp.inverse(found.spots[["x", "y"]])[new]
 

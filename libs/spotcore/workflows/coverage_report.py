@@ -22,8 +22,25 @@ TABLES = ("coverage", "spots", "quadrants", "thresholds")
 def write_coverage(
     folder: Path, result: Coverage, scans: Sequence[Scan], gel: Array, frame: Frame, views: Sequence[dict[str, Any]]
 ) -> None:
-    """``views`` hold each blot's ``signal`` on the gel's frame, and its alignment ``score``."""
-    summary, quadrants, thresholds = result.summary, result.quadrants, result.thresholds
+    """Write the tables, run.json and the report.
+
+    Parameters
+    ----------
+    folder : Path
+        Exists already.
+    result : Coverage
+    scans : sequence of Scan
+        The gel, then the blots.
+    gel : ndarray
+        The gel's signal above its background, in working pixels.
+    frame : Frame
+        How those lie on the scan.
+    views : sequence of dict
+        Each blot's ``signal`` on the same pixels, and its alignment ``score``.
+    """
+    summary = result.summary
+    quadrants = result.quadrants
+    thresholds = result.thresholds
     write_tables(folder, dict(zip(TABLES, [summary, result.table, quadrants, thresholds], strict=True)))
     inputs = [{"file": Path(scan.name).name, "stain": str(scan.stain), "colours": scan.colours} for scan in scans]
     settings = {"formula": FORMULA, "absent_below": ABSENT, "present_from": PRESENT}

@@ -28,21 +28,45 @@ def detect_file(
     colour: str | None,
     overwrite: bool,
 ) -> tuple[pd.DataFrame, list[str]]:
-    """Write the spots, and a picture of them if asked. Returns them, and what to tell the user."""
+    """Detect the spots of one scan, and write them as a table.
+
+    Parameters
+    ----------
+    engine : Engine
+        Does the work, in this process or through the services.
+    path : Path
+        The scan.
+    options : StudyOptions
+        The stain, measurer, protein model and pI and MW markers are used.
+    out : Path
+        The table to write.
+    overlay : Path or None
+        Where to write a picture of the spots on the gel.
+    colour : str or None
+        Read only this colour of a colour scan.
+    overwrite : bool
+        Replace files that exist.
+
+    Returns
+    -------
+    spots : DataFrame
+    remarks : list of str
+        Lines to show the user.
+    """
     check = engine.check(path, colour)
     (response,) = choose_responses([path], [""], [check], options.response)
     scan = ScanHandle(path, response, colour)
     unmoved = Warp.identity(check.shape)
-    found = engine.detect(scan, options.measurer)
-    found = found.judged(engine.score(found.regions, options.protein_model), options.least_protein)
-    scales = options.markers.scales(found.spots, {path.stem: unmoved}) if options.markers else []
-    spots = with_scales(found.spots, scales)
+    detection = engine.detect(scan, options.measurer)
+    detection = detection.judged(engine.score(detection.regions, options.protein_model), options.least_protein)
+    scales = options.markers.scales(detection.spots, {path.stem: unmoved}) if options.markers else []
+    spots = with_scales(detection.spots, scales)
     with ExitStack() as files:
         write_table(files.enter_context(whole_file(out, overwrite=overwrite)), spots)
         if overlay:
             frame = engine.survey(scan).frame
             picture = grey_picture(darkness(engine.warp_image(scan, unmoved, frame).on_gel))
-            picture = detection_picture(Canvas.over(picture, frame.binning), spots, found.dropped)
+            picture = detection_picture(Canvas.over(picture, frame.binning), spots, detection.dropped)
             picture.save(files.enter_context(whole_file(overlay, overwrite=overwrite)), "PNG", compress_level=3)
     findings = [*reading_findings({path.name: check}, [response]), *scan_findings({path.name: check})]
     remarks = [f"Stain: {stain_name(response)}", *(f"Note: {finding}" for finding in findings)]

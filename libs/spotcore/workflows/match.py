@@ -24,7 +24,7 @@ from spotcore.study.engine import Engine, ScanHandle
 
 
 @dataclass(frozen=True, eq=False)
-class _Sides:
+class _SpotLists:
     lists: list[pd.DataFrame]  # spot, x and y
     target_xy: Array  # as given to the matcher
     canvas: Canvas
@@ -33,6 +33,24 @@ class _Sides:
 
 @dataclass(frozen=True, eq=False)
 class MatchRun:
+    """A comparison of two scans, or of two spot lists.
+
+    Attributes
+    ----------
+    engine : Engine
+        Does the work, in this process or through the services.
+    paths : tuple of Path
+        The reference and the target.
+    method : str
+        The matcher's name.
+    settings : mapping
+        Its options.
+    progress : Progress
+        Is told of each step.
+    colour : str, optional
+        Read only this colour of colour scans.
+    """
+
     engine: Engine
     paths: tuple[Path, Path]
     method: str
@@ -49,8 +67,28 @@ class MatchRun:
         *,
         overwrite: bool,
     ) -> list[str]:
-        """Returns what to tell the user."""
-        paths, picture = self.paths, out.with_name(f"{out.stem}.png")
+        """Match the spots, and write the pairs, with a picture beside them.
+
+        Parameters
+        ----------
+        out : Path
+            The table to write. The picture has the same name, with .png.
+        landmarks : Path or None
+            A table of positions that correspond; for scans only.
+        response : Stain, Calibration or None
+            By default it is chosen from the scans.
+        also_read : list of Path or None
+            Further inputs, which must not be overwritten.
+        overwrite : bool
+            Replace files that exist.
+
+        Returns
+        -------
+        list of str
+            Lines to show the user.
+        """
+        paths = self.paths
+        picture = out.with_name(f"{out.stem}.png")
         check_files([out, picture], [*paths, *filter(None, [landmarks, *also_read])], overwrite=overwrite)
         is_table = [path.suffix.lower() in TABLE_SUFFIXES for path in paths]
         if is_table[0] != is_table[1]:
@@ -58,38 +96,39 @@ class MatchRun:
             raise InputError(paths[1], cause, "Run 'spotcore detect' on the scan.")
         if is_table[0] and landmarks:
             raise InputError(landmarks, "landmarks steer the warp between scans, not lists", "Leave the option out.")
-        sides = _from_lists(paths) if is_table[0] else self._from_scans(response, read_landmarks(landmarks))
-        reference, target = (spots[["x", "y"]].to_numpy() for spots in sides.lists)
+        inputs = _from_lists(paths) if is_table[0] else self._from_scans(response, read_landmarks(landmarks))
+        reference, target = (spots[["x", "y"]].to_numpy() for spots in inputs.lists)
         try:
-            pairs = self.engine.match(reference, sides.target_xy, self.method, self.settings)
+            pairs = self.engine.match(reference, inputs.target_xy, self.method, self.settings)
         except InputError as error:
             subject = dict(zip(["reference", "target"], paths, strict=True)).get(error.subject, error.subject)
             raise InputError(subject, error.cause, error.remedy) from error
 
         with whole_file(out, overwrite=overwrite) as table, whole_file(picture, overwrite=overwrite) as drawing:
-            write_table(table, _pair_table(sides.lists, pairs))
-            drawn = match_picture(sides.canvas, reference, _overlaid(reference, target, pairs), pairs)
+            write_table(table, _pair_table(inputs.lists, pairs))
+            drawn = match_picture(inputs.canvas, reference, _overlaid(reference, target, pairs), pairs)
             drawn.save(drawing, compress_level=3)
         doubtful = (pairs["probability"] < SURE).sum()
-        found = (
+        summary = (
             f"{len(pairs):,} pairs among {len(reference):,} and {len(target):,} spots; {doubtful:,} are under {SURE}."
         )
         if pairs.empty:
-            found = "No pairs: the two patterns agree no better than chance, so they appear to be unrelated."
-        return [*sides.remarks, found, f"Pairs: {out}", f"Picture: {picture}"]
+            summary = "No pairs: the two patterns agree no better than chance, so they appear to be unrelated."
+        return [*inputs.remarks, summary, f"Pairs: {out}", f"Picture: {picture}"]
 
-    def _from_scans(self, given: Response | None, landmarks: Array) -> _Sides:
+    def _from_scans(self, chosen_response: Response | None, landmarks: Array) -> _SpotLists:
         """The images are aligned first, so that the matcher gets the target's spots in the reference's frame."""
-        engine, progress = self.engine, self.progress
+        engine = self.engine
+        progress = self.progress
         checks = list(each(progress, "Checking the scans", lambda path: engine.check(path, self.colour), self.paths))
-        response, _ = choose_responses(self.paths, ["", ""], checks, given)
+        response, _ = choose_responses(self.paths, ["", ""], checks, chosen_response)
         scans = [ScanHandle(path, response, self.colour) for path in self.paths]
         frame = list(each(progress, "Sizing spots and noise", engine.survey, scans))[0].frame  # noqa: RUF015
         warp = engine.align(scans[0], scans[1], None, landmarks)
         lists = [found.spots for found in each(progress, "Detecting spots", engine.detect, scans)]
         warps = Warp.identity(checks[0].shape), warp
         overlay = two_colour_picture(
-            *(darkness(engine.warp_image(*own, frame).on_gel) for own in zip(scans, warps, strict=True))
+            *(darkness(engine.warp_image(scan, onto, frame).on_gel) for scan, onto in zip(scans, warps, strict=True))
         )
         by_path = dict(zip(map(str, self.paths), checks, strict=True))
         remarks = (
@@ -97,15 +136,15 @@ class MatchRun:
             *(f"Note: {finding}" for finding in reading_findings(by_path, [response] * len(by_path))),
             f"The target lies {warp.orientation}; alignment score {warp.score:.2f}.",
         )
-        return _Sides(lists, warp.inverse(lists[1][["x", "y"]]), Canvas.over(overlay, frame.binning), remarks)
+        return _SpotLists(lists, warp.inverse(lists[1][["x", "y"]]), Canvas.over(overlay, frame.binning), remarks)
 
 
-def _from_lists(paths: tuple[Path, Path]) -> _Sides:
+def _from_lists(paths: tuple[Path, Path]) -> _SpotLists:
     lists = []
     for table in (read_table(path, ["x", "y"]) for path in paths):
         names = table.cells["spot"].to_numpy() if "spot" in table.cells else np.arange(1, len(table.cells) + 1)
         lists.append(pd.DataFrame({"spot": names, "x": table.numbers("x"), "y": table.numbers("y")}))
-    return _Sides(lists, lists[1][["x", "y"]].to_numpy(), Canvas.around(lists[0][["x", "y"]].to_numpy()))
+    return _SpotLists(lists, lists[1][["x", "y"]].to_numpy(), Canvas.around(lists[0][["x", "y"]].to_numpy()))
 
 
 def _pair_table(lists: list[pd.DataFrame], pairs: pd.DataFrame) -> pd.DataFrame:
@@ -118,6 +157,7 @@ def _pair_table(lists: list[pd.DataFrame], pairs: pd.DataFrame) -> pd.DataFrame:
 
 
 def _overlaid(reference: Array, target: Array, pairs: pd.DataFrame) -> Array:
+    """The target's spots, laid over the reference's by the affine map that fits the pairs."""
     if len(pairs) < 3:
         return target
     design = np.c_[target, np.ones(len(target))]

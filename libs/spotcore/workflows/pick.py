@@ -38,17 +38,33 @@ from spotcore.study.stored import StoredStudy
 PICKS_FORMAT = Format("spotcore-picks", 1)
 COLUMNS = ["kind", "spot", "name", "plate", "well", "x", "y", "x_mm", "y_mm", "status", "neighbour_share", "warning"]
 WELLS = [f"{row}{column}" for row in "ABCDEFGH" for column in range(1, 13)]
-PLUG_MM = 1.4
-MUCH_OF_A_NEIGHBOUR = 0.1
-PLUG_PIXELS = 15
-LONGEST_SIDE_MM = (20, 1000)
-MOST_OBLONG = 4.5  # scanners' pixels are at most 4 to 1; more is a slip, such as a decimal comma
+PLUG_MM = 1.4  # the diameter of a common picker head
+MUCH_OF_A_NEIGHBOUR = 0.1  # of the protein in a plug; so much can show up in the identification
+PLUG_PIXELS = 15  # across the grid on which a plug's contents are summed
+PLUG_RANGE_MM = (0.1, 10)  # anything else is a mistake of unit
+LONGEST_SIDE_MM = (20, 1000)  # of a real gel; anything else means a wrong pixel size
+REACH_SIGMAS = 5  # a spot farther than this from a plug's rim adds nothing to it
+MOST_OBLONG = 4.5  # scanners' pixels are at most 4 to 1; more is a mistake, such as a decimal comma
 
 
 @dataclass(frozen=True, eq=False)
 class Picks:
-    table: pd.DataFrame  # the reference markers, then the spots
-    pixel_size_um: float  # the width of a pixel
+    """What `pick_spots` found.
+
+    Attributes
+    ----------
+    table : DataFrame
+        The rows of picks.csv: the reference markers, then the spots.
+    pixel_size_um, pixel_height_um : float
+        The width and height of a pixel, in micrometres.
+    stain : str
+        How the scan was read.
+    notes : list of str
+        What the user should know before picking.
+    """
+
+    table: pd.DataFrame
+    pixel_size_um: float
     stain: str
     notes: list[str]
     pixel_height_um: float
@@ -69,30 +85,73 @@ def pick_spots(
     colour: str | None = None,
     overwrite: bool = False,
 ) -> Picks:
-    """Find ``spots`` of the study in that folder, by default its hits, on another scan.
+    """Find a study's spots on a preparative gel, and say where to cut them out.
 
-    ``references`` are the rough x and y of the robot's reference markers, which are otherwise looked for at the sides.
-    ``pixel_size_um`` is the side of a pixel, or its width and height; by default the file's.
-    ``colour`` chooses one colour of a colour scan; by default all are read as one.
+    Parameters
+    ----------
+    study : path
+        The study's result folder.
+    scan : path
+        The preparative gel.
+    out : path, optional
+        A folder for the pick lists and the printable map. By default nothing is written.
+    spots : sequence of int, optional
+        The numbers of the spots, in the order of picking. By default, the study's hits.
+    pixel_size_um : float or pair of float, optional
+        The side of a pixel, or its width and height, in micrometres. By default, the file's.
+    plug_mm : float
+        The picker's diameter.
+    references : sequence of (x, y)
+        Roughly where the robot's reference markers are, in pixels. By default they are sought at the sides.
+    landmarks : path, optional
+        A table of positions on the study's reference and on this scan, to steer the alignment.
+    stain : {"fluorescent", "absorbing", "inverted"}, optional
+        By default it is chosen from the image.
+    colour : {"red", "green", "blue"}, optional
+        Read only this colour of a colour scan.
+    overwrite : bool
+        Replace the results in ``out``.
+
+    Returns
+    -------
+    Picks
+
+    Raises
+    ------
+    InputError
+        If there is nothing to pick, or the study has no such spot.
+    ScanError
+        If the scan cannot be read, or its pixel size is unknown or impossible.
+    AlignmentError
+        If the scan does not match the study.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> from pathlib import Path
+    >>> import spotcore
+    >>> from spotcore.synth.study import StudyPlan, write_preparative, write_study
+    >>> plan = StudyPlan(gels_per_group=2, shape=(240, 300), spots=100)
+    >>> with tempfile.TemporaryDirectory() as name:
+    ...     folder = Path(name)
+    ...     _ = write_study(folder, plan)
+    ...     _ = write_preparative(folder, plan)
+    ...     _ = spotcore.run_study(folder / "samples.csv", folder / "results")
+    ...     picks = spotcore.pick_spots(folder / "results", folder / "preparative.tif", spots=[20, 30])
+    >>> picks.table.query("kind == 'spot'")["well"].tolist()
+    ['A1', 'A2']
     """
     check_results(out, [study, scan, landmarks], ["picks"], overwrite=overwrite)
-    earlier = StoredStudy.read(Path(study))
+    stored_study = StoredStudy.read(Path(study))
     image = read_scan(scan, stain, colour=colour)
-    chosen = _chosen(earlier, spots)
+    chosen = _spots_to_pick(stored_study, spots)
     pixel_mm = _pixel_mm(image, pixel_size_um)
-    check_range("the plug's diameter in mm", plug_mm, 0.1, 10)
+    check_range("the plug's diameter in mm", plug_mm, *PLUG_RANGE_MM)
     markers = _markers(image, references, pixel_mm)
-    table = _located(earlier, image, chosen, plug_mm / 2 / pixel_mm, read_landmarks(located(landmarks)))
-    lost, table = table["spot"][table["status"] == Status.OFF_GEL], table[table["status"] != Status.OFF_GEL]
-    places = np.arange(len(table))
-    table = table.assign(kind="spot", plate=places // len(WELLS) + 1, well=np.take(WELLS, places, mode="wrap"))
-    table = pd.concat([markers, table.assign(name=table["spot"].map(spot_names(earlier.edits)))], ignore_index=True)
-    table = table.assign(x_mm=(table["x"] + 0.5) * pixel_mm[0], y_mm=(table["y"] + 0.5) * pixel_mm[1]).reindex(
-        columns=COLUMNS
-    )
-    table = table.astype({"spot": "Int64", "plate": "Int64", "name": object, "well": object, "warning": object}).fillna(
-        {"name": "", "well": "", "warning": ""}
-    )
+    table = _located(stored_study, image, chosen, plug_mm / 2 / pixel_mm, read_landmarks(located(landmarks)))
+    is_off_gel = table["status"] == Status.OFF_GEL
+    lost = table["spot"][is_off_gel]
+    table = _pick_list(markers, table[~is_off_gel], stored_study, pixel_mm)
     notes = reading_notes(image)
     if len(lost):
         notes.append(f"These spots are not on this gel, and are not listed: {', '.join(map(str, lost))}.")
@@ -117,17 +176,34 @@ def pick_spots(
     return picks
 
 
-def _chosen(earlier: StoredStudy, spots: Sequence[int] | None) -> list[int]:
+def _pick_list(markers: pd.DataFrame, spots: pd.DataFrame, stored_study: StoredStudy, pixel_mm: Array) -> pd.DataFrame:
+    """The rows of picks.csv: the markers, then the spots, each with its well."""
+    order = np.arange(len(spots))
+    spots = spots.assign(
+        kind="spot",
+        name=spots["spot"].map(spot_names(stored_study.edits)),
+        plate=order // len(WELLS) + 1,
+        well=np.take(WELLS, order, mode="wrap"),
+    )
+    table = pd.concat([markers, spots], ignore_index=True)
+    table = table.assign(x_mm=(table["x"] + 0.5) * pixel_mm[0], y_mm=(table["y"] + 0.5) * pixel_mm[1])
+    table = table.reindex(columns=COLUMNS)
+    table = table.astype({"spot": "Int64", "plate": "Int64", "name": object, "well": object, "warning": object})
+    return table.fillna({"name": "", "well": "", "warning": ""})
+
+
+def _spots_to_pick(stored_study: StoredStudy, spots: Sequence[int] | None) -> list[int]:
     if spots is None:
-        table = read_table(earlier.folder / "differential.csv", ["spot", "contrast", "q_value"])
+        table = read_table(stored_study.folder / "differential.csv", ["spot", "contrast", "q_value"])
         tests = overall(
             table.cells.assign(spot=table.numbers("spot").astype(int), q=table.numbers("q_value", gaps=True))
         )
         spots = sorted(tests.index[tests["q"] < FALSE_DISCOVERY_RATE])
     if not len(spots):
-        raise InputError(earlier.folder, "there are no hits to pick", "Choose spots with --spots.")
-    for spot in sorted(set(spots) - set(earlier.spots.parts["spot"][earlier.spots.parts["spot"] > 0])):
-        raise InputError(earlier.folder, f"it has no spot {spot}", "Use the numbers of its spots.csv.")
+        raise InputError(stored_study.folder, "there are no hits to pick", "Choose spots with --spots.")
+    numbers = stored_study.spots.parts["spot"]
+    if unknown := set(spots) - set(numbers[numbers > 0]):
+        raise InputError(stored_study.folder, f"it has no spot {min(unknown)}", "Use the numbers of its spots.csv.")
     return list(dict.fromkeys(spots))
 
 
@@ -162,40 +238,55 @@ def _markers(scan: Scan, references: Sequence[Sequence[float]], pixel_mm: Array)
     return table.assign(kind="marker", name=[f"IR{number}" for number in range(1, len(table) + 1)])
 
 
-def _located(earlier: StoredStudy, scan: Scan, chosen: list[int], radii: Array, landmarks: Array) -> pd.DataFrame:
+def _located(stored_study: StoredStudy, scan: Scan, chosen: list[int], radii: Array, landmarks: Array) -> pd.DataFrame:
     """All spots are fitted, so that neighbours do not pull the chosen ones."""
-    gel, parts, shapes = prepare(scan), earlier.spots.parts, earlier.spots.shapes
-    warp = align_patterns(find_pattern(fused_gel(earlier.fused)), find_pattern(gel), landmarks=landmarks)
+    gel = prepare(scan)
+    parts = stored_study.spots.parts
+    shapes = stored_study.spots.shapes
+    warp = align_patterns(find_pattern(fused_gel(stored_study.fused)), find_pattern(gel), landmarks=landmarks)
     start = ShapeTransfer.of(warp, shapes).there(shapes)
-    found = measure_spots(gel, start, DEFAULT_MEASURER)
-    fitted, rows = found.shapes[found.table["status"] != Status.OFF_GEL], []
-    owners = parts["spot"].to_numpy()[found.table["status"] != Status.OFF_GEL]
+    measured = measure_spots(gel, start, DEFAULT_MEASURER)
+    fitted = measured.shapes[measured.table["status"] != Status.OFF_GEL]
+    rows = []
+    spot_numbers = parts["spot"].to_numpy()[measured.table["status"] != Status.OFF_GEL]
     for spot in chosen:
         part = int(parts["volume"].where(parts["spot"] == spot).argmax())  # of a merged spot, the largest is cut
-        status, xy = found.table.at[part, "status"], found.table[["x", "y"]].iloc[part].to_numpy(float)
+        status = measured.table.at[part, "status"]
+        xy = measured.table[["x", "y"]].iloc[part].to_numpy(float)
         if status in (Status.BELOW_DETECTION, Status.OFF_GEL):
             xy = warp(parts.loc[[part], ["x", "y"]])[0]
         shares = _in_plug(fitted, xy, radii)
-        others = pd.Series(shares).groupby(owners).sum().drop([spot, 0], errors="ignore")
+        neighbour_shares = pd.Series(shares).groupby(spot_numbers).sum().drop([spot, 0], errors="ignore")
         warnings = {
-            f"takes in spot {others.idxmax() if len(others) else 0}": others.sum() > MUCH_OF_A_NEIGHBOUR,
+            f"takes in spot {neighbour_shares.idxmax() if len(neighbour_shares) else 0}": neighbour_shares.sum()
+            > MUCH_OF_A_NEIGHBOUR,
             "not seen on this gel": status == Status.BELOW_DETECTION,
             "doubtful warp": warp.confidence(shapes[[part]][:, CENTRE])[0] < DOUBTFUL,
         }
-        rows.append((spot, *xy, status, others.sum(), "; ".join(text for text, applies in warnings.items() if applies)))
+        rows.append(
+            (
+                spot,
+                *xy,
+                status,
+                neighbour_shares.sum(),
+                "; ".join(text for text, applies in warnings.items() if applies),
+            )
+        )
     return pd.DataFrame(rows, columns=["spot", "x", "y", "status", "neighbour_share", "warning"])
 
 
 def _in_plug(shapes: Array, xy: Array, radii: Array) -> Array:
     """Each shape's share of the protein in a plug, whose ``radii`` are in pixels across and down."""
-    near = (np.hypot(*(shapes[:, CENTRE] - xy).T) < radii.max() + 5 * mean_sigma(shapes)) & (shapes[:, PEAK] > 0)
+    near = (np.hypot(*(shapes[:, CENTRE] - xy).T) < radii.max() + REACH_SIGMAS * mean_sigma(shapes)) & (
+        shapes[:, PEAK] > 0
+    )
     zoom = PLUG_PIXELS / (2 * radii)
     centres = (shapes[near][:, CENTRE] - xy) * zoom + PLUG_PIXELS // 2
-    own = carry(shapes[near], centres, np.tile(np.diag(zoom), (len(centres), 1, 1)))
+    in_plug = carry(shapes[near], centres, np.tile(np.diag(zoom), (len(centres), 1, 1)))
     amounts = np.zeros(len(shapes))
-    own[:, PEAK] *= 1000 / own[:, PEAK].max(initial=1e-30)  # far above what drawing neglects
+    in_plug[:, PEAK] *= 1000 / in_plug[:, PEAK].max(initial=1e-30)  # far above what drawing neglects
     disc = np.hypot(*(np.indices((PLUG_PIXELS, PLUG_PIXELS)) - PLUG_PIXELS // 2)) <= PLUG_PIXELS / 2
-    amounts[near] = render_each(own, PLUG_PIXELS)[:, disc].sum(axis=1)
+    amounts[near] = render_each(in_plug, PLUG_PIXELS)[:, disc].sum(axis=1)
     return np.asarray(amounts / max(amounts.sum(), 1e-30))
 
 

@@ -15,9 +15,9 @@ def list_slides(inputs: Sequence[Path]) -> dict[str, list[SlideFile]]:
     """By name, in its order. A scan is one slide; a table of ``file``, ``slide`` and ``channel`` joins several."""
     slides: dict[str, list[SlideFile]] = {}
     for path in inputs:
-        for name, files in (
-            _from_sheet(path) if path.suffix.lower() in TABLE_SUFFIXES else {path.stem: [SlideFile(path)]}
-        ).items():
+        is_sheet = path.suffix.lower() in TABLE_SUFFIXES
+        listed = _from_sheet(path) if is_sheet else {path.stem: [SlideFile(path)]}
+        for name, files in listed.items():
             if name in slides or name == "id":
                 raise InputError(
                     path, f"the slide name {name!r} is taken", "Name the slides in a sheet of file and slide."
@@ -29,7 +29,8 @@ def list_slides(inputs: Sequence[Path]) -> dict[str, list[SlideFile]]:
 
 
 def _from_sheet(path: Path) -> dict[str, list[SlideFile]]:
-    table, slides = read_table(path, ["file", "slide"]), dict[str, list[SlideFile]]()
+    table = read_table(path, ["file", "slide"])
+    slides = dict[str, list[SlideFile]]()
     channels = table.labels("channel", required=False) if "channel" in table.cells else [""] * len(table.cells)
     for file, slide, channel in zip(table.labels("file"), table.labels("slide"), channels, strict=True):
         files = slides.setdefault(slide, [])

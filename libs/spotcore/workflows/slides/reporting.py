@@ -16,39 +16,44 @@ from spotcore.report.charts import Axis, Chart, Line, Mark
 from spotcore.report.pictures import darkness, data_uri, grey_picture
 from spotcore.workflows.slides.summary import feature_values, replicate_pairs
 
-CLEAR, FAINT, FLAGGED = (0, 114, 178), (150, 160, 170), (230, 97, 0)
-MOST_DOTS = 1500
+CLEAR = (0, 114, 178)
+FAINT = (150, 160, 170)
+FLAGGED = (230, 97, 0)
+MOST_DOTS = 1500  # in a chart; more only make the page heavy
 MOST_FLAGGED = 200  # of one slide, in the page, which says so
-MAP_SIDE, LEAST_SIDE = 700, 1400
-FRACTION_BITS = 4
+MAP_SIDE = 700  # px
+LEAST_SIDE = 1400  # px, of the grid's picture, so that its circles can be told apart
+FRACTION_BITS = 4  # OpenCV then draws to a sixteenth of a pixel
 
 
 def slide_section(name: str, slide: Slide, longest: int) -> dict[str, Any]:
-    features, values = slide.features[slide.features["listed"]], feature_values(name, slide)
-    own = dict(list(features.groupby("channel", sort=False)))
-    worrying = features["flags"].str.contains("neighbour_tail") | features["status"].isin(
+    """The values that the report's template needs for one slide. Its picture is at most ``longest`` px a side."""
+    features = slide.features[slide.features["listed"]]
+    values = feature_values(name, slide)
+    by_channel = dict(list(features.groupby("channel", sort=False)))
+    is_suspect = features["flags"].str.contains("neighbour_tail") | features["status"].isin(
         [Status.SATURATED, Status.OFF_GEL]
     )
     pairs = replicate_pairs(values.iloc[:, 0], are_logs=RATIO in features)
-    first = own[slide.channels[0]]
-    flagged = _in_any_channel(worrying, len(own))
+    first = by_channel[slide.channels[0]]
+    flagged = _in_any_channel(is_suspect, len(by_channel))
     # The rows of a feature's channels stand together, and the list is cut between features.
-    listed = features.assign(place=np.tile(np.arange(len(first)), len(own)))[worrying]
+    listed = features.assign(place=np.tile(np.arange(len(first)), len(by_channel)))[is_suspect]
     listed = listed[listed["place"].isin(np.flatnonzero(flagged)[:MOST_FLAGGED])].sort_values("place", kind="stable")
     return {
         "name": name,
         "slide": slide,
         "blocks": first["block"].nunique(),
         "features": len(first),
-        "found": _in_any_channel(features["status"] != Status.BELOW_DETECTION, len(own)).mean(),
+        "found": _in_any_channel(features["status"] != Status.BELOW_DETECTION, len(by_channel)).mean(),
         "counts": {
-            "saturated": _in_any_channel(features["status"] == Status.SATURATED, len(own)).sum(),
-            **{flag: _in_any_channel(features["flags"].str.contains(flag), len(own)).sum() for flag in FLAGS},
+            "saturated": _in_any_channel(features["status"] == Status.SATURATED, len(by_channel)).sum(),
+            **{flag: _in_any_channel(features["flags"].str.contains(flag), len(by_channel)).sum() for flag in FLAGS},
         },
         "picture": data_uri(_grid_picture(slide, first, flagged, longest), longest),
         "maps": [
-            _map(f"{title}, {channel!s}" if len(own) > 1 else title, table, column, slide)
-            for channel, table in own.items()
+            _map(f"{title}, {channel!s}" if len(by_channel) > 1 else title, table, column, slide)
+            for channel, table in by_channel.items()
             for title, column in (("Signal", "signal"), ("Background", "background"))
         ],
         "flagged": listed.to_dict("records"),
@@ -57,7 +62,7 @@ def slide_section(name: str, slide: Slide, longest: int) -> dict[str, Any]:
         "replicate_sd": robust_sd(np.diff(pairs).ravel()) / np.sqrt(2) if len(pairs) > 2 else np.nan,
         "charts": [
             *([_agreement(pairs)] if len(pairs) > 2 else []),
-            *([_ratio_plot(first, own)] if RATIO in features else []),
+            *([_ratio_plot(first, by_channel)] if RATIO in features else []),
         ],
     }
 
@@ -73,7 +78,8 @@ def _grid_picture(slide: Slide, table: pd.DataFrame, flagged: Any, longest: int)
     resized = cv2.resize(
         slide.preview, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA if zoom < 1 else cv2.INTER_LINEAR
     )
-    pixels, scale = np.array(grey_picture(darkness(resized))), zoom / slide.preview_step
+    pixels = np.array(grey_picture(darkness(resized)))
+    scale = zoom / slide.preview_step
     circles = np.c_[
         (table[["x", "y"]] + 0.5) * scale - 0.5, table["diameter"].fillna(slide.pitch.min() / 2) / 2 * scale + 0.5
     ]
@@ -112,7 +118,7 @@ def _agreement(pairs: pd.DataFrame) -> Chart:
 
 
 def _ratio_plot(table: pd.DataFrame, channels: dict[Any, pd.DataFrame]) -> Chart:
-    level = np.mean([np.log2(own["signal"].clip(lower=1e-30)) for own in channels.values()], axis=0)
+    level = np.mean([np.log2(rows["signal"].clip(lower=1e-30)) for rows in channels.values()], axis=0)
     shown = table.assign(level=level)[table["normalizing"]].sort_values("level")
     shown = shown[:: max(-(-len(shown) // MOST_DOTS), 1)]
     marks = [Mark(x, y, "plain", name) for x, y, name in shown[["level", RATIO, "id"]].to_numpy()]

@@ -31,17 +31,35 @@ from spotcore.workflows.slides.reporting import slide_section
 from spotcore.workflows.slides.summary import by_id, feature_values
 
 ARRAYS_FORMAT = Format("spotcore-arrays", 1)
-ALL_PIXELS, LONGEST = 40_000_000, 3600  # of the report's pictures
-MOST_SECTIONS = 100
+# Limits that keep the report light enough for a browser.
+ALL_PIXELS = 40_000_000  # of its pictures together
+LONGEST = 3600  # px, the side of one picture
+MOST_SECTIONS = 100  # slides that are shown
 
 
 @dataclass(frozen=True, eq=False)
 class Arrays:
+    """What `run_arrays` measured.
+
+    Attributes
+    ----------
+    features : DataFrame
+        The rows of features.csv: one for each slide, channel and listed feature.
+    summary : DataFrame
+        A row for each ID and a column for each slide, with the median of the replicates.
+    stain : str
+        How the scans were read.
+    notes : list of str
+        What the user should know.
+    failures : dict of ScanError
+        By name, the slides that could not be measured.
+    """
+
     features: pd.DataFrame
-    summary: pd.DataFrame  # features x slides
+    summary: pd.DataFrame
     stain: str
     notes: list[str]
-    failures: dict[str, ScanError]  # by slide
+    failures: dict[str, ScanError]
 
 
 def run_arrays(
@@ -56,13 +74,65 @@ def run_arrays(
     progress: Progress = silent,
     engine: Engine | None = None,
 ) -> Arrays:
-    """Measure each scan, or each slide of a sheet. One that cannot be measured is among the ``failures``."""
+    """Measure the features of one or more slides.
+
+    Parameters
+    ----------
+    scans : sequence of path
+        A scan for each slide, or a table of ``file``, ``slide`` and ``channel``.
+    out : path, optional
+        A folder for the tables, GenePix files and report. By default nothing is written.
+    layout : path, optional
+        A GAL file or a table. By default the blocks are found on each image.
+    stain : {"fluorescent", "absorbing", "inverted"}, optional
+        By default, the one that most slides suggest.
+    calibration : path, optional
+        A table of ``stored`` and ``signal`` values that takes the place of the stain.
+    segmenter : str
+        How a spot's pixels are chosen.
+    overwrite : bool
+        Replace the results in ``out``.
+    progress : Progress, optional
+        Is called with the step's name, the slides done, and their number.
+    engine : Engine, optional
+        Does the work; by default in this process.
+
+    Returns
+    -------
+    Arrays
+        A slide that cannot be measured is among its ``failures``, and stops no other.
+
+    Raises
+    ------
+    ScanError
+        If no slide can be measured.
+    InputError
+        If two slides share a name, or the layout or sheet cannot be used.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> from pathlib import Path
+    >>> import spotcore
+    >>> from spotcore.synth.slide import SlidePlan, write_slide
+    >>> with tempfile.TemporaryDirectory() as name:
+    ...     folder = Path(name)
+    ...     _ = write_slide(folder, SlidePlan(spots=(8, 10)))
+    ...     result = spotcore.run_arrays([folder / "slide.tif"], layout=folder / "layout.gal")
+    >>> len(result.features)
+    80
+    """
     check_results(out, [*scans, layout, calibration], ["features", "summary"], overwrite=overwrite)
-    slides, plan = list_slides([Path(scan) for scan in scans]), read_layout(layout) if layout else None
-    engine, failures = engine or LocalEngine(), dict[str, ScanError]()
+    slides = list_slides([Path(scan) for scan in scans])
+    printed_layout = read_layout(layout) if layout else None
+    engine = engine or LocalEngine()
+    failures = dict[str, ScanError]()
     response = chosen_response(stain, calibration) or _common_stain(engine, slides, failures, progress)
-    tables, values, notes = list[pd.DataFrame](), list[pd.DataFrame](), list[str]()
-    sections, records = list[dict[str, Any]](), list[dict[str, Any]]()
+    tables = list[pd.DataFrame]()
+    values = list[pd.DataFrame]()
+    notes = list[str]()
+    sections = list[dict[str, Any]]()
+    records = list[dict[str, Any]]()
     longest = int(np.clip(np.sqrt(ALL_PIXELS / min(len(slides), MOST_SECTIONS)), 700, LONGEST))
     with whole_folder(Path(out), overwrite=overwrite) if out else nullcontext() as folder:
         for done, (name, files) in enumerate(slides.items()):
@@ -70,7 +140,7 @@ def run_arrays(
             try:
                 if name in failures:
                     continue
-                slide = engine.measure_slide(files, response, plan, segmenter)
+                slide = engine.measure_slide(files, response, printed_layout, segmenter)
                 if tables and (RATIO in slide.features) != (RATIO in tables[0]):
                     raise ScanError(
                         files[0].path, "its channels are not those of the slides before it", "Run it apart."
@@ -83,7 +153,8 @@ def run_arrays(
             notes += [f"{name}: {note}" for note in slide.notes]
             if folder:
                 records.append(_write_slide(folder, name, slide, files, layout, records))
-                sections += [slide_section(name, slide, longest)] if len(sections) < MOST_SECTIONS else []
+                if len(sections) < MOST_SECTIONS:
+                    sections.append(slide_section(name, slide, longest))
         if not tables:
             raise next(iter(failures.values()))
         result = Arrays(pd.concat(tables, ignore_index=True), by_id(values), slide.stain, notes, failures)
@@ -97,16 +168,16 @@ def _common_stain(
     engine: Engine, slides: dict[str, list[SlideFile]], failures: dict[str, ScanError], progress: Progress
 ) -> Stain | None:
     """What most slides suggest. One whose spots are the other way round fails, as it would read as blank."""
-    looks: dict[str, Stain | None] = {}
+    suggested: dict[str, Stain | None] = {}
     for done, (name, files) in enumerate(slides.items() if len(slides) > 1 else ()):
         progress("Checking the scans", done, len(slides))
         try:
-            looks[name] = engine.slide_stain(files)
+            suggested[name] = engine.slide_stain(files)
         except ScanError as error:
             failures[name] = error
-    common, odd = majority_stain(list(looks.values()))
-    for name in np.array(list(looks), object)[odd]:
-        failures[name] = odd_one_out(slides[name][0].path, looks[name], "Run it apart, or give --stain.")
+    common, opposite = majority_stain(list(suggested.values()))
+    for name in np.array(list(suggested), object)[opposite]:
+        failures[name] = odd_one_out(slides[name][0].path, suggested[name], "Run it apart, or give --stain.")
     return common
 
 
@@ -121,10 +192,10 @@ def _write_slide(
     slide: Slide,
     files: list[SlideFile],
     layout: Location | None,
-    earlier: list[dict[str, Any]],
+    written: list[dict[str, Any]],
 ) -> dict[str, Any]:
     stem = re.sub(r"[^\w.-]+", "_", name).strip(".-")[:100] or "slide"
-    while f"{stem}.gpr".casefold() in {record["gpr"].casefold() for record in earlier}:
+    while f"{stem}.gpr".casefold() in {record["gpr"].casefold() for record in written}:
         stem += "_"
     write_gpr(folder / f"{stem}.gpr", slide, [file.path.name for file in files], Path(layout).name if layout else "")
     inputs = [{"file": file.path.name, "sha256": file_hash(file.path)} for file in files]

@@ -10,19 +10,22 @@ from spotcore.arrays.records import Slide
 def feature_values(name: str, slide: Slide) -> pd.DataFrame:
     """By ID, a column for the slide: normalised log ratios for two channels, else a column of signal for each."""
     table = slide.features[slide.features["listed"] & ~slide.features["flags"].str.contains("empty")]
-    own = {str(channel): rows.set_index("id") for channel, rows in table.groupby("channel", sort=False)}
+    by_channel = {str(channel): rows.set_index("id") for channel, rows in table.groupby("channel", sort=False)}
     if NORMALIZED_RATIO in table:
-        return own[slide.channels[0]][[NORMALIZED_RATIO]].set_axis([name], axis=1)
+        return by_channel[slide.channels[0]][[NORMALIZED_RATIO]].set_axis([name], axis=1)
     columns = {
-        name if len(own) == 1 else f"{name} {channel}": rows["signal"].to_numpy() for channel, rows in own.items()
+        name if len(by_channel) == 1 else f"{name} {channel}": rows["signal"].to_numpy()
+        for channel, rows in by_channel.items()
     }
-    return pd.DataFrame(columns, own[slide.channels[0]].index)
+    return pd.DataFrame(columns, by_channel[slide.channels[0]].index)
 
 
 def by_id(values: list[pd.DataFrame]) -> pd.DataFrame:
     """Features x slides, with the median of each feature's replicates."""
     return (
-        pd.concat([own.groupby(level=0, sort=False).median() for own in values], axis=1).rename_axis("id").reset_index()
+        pd.concat([table.groupby(level=0, sort=False).median() for table in values], axis=1)
+        .rename_axis("id")
+        .reset_index()
     )
 
 
