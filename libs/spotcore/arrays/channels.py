@@ -65,7 +65,7 @@ def slide_stain(channels: Channels) -> Stain | None:
 
 def as_scans(channels: Channels, response: Response, name: str) -> dict[str, Scan]:
     """Empties ``channels`` as it goes, to save memory. Spots of equal height are no sign of saturation here."""
-    return {own: to_scan(channels.pop(own), response, name, plateau=False) for own in list(channels)}
+    return {channel: to_scan(channels.pop(channel), response, name, plateau=False) for channel in list(channels)}
 
 
 def registered(scans: dict[str, Scan]) -> tuple[dict[str, Scan], float]:

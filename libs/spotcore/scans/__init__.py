@@ -7,7 +7,7 @@ Start at `scan.read_scan`. A file passes through these modules in turn:
 3. `stain` turns stored values into signal, and `ceiling` finds where it saturates.
 
 `quality` judges a file, `choice` settles one stain for a run, and `square` resamples oblong pixels. To add a format,
-write a `stored.ScanReader`; docs/scans.md has an example.
+write a `stored.ScanReader`; docs/scan-formats.md has an example.
 """
 
 __all__ = [

@@ -59,7 +59,7 @@ class StudyPlan:
     changed_share: float = 0.08
     fold_changes: tuple[float, ...] = (2, 1 / 2, 3, 1 / 3)
     biological_sd_log2: float = 0.15
-    conditions: Conditions = Conditions()
+    conditions: Conditions = Conditions()  # noqa: RUF009  # frozen
     dige: bool = False
 
     def __post_init__(self) -> None:
