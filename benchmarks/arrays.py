@@ -48,10 +48,12 @@ def paper() -> Iterator[Row]:
         row = {"segmenter": name}
         for place, level in enumerate(DECIBELS):
             signals = _signals(SlidePlan(snr_db=level), segmenter)
-            (first, both), (_, second) = np.cov(signals)
-            concordance = 2 * both / (first + second + np.diff(signals.mean(axis=1))[0] ** 2)
-            theirs = " ({:.2f} / {:.2f})".format(*PAPER[name][place::5]) if name in PAPER else ""
-            row[f"{level} dB"] = f"{both**2 / (first * second):.3f} / {concordance:.3f}{theirs}"
+            (true_variance, covariance), (_, measured_variance) = np.cov(signals)
+            concordance = 2 * covariance / (true_variance + measured_variance + np.diff(signals.mean(axis=1))[0] ** 2)
+            published = " ({:.2f} / {:.2f})".format(*PAPER[name][place::5]) if name in PAPER else ""
+            row[f"{level} dB"] = (
+                f"{covariance**2 / (true_variance * measured_variance):.3f} / {concordance:.3f}{published}"
+            )
         yield row
 
 
@@ -60,7 +62,10 @@ def shapes() -> Iterator[Row]:
     plans = {shape: SlidePlan(shape=shape) for shape in ("round", "oval", "ring")} | {"faint": SlidePlan(snr_db=-3)}
     for name, segmenter in _segmenters().items():
         results = {kind: _signals(plan, segmenter) for kind, plan in plans.items()}
-        errors = {kind: np.sqrt(np.mean(np.diff(own, axis=0) ** 2)) / own[0].mean() for kind, own in results.items()}
+        errors = {
+            kind: np.sqrt(np.mean(np.diff(signals, axis=0) ** 2)) / signals[0].mean()
+            for kind, signals in results.items()
+        }
         yield {"segmenter": name, **{kind: 100 * error for kind, error in errors.items()}}
 
 
@@ -106,13 +111,13 @@ def producers() -> Iterator[Row]:
     """Correlation with the values that each real slide's producer published."""
     for name in ("MRAP", "B-Raf"):
         scans = read_slide([SlideFile(real(f"data/arrays/rppa/{name}.jpg"))], Stain.INVERTED, name)
-        theirs = pd.read_csv(real(f"data/arrays/rppa/{name}.txt"), sep="\t").sort_values(["Sub.Row", "Sub.Col"])
+        published = pd.read_csv(real(f"data/arrays/rppa/{name}.txt"), sep="\t").sort_values(["Sub.Row", "Sub.Col"])
         ours = measure_slide(scans, Layout.unnamed(1, 44, 132)).features
-        yield {"slide": name, "correlation": np.corrcoef(ours["signal"], theirs["Net.Value"])[0, 1]}
+        yield {"slide": name, "correlation": np.corrcoef(ours["signal"], published["Net.Value"])[0, 1]}
     scans = read_slide([SlideFile(real("data/arrays/peptide/SYNI_SM67.tif"))], None, "peptide")
     ours = measure_slide(scans, read_layout(real("data/arrays/peptide/layout.csv"))).features.sort_values(PLACE)
-    theirs = pd.read_csv(real("data/arrays/peptide/syni_sm67.tsv"), sep="\t").sort_values(["spot", "row", "col"])
-    yield {"slide": "peptide", "correlation": np.corrcoef(ours["mean"], theirs["mean"])[0, 1]}
+    published = pd.read_csv(real("data/arrays/peptide/syni_sm67.tsv"), sep="\t").sort_values(["spot", "row", "col"])
+    yield {"slide": "peptide", "correlation": np.corrcoef(ours["mean"], published["mean"])[0, 1]}
 
 
 def speed() -> Iterator[Row]:
@@ -121,9 +126,9 @@ def speed() -> Iterator[Row]:
         slide = make_slide(SlidePlan(2004, blocks, degrees=1.5, displacement=0.3))
         image = slide.images[0].astype(np.float32)
         patches = peers.cut_spots(slide.images[0], slide.truth)
-        ours = timed(lambda image=image: measure_slide(image))[1]
-        theirs = timed(lambda patches=patches: peers.k_means(patches), 1)[1]
-        yield {"spots": len(patches), "seconds": ours, "KMeans": theirs, "ratio": theirs / ours}
+        seconds = timed(lambda image=image: measure_slide(image))[1]
+        peer_seconds = timed(lambda patches=patches: peers.k_means(patches), 1)[1]
+        yield {"spots": len(patches), "seconds": seconds, "KMeans": peer_seconds, "ratio": peer_seconds / seconds}
 
 
 def large() -> Iterator[Row]:

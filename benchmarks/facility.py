@@ -7,9 +7,11 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from benchmarks.tools import Row, timed
 from spotcore import antibody_coverage, pick_spots, run_study
+from spotcore.core.arrays import Array
 from spotcore.synth.blot import write_blot
 from spotcore.synth.score import pair_with_truth, score_study
 from spotcore.synth.study import StudyPlan, write_preparative, write_study
@@ -31,20 +33,24 @@ def dige() -> Iterator[Row]:
         yield score_study(truth, study.measurements, study.hits["spot"].to_numpy())
 
 
+def _positions(table: pd.DataFrame, spots: pd.Series) -> Array:
+    return table.dropna(subset="spot").set_index("spot").reindex(spots)[["x", "y"]].to_numpy()
+
+
 def picks() -> Iterator[Row]:
     """Every spot of a study, picked from a gel with three times the load and spots that stray by 0.3 sigma."""
     for seed in (7004, 7005, 7006, *range(7011, 7018)):
         with _folder() as folder:
             truth = write_study(folder, plan := StudyPlan(seed, 3))
             study = run_study(folder / "samples.csv", folder / "out")
-            there = write_preparative(folder, plan)
+            preparative_truth = write_preparative(folder, plan)
             picked = pick_spots(folder / "out", folder / "preparative.tif", spots=list(study.spots["spot"])).table
-        true, found = (own[own["image"] == "control-1"].dropna(subset="x") for own in (truth, study.measurements))
-        places = [
-            table.dropna(subset="spot").set_index("spot").reindex(own["spot"].iloc[rows])[["x", "y"]].to_numpy()
-            for table, own, rows in zip((there, picked), (true, found), pair_with_truth(true, found), strict=True)
-        ]
-        misses = np.hypot(*(places[0] - places[1]).T)
+        true = truth[truth["image"] == "control-1"].dropna(subset="x")
+        found = study.measurements[study.measurements["image"] == "control-1"].dropna(subset="x")
+        true_rows, found_rows = pair_with_truth(true, found)
+        expected = _positions(preparative_truth, true["spot"].iloc[true_rows])
+        located = _positions(picked, found["spot"].iloc[found_rows])
+        misses = np.hypot(*(expected - located).T)
         yield {"spots": np.isfinite(misses).sum(), "within 1 px": (misses < 1).sum() / np.isfinite(misses).sum()}
 
 

@@ -25,7 +25,7 @@ def start() -> Iterator[Row]:
         yield {"python": " ".join(words), "seconds": min(run_python(*words)[0] for _ in range(5))}
 
 
-def _here(job: Job, out: Path, *more: str) -> float:
+def _in_process(job: Job, out: Path, *more: str) -> float:
     """In this process, which has loaded everything: what a Python caller waits for, files and report included."""
     words = [*map(str, job.words), "--out", str(out / job.out), *more]
     with contextlib.redirect_stdout(io.StringIO()):
@@ -42,10 +42,12 @@ def commands() -> Iterator[Row]:
             with tempfile.TemporaryDirectory() as name:
                 job = make(folder := Path(name), scale)
                 if scale == SCALES[0]:
-                    _here(job, folder / "warming")
-                row = {"feature": make.__name__, "input": job.size, "Python": _here(job, folder / "python")}
+                    _in_process(job, folder / "warming")
+                row = {"feature": make.__name__, "input": job.size, "Python": _in_process(job, folder / "python")}
                 row["command"], megabytes = run_python("-m", "spotcore", *job.words, "--out", folder / "cli" / job.out)
-                row["gRPC"] = _here(job, folder / "served", "--server", server.address) if job.served else float("nan")
+                row["gRPC"] = (
+                    _in_process(job, folder / "served", "--server", server.address) if job.served else float("nan")
+                )
                 yield row | {"peer": job.peer() if job.peer else float("nan"), "MB": round(megabytes)}
 
 

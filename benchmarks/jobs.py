@@ -25,6 +25,8 @@ write.csv(topTable(eBayes(fit, trend = TRUE), number = Inf), "limma.csv")"""
 
 @dataclass(frozen=True)
 class Job:
+    """A command to time: its input's size in words, its arguments, its peer, and whether it takes ``--server``."""
+
     size: str
     words: list[object]  # but for --out
     peer: Callable[[], float] | None = None  # its seconds
@@ -84,7 +86,8 @@ def match_lists(folder: Path, scale: float) -> Job:
 def _table(folder: Path, scale: float) -> tuple[str, list[object]]:
     rng = np.random.default_rng(SEED)
     names = [f"s{number}" for number in range(24)]
-    values = rng.lognormal(9, 1, (rows := round(2000 * scale), 1)) * rng.lognormal(0, 0.2, (rows, 24))
+    rows = round(2000 * scale)
+    values = rng.lognormal(9, 1, (rows, 1)) * rng.lognormal(0, 0.2, (rows, 24))
     values[: rows // 20, ::2] *= 2
     pd.DataFrame(values.round(1), columns=names).rename_axis("spot").to_csv(folder / "table.csv")
     pd.DataFrame({"sample": names, "group": list("ab") * 12}).to_csv(folder / "groups.csv", index=False)
@@ -95,9 +98,8 @@ def compare(folder: Path, scale: float) -> Job:
     size, words = _table(folder, scale)
 
     def limma() -> float:
-        return timed(lambda: subprocess.run(["Rscript", "-e", LIMMA], cwd=folder, check=True, capture_output=True), 1)[
-            1
-        ]
+        command = ["Rscript", "-e", LIMMA]
+        return timed(lambda: subprocess.run(command, cwd=folder, check=True, capture_output=True), 1)[1]
 
     return Job(size, ["compare", *words], limma)
 

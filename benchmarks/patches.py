@@ -31,6 +31,7 @@ PLOT = Path(__file__).parents[1] / "docs/images/models.png"
 
 
 def nsse(images: Array, truth: Array, height: Array, masks: Array) -> Array:
+    """The paper's normalised sum of squared errors of each patch, within its mask."""
     return ((images - truth) ** 2 * masks).sum(axis=(1, 2)) / np.sqrt(masks.sum(axis=(1, 2))) / height**2
 
 
@@ -39,12 +40,13 @@ def _synthetic_errors(indices: range, several: bool, noise: bool, background: bo
     truth = {"peak": made.targets.max(axis=(1, 2)), "volume": made.targets.sum(axis=(1, 2))}
     fits = reconstruct_spots(made.inputs)
     everywhere = np.ones(made.inputs.shape, bool)
-    for masked, masks in ((True, made.masks() if several else everywhere), (False, everywhere))[not several :]:
+    cases = [(True, made.masks()), (False, everywhere)] if several else [(False, everywhere)]
+    for masked, masks in cases:
         score = partial(nsse, height=truth["peak"], masks=masks)
-        kept = score(fits.images + fits.background[:, None, None], made.targets_with_background)
+        error_with_background = score(fits.images + fits.background[:, None, None], made.targets_with_background)
         outputs = {
             "AE-B": (score(fits.images, made.targets), fits.peak, fits.volume),
-            "AE+B": (kept, fits.peak, fits.volume),
+            "AE+B": (error_with_background, fits.peak, fits.volume),
             "AE head": (np.nan, fits.parameters["peak"], fits.parameters["volume"]),
         }
         for name in MODELS.names() if indices.start == 0 else []:
@@ -98,7 +100,7 @@ def _real_patches() -> tuple[Array, Array]:
 
 @cache
 def _real() -> pd.DataFrame:
-    (truth, masks) = _real_patches()
+    truth, masks = _real_patches()
     rng = np.random.default_rng(SEED)
     height = truth.max(axis=(1, 2), where=masks, initial=0) - truth.min(axis=(1, 2), where=masks, initial=1)
     noisy = truth + 0.1 * height[:, None, None] * rng.normal(size=truth.shape)
@@ -109,7 +111,7 @@ def _real() -> pd.DataFrame:
         for name in MODELS.names():
             fits = fit_spots(inputs, name, masks if masked else None)
             images[name] = fits.images + fits.background[:, None, None]
-        case = f"{len(truth)} real{', mask' * masked}; {condition}"
+        case = f"{len(truth)} real{', mask' if masked else ''}; {condition}"
         rows += [(case, method, np.nanmedian(nsse(image, truth, height, masks))) for method, image in images.items()]
     return pd.DataFrame(rows, columns=["case", "method", "nsse"]).set_index(["case", "method"])
 
@@ -159,14 +161,14 @@ def speed() -> Iterator[Row]:
     scipy_rates = {}
     for name in MODELS.names():
         fits, seconds = timed(partial(fit_spots, made.inputs, name, masks), 2)
-        residuals, theirs = timed(partial(peers.scipy_fits, made.inputs[:40], name, masks[:40]), 1)
-        scipy_rates[name] = 40 / theirs
+        residuals, peer_seconds = timed(partial(peers.scipy_fits, made.inputs[:40], name, masks[:40]), 1)
+        scipy_rates[name] = 40 / peer_seconds
         ratio = fits.parameters["squared_residual"][:40] / residuals
         yield {
             "method": name,
             "rate": 2000 / seconds,
-            "peer": 40 / theirs,
-            "times": 50 * theirs / seconds,
+            "peer": 40 / peer_seconds,
+            "times": 50 * peer_seconds / seconds,
             "residual / SciPy's": ratio.mean(),
         }
     for name, run in (("autoencoder", reconstruct_spots), ("encoder and head", predict_spots)):
@@ -174,8 +176,8 @@ def speed() -> Iterator[Row]:
         yield {"method": name, "rate": rate, "peer": scipy_rates["gaussian"], "times": rate / scipy_rates["gaussian"]}
     rate = 1000 / timed(lambda: make_patches(SEED, range(1000), "paper", neighbours=False))[1]
     edges = random_edges(np.random.default_rng(SEED).random((5, 4, 3)))
-    theirs = 5 / timed(lambda: [peers.point_cloud_spot(radii) for radii in edges], 1)[1]
-    yield {"method": "generator, one spot", "rate": rate, "peer": theirs, "times": rate / theirs}
+    peer_rate = 5 / timed(lambda: [peers.point_cloud_spot(radii) for radii in edges], 1)[1]
+    yield {"method": "generator, one spot", "rate": rate, "peer": peer_rate, "times": rate / peer_rate}
 
 
 def memory() -> Iterator[Row]:

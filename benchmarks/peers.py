@@ -89,22 +89,22 @@ def scipy_fits(patches: Array, name: str, masks: Array) -> Array:
     bounds = model_bounds(model, patches.shape[1:])
     free = bounds[0] < bounds[2]
 
-    def misfit(values: Array, x: Array, y: Array, seen: Array, out: Array) -> Array:
+    def misfit(values: Array, x: Array, y: Array, observed: Array, out: Array) -> Array:
         spot = bounds[1].copy()
         spot[free] = values
-        (peak, ground, x0, y0, form) = spot[:5]
-        (left, right, top, bottom) = np.exp(spot[5:])[list(model.sides)]
+        peak, ground, x0, y0, form = spot[:5]
+        left, right, top, bottom = np.exp(spot[5:])[list(model.sides)]
         dx, dy = x - x0, y - y0
         r = np.sqrt((dx / np.where(dx < 0, left, right)) ** 2 + (dy / np.where(dy < 0, top, bottom)) ** 2 + 1e-18)
         model.profile(r, form, out)
-        return ground + peak * out[0] - seen
+        return ground + peak * out[0] - observed
 
     for patch, mask in zip(patches, masks, strict=True):
-        (y, x) = np.nonzero(mask)
-        seen = patch[mask].astype(float)
-        arguments = x, y, (seen - seen.min()) / np.ptp(seen), np.empty((3, len(seen)))
+        y, x = np.nonzero(mask)
+        observed = patch[mask].astype(float)
+        arguments = x, y, (observed - observed.min()) / np.ptp(observed), np.empty((3, len(observed)))
         fit = least_squares(misfit, bounds[1, free], bounds=bounds[::2, free], args=arguments, method="trf")
-        residuals.append(2 * fit.cost * np.ptp(seen) ** 2)
+        residuals.append(2 * fit.cost * np.ptp(observed) ** 2)
     return np.array(residuals)
 
 

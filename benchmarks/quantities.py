@@ -23,8 +23,8 @@ def _beside_truth(truth: pd.DataFrame, measurements: pd.DataFrame) -> pd.DataFra
     true, found = (
         table[table["image"] == truth["image"].iloc[0]].dropna(subset="x") for table in (truth, measurements)
     )
-    i, j = pair_with_truth(true, found)
-    numbers = dict(zip(true["spot"].iloc[i], found["spot"].iloc[j], strict=True))
+    true_rows, found_rows = pair_with_truth(true, found)
+    numbers = dict(zip(true["spot"].iloc[true_rows], found["spot"].iloc[found_rows], strict=True))
     both = truth.assign(spot=truth["spot"].map(numbers)).merge(
         measurements, on=["spot", "image"], suffixes=("_true", "")
     )
@@ -72,8 +72,8 @@ def crops() -> Iterator[Row]:
         found[["x", "y"]] += [left, top]
         if not volumes:
             first = found.assign(sigma=4)
-        i, j = pair_with_truth(first, found)
-        volumes.append(pd.Series(found["volume"].to_numpy()[j], i))
+        true_rows, found_rows = pair_with_truth(first, found)
+        volumes.append(pd.Series(found["volume"].to_numpy()[found_rows], true_rows))
     table = pd.concat(volumes, axis=1).dropna()
     cv = table.std(axis=1) / table.mean(axis=1)
     strong = table.mean(axis=1) > table.mean(axis=1).quantile(0.75)

@@ -19,9 +19,9 @@ def noise() -> Iterator[Row]:
     """100 tables of pure noise, 20 x 500, with 199 permutations each."""
     found = [discriminate(*_noise(seed, 20, 500), Method(permutations=199)) for seed in range(100)]
     yield {
-        "mean accuracy": np.mean([own.accuracy for own in found]),
-        "p < 0.05": sum(own.p_value < 0.05 for own in found),
-        "mean fitted R2Y": np.mean([own.conventional.figures["r2y"] for own in found]),
+        "mean accuracy": np.mean([result.accuracy for result in found]),
+        "p < 0.05": sum(result.p_value < 0.05 for result in found),
+        "mean fitted R2Y": np.mean([result.conventional.figures["r2y"] for result in found]),
     }
 
 

@@ -35,6 +35,7 @@ def run_python(*words: object) -> tuple[float, float]:
 
 
 def real(name: str) -> Path:
+    """The path of a file among the real data; the benchmark ends if it is missing."""
     path = Path(os.environ.get("SPOTCORE_TEST_DATA", "unset"), name)
     if not path.exists():
         sys.exit(f"{name} was not found: set SPOTCORE_TEST_DATA.")
