@@ -30,10 +30,12 @@ from spotcore.synth.slide import SlidePlan, make_slide
 
 
 def check_matcher(matcher: Matcher) -> None:
+    """Check that a matcher pairs 150 shuffled spots one to one, and copes with three."""
     rng = np.random.default_rng(0)
-    reference, order = rng.uniform(0, 1000, (150, 2)), rng.permutation(150)
+    reference = rng.uniform(0, 1000, (150, 2))
+    order = rng.permutation(150)
     target = (reference + rng.normal(0, 0.3, reference.shape))[order]
-    first, second, probability = _steady(matcher.match, reference, target)
+    first, second, probability = _repeatable_result(matcher.match, reference, target)
     _expect(len(set(first)) == len(set(second)) == len(first) == len(probability), "a spot is in at most one pair")
     _expect(((probability >= 0) & (probability <= 1)).all(), "probabilities lie from 0 to 1")
     _expect((order[second] == first).sum() >= 135, "nine in ten spots that have hardly moved are paired")
@@ -41,8 +43,9 @@ def check_matcher(matcher: Matcher) -> None:
 
 
 def check_segmenter(segmenter: Segmenter) -> None:
+    """Check that a segmenter measures every feature of a clean simulated slide, in line with the truth."""
     slide = make_slide(SlidePlan(spots=(10, 10), snr_db=25, shape="round", blank_share=0.1))
-    signal = _steady(
+    signal = _repeatable_result(
         lambda image: (
             measure_slide(image, Layout.unnamed(1, 10, 10), segmenter=segmenter).features["signal"].to_numpy()
         ),
@@ -53,22 +56,30 @@ def check_segmenter(segmenter: Segmenter) -> None:
 
 
 def check_measurer(measurer: Measurer) -> None:
+    """Check that a measurer gives the volumes of 20 lone Gaussian spots within 25%."""
     y, x = np.indices((120, 160))
     places = [(20 + 30 * (spot % 5), 20 + 27 * (spot // 5), 200.0 + 50 * spot) for spot in range(20)]
     image = sum(
-        (peak * np.exp(-((x - a) ** 2 + (y - b) ** 2) / 18) for a, b, peak in places),
+        (peak * np.exp(-((x - spot_x) ** 2 + (y - spot_y) ** 2) / 18) for spot_x, spot_y, peak in places),
         np.random.default_rng(0).normal(1000, 5, x.shape),
     )
-    volumes = _steady(lambda own: np.sort(find_spots(prepare(as_scan(own)), measurer).spots["volume"]), image)
+    volumes = _repeatable_result(
+        lambda pixels: np.sort(find_spots(prepare(as_scan(pixels)), measurer).spots["volume"]), image
+    )
     assert_allclose(volumes, [18 * np.pi * peak for *_, peak in places], rtol=0.25, err_msg="volumes of lone spots")
 
 
 def check_spot_model(model: SpotModel) -> None:
+    """Check that a spot model's profile is compiled, falls from 1 to 0, and gives its true slopes."""
+
     def profile(radii: Array, form: float) -> Array:
-        model.profile(radii, form, rows := np.empty((3, len(radii))))
+        rows = np.empty((3, len(radii)))
+        model.profile(radii, form, rows)
         return rows
 
-    radii, form, step = np.linspace(0.013, 6, 200), model.form[1], 1e-6
+    radii = np.linspace(0.013, 6, 200)
+    form = model.form[1]
+    step = 1e-6
     _expect(model.form[0] <= form <= model.form[2] and hasattr(model.profile, "py_func"), "it is compiled, and bounded")
     assert_allclose(profile(np.array([0.0, 50.0]), form)[0], [1, 0], atol=0.02, err_msg="1 at the centre, 0 far away")
     height, by_radius, by_form = profile(radii, form)
@@ -78,10 +89,15 @@ def check_spot_model(model: SpotModel) -> None:
 
 
 def check_classifier(classifier: Classifier) -> None:
-    rng, labels = np.random.default_rng(0), np.arange(45) % 3
-    values, folds = rng.normal(size=(45, 6)) + 5 * np.eye(3, 6)[labels], np.arange(45) // 15
+    """Check that a classifier tells three clear classes apart despite a gap, with a model of plain arrays."""
+    rng = np.random.default_rng(0)
+    labels = np.arange(45) % 3
+    values = rng.normal(size=(45, 6)) + 5 * np.eye(3, 6)[labels]
+    folds = np.arange(45) // 15
     values[0, 5] = np.nan
-    model = _steady(lambda *own: classifier.fit(own[0], own[1], own[2], 3), values, labels, folds)
+    model = _repeatable_result(
+        lambda values, labels, folds: classifier.fit(values, labels, folds, 3), values, labels, folds
+    )
     _expect(all(np.asarray(array).dtype.kind in "biufU" for array in model.values()), "the model is plain arrays")
     assert_allclose(
         classifier.predict(model, values[:1]),
@@ -92,14 +108,14 @@ def check_classifier(classifier: Classifier) -> None:
     scores = fold_by_fold(classifier, values, labels[None], folds[None], 3)
     _expect((scores[0].argmax(axis=1) == labels).mean() > 0.85, "clearly different classes are told apart")
     _expect(classifier.permutations >= 0 and classifier.repeats >= 1, "it says how often it is to be run")
-    if quick := getattr(classifier, "held_out", None):
+    if held_out := getattr(classifier, "held_out", None):
         assert_allclose(
-            quick(values, labels[None], folds[None], 3), scores, atol=1e-3, err_msg="held_out is fit and predict"
+            held_out(values, labels[None], folds[None], 3), scores, atol=1e-3, err_msg="held_out is fit and predict"
         )
 
 
 def check_scan_reader(reader: ScanReader, example: Location) -> None:
-    """``example`` is a file of the reader's format."""
+    """Check that a reader knows and reads ``example``, a file of its format, and leaves other files alone."""
     path = Path(example)
     _expect(reader.accepts(path.read_bytes()[:512]), "it knows its own format")
     _expect(not any(map(reader.accepts, (b"", b"file,group\n", bytes(512)))), "it leaves other files alone")
@@ -110,29 +126,30 @@ def check_scan_reader(reader: ScanReader, example: Location) -> None:
 
 
 def check_inference_backend(backend: Backend) -> None:
+    """Check that a back end's outputs have the right shapes, and that its two methods agree."""
     inputs = to_network(make_patches(0, range(40)).inputs)[0]
-    spots, parameters = _steady(backend.reconstruct, inputs)
+    spots, parameters = _repeatable_result(backend.reconstruct, inputs)
     _expect(spots.shape == inputs.shape and parameters.shape == (40, 3), "its outputs have the documented shapes")
     _expect(np.isfinite(spots).all() and np.isfinite(parameters).all(), "its outputs are numbers")
     assert_allclose(backend.predict(inputs[:3]), parameters[:3], atol=1e-3, err_msg="the head alone, on fewer patches")
 
 
 def check_service(service: Service) -> None:
+    """Check that a service has a method for each RPC, which takes the request's fields, and is ready once warm."""
     for method in service.descriptor.methods:
-        _expect(handler := getattr(service, method_name(method.name), None), f"it has a method for {method.name}")
-        taken, fields = list(inspect.signature(handler).parameters.values())[1:], set(method.input_type.fields_by_name)  # type: ignore[arg-type]
-        named = {parameter.name for parameter in taken if parameter.kind != parameter.VAR_KEYWORD}
-        fits = (
-            named == {"requests"}
-            if method.client_streaming
-            else named == fields or (named < fields and len(named) < len(taken))
-        )
+        handler: Any = getattr(service, method_name(method.name), None)
+        _expect(handler, f"it has a method for {method.name}")
+        parameters = list(inspect.signature(handler).parameters.values())[1:]
+        named = {parameter.name for parameter in parameters if parameter.kind != parameter.VAR_KEYWORD}
+        takes_any = len(named) < len(parameters)
+        fields = {"requests"} if method.client_streaming else set(method.input_type.fields_by_name)
+        fits = named == fields or (takes_any and named < fields and not method.client_streaming)
         _expect(fits, f"{method.name} takes the fields of its request")
     service.warm()
     _expect(service.is_ready(), "it is ready once warm")
 
 
-def _steady(work: Callable[..., Any], *inputs: Array) -> Any:
+def _repeatable_result(work: Callable[..., Any], *inputs: Array) -> Any:
     """The result, which must be the same from two threads at once, and leave the inputs as they were."""
     before = [array.copy() for array in inputs]
     with ThreadPoolExecutor(2) as pool:

@@ -15,10 +15,12 @@ from spotcore.rpc.service import Call, Reply, Resources, Service
 from spotcore.server.inference import configured_backend
 from spotcore.server.settings import InferenceSettings
 
-MAX_INPUTS = 4096
+MAX_INPUTS = 4096  # patches: about 50 MB each way
 
 
 class AeInference(Service):
+    """Runs the autoencoder on patches. ae_inference.proto documents each RPC and field."""
+
     descriptor = ae_inference_pb2.DESCRIPTOR.services_by_name["AeInferenceService"]
 
     def __init__(self, resources: Resources) -> None:

@@ -14,6 +14,8 @@ from spotcore.synth.slide import SlidePlan, make_slide
 
 
 class ArraySegmentation(Service):
+    """Measures spotted arrays. array_segmentation.proto documents each RPC and field."""
+
     descriptor = array_segmentation_pb2.DESCRIPTOR.services_by_name["ArraySegmentationService"]
 
     def warm(self) -> None:

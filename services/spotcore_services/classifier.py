@@ -18,16 +18,28 @@ from spotcore.stats.differential import compare
 from spotcore.stats.pca import principal_components
 from spotcore.texture.estimator import MAX_SAMPLES as MAX_EXAMPLES
 from spotcore.texture.features import texture_features
-from spotcore.texture.model import MODEL_FILE, load_protein_model, protein_probabilities, proven, view_features
+from spotcore.texture.model import (
+    MODEL_FILE,
+    checked_protein_model,
+    load_protein_model,
+    protein_probabilities,
+    view_features,
+)
 from spotcore.texture.svm import Svm
 from spotcore.training.examples import Examples
 from spotcore.training.protein import RECIPE, train_on_examples
 from spotcore.workflows.tables.scales import LARGEST_LOG, plainly_linear
 
+# These bound the time of one call.
 MAX_CONTRASTS = 100
+MAX_GENERATIONS = 100
+MAX_TRIALS = 20
+LARGEST_VALUE = 1e100  # sums of squares stay finite
 
 
 class Classifier(Service):
+    """Scores regions and analyses tables. classifier.proto documents each RPC and field."""
+
     descriptor = classifier_pb2.DESCRIPTOR.services_by_name["ClassifierService"]
 
     def warm(self) -> None:
@@ -48,10 +60,10 @@ class Classifier(Service):
         trials: int = 0,
     ) -> Reply:
         check_rows("regions", call.count(_numbers("regions", regions, 4)), MAX_EXAMPLES)
-        check_range("generations", generations, 1, 100)
-        check_range("trials", trials, 0, 20)
-        numbers = np.unique(_for_each("gels", gels, regions), return_inverse=True)[1]
-        examples = Examples(view_features(regions), _for_each("is_protein", is_protein, regions), numbers)
+        check_range("generations", generations, 1, MAX_GENERATIONS)
+        check_range("trials", trials, 0, MAX_TRIALS)
+        gel_numbers = np.unique(_for_each("gels", gels, regions), return_inverse=True)[1]
+        examples = Examples(view_features(regions), _for_each("is_protein", is_protein, regions), gel_numbers)
         trained = train_on_examples(examples, generations, trials, call.progress)
         trained.write(call.folder)
         return {"model": trained.model, "trials": trained.trials, "file": call.folder / MODEL_FILE}
@@ -59,7 +71,7 @@ class Classifier(Service):
     def score_regions(self, call: Call, regions: Array, model: Svm | None = None) -> Reply:
         check_rows("regions", call.count(_numbers("regions", regions, 4)))
         with misshapen("model", "Give what TrainProteinModel gave."):
-            chosen = proven(model) if model else self._shipped
+            chosen = checked_protein_model(model) if model else self._shipped
         return {"probabilities": protein_probabilities(regions, chosen)}
 
     def find_components(self, call: Call, values: Array, count: int = 2, standardize: bool = False) -> Reply:
@@ -75,15 +87,17 @@ class Classifier(Service):
         batches: Array | None = None,
         **method: Any,
     ) -> Reply:
-        call.count(table := _table("values", values))
-        own = np.arange(len(table)) if subjects is None else subjects
-        cohort = Cohort.of(labels, own, _for_each("batches", batches, table))
+        table = _table("values", values)
+        call.count(table)
+        subject_numbers = np.arange(len(table)) if subjects is None else subjects
+        cohort = Cohort.of(labels, subject_numbers, _for_each("batches", batches, table))
         return {"discrimination": discriminate(table, cohort, Method(**method), call.progress)}
 
     def predict_classes(
         self, call: Call, values: Array, model: dict[str, Array], classifier: str = Method.classifier
     ) -> Reply:
-        call.count(table := _table("values", values))
+        table = _table("values", values)
+        call.count(table)
         chosen = CLASSIFIERS.load(classifier)
         with misshapen("model", "Give what Classify gave, and as many variables as it had."):
             return {"scores": chosen.predict(model, table)}
@@ -91,7 +105,8 @@ class Classifier(Service):
     def compare(
         self, call: Call, log2_volumes: Array, samples: pd.DataFrame, contrasts: Sequence[str] = (), **question: str
     ) -> Reply:
-        call.count(logs := _table("log2_volumes", log2_volumes))
+        logs = _table("log2_volumes", log2_volumes)
+        call.count(logs)
         _check_logarithmic(logs)
         check_range("samples", len(_for_each("samples", samples, logs.T)), 1, MAX_SAMPLES)
         check_rows("contrasts", len(contrasts), MAX_CONTRASTS)
@@ -116,7 +131,7 @@ def _numbers(name: str, values: Array, dimensions: int) -> Array:
 
 def _table(name: str, values: Array) -> Array:
     table = _numbers(name, values, 2).astype(float)
-    if not table.size or (np.abs(table) > 1e100).any():
+    if not table.size or (np.abs(table) > LARGEST_VALUE).any():
         raise InputError(name, "there are none, or one is infinite", "Use NaN for a missing value.")
     return table
 
@@ -130,6 +145,7 @@ def _check_logarithmic(logs: Array) -> None:
 
 
 def _for_each(name: str, given: Any, rows: Array) -> Any:
+    """A column with one value for each row; zeros if none is given."""
     if given is not None and len(given) != len(rows):
         raise InputError(name, f"there are {len(given):,} for {len(rows):,} rows", "Give one for each.")
     return np.zeros(len(rows), int) if given is None else given

@@ -17,6 +17,8 @@ from spotcore.study.engine import Fused, ScanHandle
 
 
 class Matcher(Service):
+    """Relates two gels. matcher.proto documents each RPC and field."""
+
     descriptor = matcher_pb2.DESCRIPTOR.services_by_name["MatcherService"]
 
     def warm(self) -> None:

@@ -21,12 +21,19 @@ from spotcore.spots.measurers import Measurer
 from spotcore.spots.models.profiles import MODELS
 from spotcore.study.engine import Fused, ScanHandle
 
+# Slack scales how far a shape may move from where it was given; past these the fit is ill-conditioned.
+LEAST_SLACK = 0.01
+MOST_SLACK = 10
+
 
 class SpotModel(Service):
+    """Finds and measures the spots of one gel. spot_model.proto documents each RPC and field."""
+
     descriptor = spot_model_pb2.DESCRIPTOR.services_by_name["SpotModelService"]
 
     def warm(self) -> None:
-        engine, gel = self.resources.engine, small_gel()
+        engine = self.resources.engine
+        gel = small_gel()
         engine.measure(gel, engine.detect(gel).shapes, DEFAULT_MEASURER)
         for model in MODELS.working:
             fit_spots(gel.signal[None, :16, :16], model)
@@ -38,9 +45,9 @@ class SpotModel(Service):
         return {"survey": self.resources.engine.survey(scan)}
 
     def detect_spots(self, call: Call, image: ScanHandle | Fused, measurer: str = DEFAULT_MEASURER) -> Reply:
-        found = self.resources.engine.detect(image, self._measurer(measurer))
-        call.items = len(found.spots)
-        return {"detection": found}
+        detection = self.resources.engine.detect(image, self._measurer(measurer))
+        call.items = len(detection.spots)
+        return {"detection": detection}
 
     def measure_spots(
         self,
@@ -50,8 +57,11 @@ class SpotModel(Service):
         measurer: str = DEFAULT_MEASURER,
         slack: Array | None = None,
     ) -> Reply:
-        if slack is not None and (len(slack) != len(shapes) or not np.all((slack >= 0.01) & (slack <= 10))):
-            raise InputError("slack", "not one number from 0.01 to 10 for each shape", "Correct it, or leave it out.")
+        if slack is not None and (
+            len(slack) != len(shapes) or not np.all((slack >= LEAST_SLACK) & (slack <= MOST_SLACK))
+        ):
+            cause = f"not one number from {LEAST_SLACK} to {MOST_SLACK} for each shape"
+            raise InputError("slack", cause, "Correct it, or leave it out.")
         call.items = len(shapes)
         return {"measured": self.resources.engine.measure(image, shapes, self._measurer(measurer), slack)}
 

@@ -14,10 +14,16 @@ from spotcore.synth.patches import make_patches
 from spotcore.synth.slide import SlidePlan, write_slide
 from spotcore.synth.study import StudyPlan, write_gel, write_study
 
-MAX_PATCHES, AT_A_TIME, MAX_MEGAPIXELS = 4096, 128, 500
+# These bound the time, memory and disk space of one call.
+MAX_PATCHES = 4096
+MAX_MEGAPIXELS = 500
+MAX_SPOTS = 2_000_000
+PATCHES_PER_TASK = 128  # a thread's share, between checks that the caller still waits
 
 
 class Synth(Service):
+    """Simulates data. synth.proto documents each RPC and field."""
+
     descriptor = synth_pb2.DESCRIPTOR.services_by_name["SynthService"]
 
     def warm(self) -> None:
@@ -29,28 +35,29 @@ class Synth(Service):
         check_rows("count", count, MAX_PATCHES)
 
         def part(start: int) -> tuple[Array, Array, Array]:
-            made = make_patches(seed, range(start, min(start + AT_A_TIME, first + count)), recipe)
-            return made.inputs, made.targets, made.masks()
+            patches = make_patches(seed, range(start, min(start + PATCHES_PER_TASK, first + count)), recipe)
+            return patches.inputs, patches.targets, patches.masks()
 
-        parts, call.items = zip(*in_parallel(part, range(first, first + count, AT_A_TIME)), strict=True), count
+        parts = zip(*in_parallel(part, range(first, first + count, PATCHES_PER_TASK)), strict=True)
+        call.items = count
         return dict(zip(("inputs", "targets", "masks"), map(np.concatenate, parts), strict=True))
 
     def make_gel(self, call: Call, plan: dict[str, Any] | None = None) -> Reply:
         return _with_files(call, write_gel(call.folder, _study_plan(**plan or {})))
 
     def make_study(self, call: Call, plan: dict[str, Any] | None = None, **study: Any) -> Reply:
-        own = _study_plan(**plan or {}, **study)
-        check_rows(
-            "megapixels", (2 + own.dige) * own.gels_per_group * own.shape[0] * own.shape[1] // 10**6, MAX_MEGAPIXELS
-        )
-        check_rows("spots of all gels", (2 + own.dige) * own.gels_per_group * own.spots, 2_000_000)
-        return _with_files(call, write_study(call.folder, own, call.progress))
+        study_plan = _study_plan(**plan or {}, **study)
+        scans = (3 if study_plan.dige else 2) * study_plan.gels_per_group
+        height, width = study_plan.shape
+        check_rows("megapixels", scans * height * width // 10**6, MAX_MEGAPIXELS)
+        check_rows("spots of all gels", scans * study_plan.spots, MAX_SPOTS)
+        return _with_files(call, write_study(call.folder, study_plan, call.progress))
 
     def make_slide(self, call: Call, two_colours: bool = False, **plan: Any) -> Reply:
         for name in {"blocks", "spots"} & set(plan):
             check_range(f"the length of {name}", len(plan[name]), 2, 2)
             plan[name] = tuple(plan[name].tolist())
-        return _with_files(call, write_slide(call.folder, SlidePlan(channels=1 + two_colours, **plan)))
+        return _with_files(call, write_slide(call.folder, SlidePlan(channels=2 if two_colours else 1, **plan)))
 
 
 def _study_plan(height: int = 640, width: int = 800, sigma_px: float = StudyPlan.sigma, **others: Any) -> StudyPlan:

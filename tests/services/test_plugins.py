@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -53,7 +54,7 @@ def test_the_example_plugin_works_everywhere_beside_a_broken_one(tmp_path):
     (broken / "entry_points.txt").write_text(
         "".join(f"[spotcore.{kind}]\nbroken = absent:It\n" for kind in ("matchers", "services"))
     )
-    env = {"PYTHONPATH": str(site)}
+    env = {"PYTHONPATH": os.pathsep.join(filter(None, [str(site), os.environ.get("PYTHONPATH")]))}
     own_test = "import runpy, sys; runpy.run_path(sys.argv[1])['test_it_is_a_matcher']()"
     subprocess.run([sys.executable, "-c", own_test, ROOT / "examples/plugin/test_nearest.py"], env=env, check=True)
 

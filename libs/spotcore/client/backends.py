@@ -15,15 +15,15 @@ from spotcore.core.errors import InputError, ServiceError
 from spotcore.core.retries import brief_in_a_server, retried
 from spotcore.core.settings import RetrySettings
 
-CALL_SECONDS = 60
-STATUS_SECONDS = 1.5
-RECONNECT_SECONDS = 120
+CALL_SECONDS = 60  # for one batch, which takes well under a second
+STATUS_SECONDS = 1.5  # less than the time between a server's checks of readiness
+RECONNECT_SECONDS = 120  # how soon new replicas are found
 # These blame the request. The rest, such as INTERNAL and RESOURCE_EXHAUSTED from a full GPU, may pass.
 REFUSALS = (grpc.StatusCode.INVALID_ARGUMENT, grpc.StatusCode.FAILED_PRECONDITION, grpc.StatusCode.UNIMPLEMENTED)
 
 
 class ServiceBackend:
-    """The ae-inference service."""
+    """Runs the network in the ae-inference service at ``address``. See `spotcore.autoencoder.backends.Backend`."""
 
     def __init__(self, address: str) -> None:
         self.client = Client(address)
@@ -37,7 +37,22 @@ class ServiceBackend:
 
 
 class TfServingBackend:
-    """TensorFlow Serving, over plain gRPC. ``batch`` must not be more than its ``max_batch_size``."""
+    """Runs the network in TensorFlow Serving, over plain gRPC. See `spotcore.autoencoder.backends.Backend`.
+
+    Parameters
+    ----------
+    address
+        Its 'HOST:PORT'.
+    model, version
+        What to ask it for; by default the latest version.
+    batch
+        Patches in a request; no more than its ``max_batch_size``.
+
+    Raises
+    ------
+    InputError
+        If the 'tfserving' extra is not installed.
+    """
 
     def __init__(self, address: str, model: str = "autoencoder", version: int | None = None, batch: int = 32) -> None:
         try:  # here, because the official stubs load all of TensorFlow
@@ -46,11 +61,14 @@ class TfServingBackend:
             raise InputError(
                 "tf-serving", "its client is not installed", "Install spotcore with its 'tfserving' extra."
             ) from error
-        self.address, self.batch, self.spec = address, batch, model_pb2.ModelSpec(name=model)
+        self.address = address
+        self.batch = batch
+        self.spec = model_pb2.ModelSpec(name=model)
         if version:
             self.spec.version.value = version
         self.retry_seconds = RetrySettings.read().retry_seconds
-        self._channel, self._opened = self._open(), time.monotonic()
+        self._channel = self._open()
+        self._opened = time.monotonic()
 
     def reconstruct(self, inputs: Array) -> tuple[Array, Array]:
         spots, parameters = self._run("serving_default", inputs, ["spots", "parameters"])
@@ -70,7 +88,7 @@ class TfServingBackend:
             )
         except grpc.RpcError:
             return False
-        return any(own.state == statuses.ModelVersionStatus.AVAILABLE for own in reply.model_version_status)
+        return any(version.state == statuses.ModelVersionStatus.AVAILABLE for version in reply.model_version_status)
 
     def _run(self, signature: str, inputs: Array, outputs: list[str]) -> list[Array]:
         import tensorflow as tf
@@ -103,7 +121,8 @@ class TfServingBackend:
     def _current(self) -> grpc.Channel:
         """It never closes a connection itself, so new replicas are found only by opening another."""
         if time.monotonic() - self._opened > RECONNECT_SECONDS:
-            self._channel, self._opened = self._open(), time.monotonic()
+            self._channel = self._open()
+            self._opened = time.monotonic()
         return self._channel
 
     def _open(self) -> grpc.Channel:

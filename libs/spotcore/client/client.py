@@ -1,4 +1,4 @@
-"""The six services, in the library's own types. A client is also an engine for studies, tables and slides."""
+"""The client of all services. It is also an engine for studies, tables and slides."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -40,13 +40,35 @@ LIST_PLUGINS = common_pb2.DESCRIPTOR.services_by_name["PluginService"].methods_b
 
 
 class Client:
-    """``servers`` are 'HOST:PORT' for all services and 'NAME=HOST:PORT' for one. Commas separate replicas.
+    """Calls gRPC services, taking and returning the library's own types and raising its errors.
 
-    ``settings`` come before the environment's: ``ca_file``, ``token_file``, ``deadline_seconds`` and the like.
+    Pass it as ``engine=`` to have the services do the work of a study. It connects on the first call, and retries
+    while a service is busy or away. Use it in a ``with`` block, or call `close`.
+
+    Parameters
+    ----------
+    *servers : str
+        'HOST:PORT' for all services, or 'NAME=HOST:PORT' for one, which may be a plugin. Commas separate replicas.
+    **settings
+        Such as ``ca_file``, ``token_file`` and ``deadline_seconds``. They come before the ``SPOTCORE_`` environment
+        variables of the same names.
+
+    Raises
+    ------
+    InputError
+        If an address or a setting cannot be used, or a service is unknown or named twice.
+
+    Examples
+    --------
+    >>> import spotcore
+    >>> with spotcore.Client("matcher=127.0.0.1:50051") as client:
+    ...     client.call("MakePatches", count=1)
+    Traceback (most recent call last):
+    spotcore.core.errors.InputError: synth: it has no address. Give --server synth=HOST:PORT.
     """
 
     def __init__(self, *servers: str, **settings: Any) -> None:
-        own = ClientSettings.read(**settings)
+        client_settings = ClientSettings.read(**settings)
         self._connections: dict[str, Connection] = {}
         self._provenance = Provenance()
         for server in servers:
@@ -54,7 +76,7 @@ class Client:
             if (name and name not in service_methods()) or name in self._connections:
                 remedy = f"Choose from: {', '.join(service_methods())}."
                 raise InputError(server, "it names no service, or one twice", remedy)
-            self._connections[name] = Connection(addresses.split(","), own, self._provenance)
+            self._connections[name] = Connection(addresses.split(","), client_settings, self._provenance)
 
     def __enter__(self) -> Self:
         return self
@@ -63,25 +85,71 @@ class Client:
         self.close()
 
     def close(self) -> None:
+        """Close every connection."""
         for connection in self._connections.values():
             connection.close()
 
     def call(self, rpc: str, progress: Progress = silent, /, **fields: Any) -> dict[str, Any]:
-        """Any RPC by its name. A path is uploaded; the reply has the fields that are set."""
+        """Call any RPC of any installed service.
+
+        Parameters
+        ----------
+        rpc
+            Its name, such as 'MakePatches'; or 'SERVICE/Rpc' if several services have it.
+        progress
+            Told the stage, the items done and their number, if the RPC streams them.
+        **fields
+            The request's fields. A `pathlib.Path` is uploaded, once.
+
+        Returns
+        -------
+        dict
+            The reply's fields that are set: protobuf leaves out a plain zero or an empty list.
+
+        Raises
+        ------
+        SpotcoreError
+            The service's own error; `InputError` for an unknown RPC or field; `ServiceError` if nothing answers.
+        """
         service, method = find_method(rpc)
         return self._connection(service).call(method, progress, **fields)
 
     def download(self, service: str, file: common_pb2.ObjectRef, path: Location, *, overwrite: bool = False) -> None:
+        """Save a file that a reply refers to.
+
+        Parameters
+        ----------
+        service, file
+            The name of the service that replied, and the reference in its reply.
+        path, overwrite
+            Where to save it, and whether a file there may be replaced.
+        """
         with whole_file(Path(path), overwrite=overwrite) as draft:
             draft.write_bytes(self._connection(service).read(file))
 
     def plugins(self, service: str = ANY_SERVICE) -> list[dict[str, str]]:
+        """The ``kind``, ``name``, ``package`` and ``problem`` of each plugin where ``service`` runs."""
         return [
-            {"package": "", "problem": "", **own} for own in self._connection(service).call(LIST_PLUGINS)["plugins"]
+            {"package": "", "problem": "", **row} for row in self._connection(service).call(LIST_PLUGINS)["plugins"]
         ]
 
     def simulate(self, rpc: str, out: Location, progress: Progress = silent, /, **fields: Any) -> pd.DataFrame:
-        """MakeGel, MakeStudy or MakeSlide: write its files to a new folder, and return the truth."""
+        """Have the synth service simulate scans, and save them.
+
+        Parameters
+        ----------
+        rpc
+            'MakeGel', 'MakeStudy' or 'MakeSlide'.
+        out
+            A new or empty folder for the files.
+        progress, **fields
+            As for `call`.
+
+        Returns
+        -------
+        pandas.DataFrame
+            The truth: a row for each spot on each scan.
+        """
         with whole_folder(Path(out)) as folder:
             reply = self.call(rpc, progress, **fields)
             for file in reply["files"]:
@@ -113,36 +181,45 @@ class Client:
         return self._provenance.versions(names, measurer)
 
     def check_measurer(self, name: str) -> None:
+        """Begin a run: raise `PluginError` unless the spot-model service has this measurer."""
         self._provenance.forget_models()
         if name != DEFAULT_MEASURER:
-            known = [own["name"] for own in self.plugins("spot-model") if own["kind"] in ("measurers", "spot_models")]
+            known = [row["name"] for row in self.plugins("spot-model") if row["kind"] in ("measurers", "spot_models")]
             if name not in known:
                 raise PluginError(name, "not a measurer", f"Choose from: {', '.join(known)}.")
 
     def check(self, path: Path, colour: str | None = None) -> ScanCheck:
-        return self._one("CheckScan", ScanCheck, file=path, colour=colour)
+        """A scan's quality figures and likely stain, read in one ``colour`` or in all that show the stain."""
+        return self._result("CheckScan", ScanCheck, file=path, colour=colour)
 
     def survey(self, scan: ScanHandle) -> Survey:
-        return self._one("SurveyScan", Survey, scan=scan)
+        """The size of a scan's spots and of its noise."""
+        return self._result("SurveyScan", Survey, scan=scan)
 
     def detect(self, image: ScanHandle | Fused, measurer: str = DEFAULT_MEASURER) -> Detection:
-        return self._one("DetectSpots", Detection, image=image, measurer=measurer)
+        """Find the spots of a scan or a fused image, and take their volumes with the named ``measurer``."""
+        return self._result("DetectSpots", Detection, image=image, measurer=measurer)
 
     def measure(
         self, scan: ScanHandle | Fused, shapes: Array, measurer: str = DEFAULT_MEASURER, slack: Array | None = None
     ) -> Measured:
-        return self._one("MeasureSpots", Measured, image=scan, shapes=shapes, measurer=measurer, slack=slack)
+        """Take the volumes of given ``shapes``, a row for each spot. ``slack`` scales how far each may move."""
+        return self._result("MeasureSpots", Measured, image=scan, shapes=shapes, measurer=measurer, slack=slack)
 
     def fit_spots(self, patches: Array, model: str = "gaussian", masks: Array | None = None) -> SpotFits:
-        return self._one("FitSpots", SpotFits, patches=patches, model=model, masks=masks)
+        """As `spotcore.fit_spots`, on (n, height, width) patches."""
+        return self._result("FitSpots", SpotFits, patches=patches, model=model, masks=masks)
 
     def reconstruct_spots(self, patches: Array, *, background: bool = False) -> SpotFits:
-        return self._one("ReconstructSpots", SpotFits, patches=patches, background=background)
+        """As `spotcore.reconstruct_spots`, on (n, height, width) patches."""
+        return self._result("ReconstructSpots", SpotFits, patches=patches, background=background)
 
     def predict_spots(self, patches: Array) -> pd.DataFrame:
-        return self._one("PredictSpots", pd.DataFrame, patches=patches)
+        """As `spotcore.predict_spots`, on (n, height, width) patches."""
+        return self._result("PredictSpots", pd.DataFrame, patches=patches)
 
     def slide_stain(self, files: Sequence[SlideFile]) -> Stain | None:
+        """The stain that a slide's files suggest, or None if they do not say."""
         stain = self.call("CheckSlide", files=files).get("stain")
         return Stain(stain) if stain else None
 
@@ -153,16 +230,18 @@ class Client:
         layout: Layout | None = None,
         segmenter: str = DEFAULT_SEGMENTER,
     ) -> Slide:
-        return self._one("MeasureSlide", Slide, files=files, response=response, layout=layout, segmenter=segmenter)
+        """As `spotcore.measure_slide`, on the files of one slide."""
+        return self._result("MeasureSlide", Slide, files=files, response=response, layout=layout, segmenter=segmenter)
 
     def match(
         self, reference: Array, target: Array, method: str = "", settings: Mapping[str, object] | None = None
     ) -> pd.DataFrame:
+        """As `spotcore.match_spots`, on (n, 2) positions. ``settings`` are the matcher's options, sent as JSON."""
         options = dict(settings or {})
         fields: dict[str, object] = {name: options.pop(name) for name in ("graph", "k") if name in options}
         with misshapen("settings", "Give numbers, text and lists.", cause="they cannot be sent"):
             fields["options_json"] = json.dumps(options) if options else None
-        return self._one("MatchSpots", pd.DataFrame, reference=reference, target=target, method=method, **fields)
+        return self._result("MatchSpots", pd.DataFrame, reference=reference, target=target, method=method, **fields)
 
     def align(
         self,
@@ -171,42 +250,48 @@ class Client:
         start: Warp | None = None,
         landmarks: Array = NO_LANDMARKS,
     ) -> Warp:
-        return self._one("AlignGels", Warp, reference=reference, target=target, start=start, landmarks=landmarks)
+        """The warp from ``reference`` to ``target``. ``landmarks`` are rows of x, y, target x and target y, in px."""
+        return self._result("AlignGels", Warp, reference=reference, target=target, start=start, landmarks=landmarks)
 
     def warp_image(self, scan: ScanHandle, warp: Warp, frame: Frame) -> Warped:
-        return self._one("WarpImage", Warped, scan=scan, warp=warp, frame=frame)
+        """A scan resampled through ``warp`` onto the pixels of ``frame``."""
+        return self._result("WarpImage", Warped, scan=scan, warp=warp, frame=frame)
 
     def texture_features(self, regions: Array, masks: Array | None = None, **settings: Any) -> pd.DataFrame:
+        """As `spotcore.texture_features`, on (n, height, width) regions."""
         reply = self.call("ComputeTexture", regions=regions, masks=masks, **settings)
         return pd.DataFrame(reply["features"], columns=reply["names"])
 
     def score(self, regions: Array, model: Svm | None = None) -> Array:
+        """The probability that each of (n, 2, height, width) regions is protein, by ``model`` or the shipped one."""
         return np.asarray(self.call("ScoreRegions", regions=regions, model=model).get("probabilities", []))
 
     def principal_components(self, values: Array, count: int = 2, *, standardize: bool = False) -> Components:
-        return self._one("FindComponents", Components, values=values, count=count, standardize=standardize)
+        """The first ``count`` components of (samples, variables) ``values``, scaled if ``standardize``."""
+        return self._result("FindComponents", Components, values=values, count=count, standardize=standardize)
 
     def discriminate(
         self, values: Array, cohort: Cohort, method: Method, progress: Progress = silent
     ) -> Discrimination:
-        found: Discrimination = self.call("Classify", progress, values=values, **vars(cohort), **asdict(method))[
-            "discrimination"
-        ]
-        return found
+        """How well ``method`` tells the cohort's groups apart by (samples, variables) ``values``, held out."""
+        reply = self.call("Classify", progress, values=values, **vars(cohort), **asdict(method))
+        discrimination: Discrimination = reply["discrimination"]
+        return discrimination
 
     def compare(self, log2_volumes: pd.DataFrame, design: Design) -> pd.DataFrame:
+        """Moderated tests of (spots, samples) normalised log2 volumes: a row for each spot and contrast."""
         values = log2_volumes.to_numpy(float)
-        table = self._one(
+        table = self._result(
             "Compare", pd.DataFrame, log2_volumes=values, samples=design.samples, **asdict(design.question)
         )
         return table.assign(spot=log2_volumes.index[table["spot"]])
 
-    def _one(self, rpc: str, kind: type[Result], /, **fields: Any) -> Result:
+    def _result(self, rpc: str, kind: type[Result], /, **fields: Any) -> Result:
+        """The one field of the reply that is of this type."""
         return next(value for value in self.call(rpc, **fields).values() if isinstance(value, kind))
 
     def _connection(self, service: str) -> Connection:
         if connection := self._connections.get(service) or self._connections.get(ANY_SERVICE):
             return connection
-        raise InputError(
-            service or "server", "it has no address", f"Give --server {service and f'{service}='}HOST:PORT."
-        )
+        option = f"{service}=HOST:PORT" if service else "HOST:PORT"
+        raise InputError(service or "server", "it has no address", f"Give --server {option}.")

@@ -32,17 +32,25 @@ OBJECTS = common_pb2.DESCRIPTOR.services_by_name["ObjectService"].methods_by_nam
 logger = logging.getLogger(__name__)
 OPTIONS = {
     "grpc.service_config": json.dumps({"loadBalancingConfig": [{"round_robin": {}}]}),
-    "grpc.max_receive_message_length": 2**30,
+    "grpc.max_receive_message_length": 2**30,  # as the largest message that a server can be set to take
     "grpc.enable_http_proxy": 0,
     "grpc.initial_reconnect_backoff_ms": 100,
     "grpc.max_reconnect_backoff_ms": 1000,
-    "grpc.dns_min_time_between_resolutions_ms": 5000,
-    "grpc.keepalive_time_ms": 30_000,
+    "grpc.dns_min_time_between_resolutions_ms": 5000,  # new replicas are found soon, without flooding DNS
+    "grpc.keepalive_time_ms": 30_000,  # so that a long call notices a dead server
 }
 
 
 class Connection:
-    """Calls go round the listed addresses, and round all that each name resolves to."""
+    """Calls go round the listed addresses, and round all that each name resolves to.
+
+    Parameters
+    ----------
+    addresses, settings
+        'HOST:PORT' of each replica; security, deadlines and retries.
+    provenance
+        Records which software answered.
+    """
 
     def __init__(
         self, addresses: Sequence[str], settings: ClientSettings, provenance: Provenance | None = None
@@ -50,10 +58,12 @@ class Connection:
         self.settings = settings
         self.provenance = provenance or Provenance()
         self.channels = [(address, _channel(address, settings)) for address in addresses]
-        self._turns, self._token = itertools.count(), settings.tokens[:1]
-        self._stored: dict[tuple[Path, int, int], str] = {}
+        self._turns = itertools.count()
+        self._token = settings.tokens[:1]
+        self._uploaded: dict[tuple[Path, int, int], str] = {}
 
     def close(self) -> None:
+        """Close the channel to each replica."""
         for _, channel in self.channels:
             channel.close()
 
@@ -64,29 +74,31 @@ class Connection:
             request = encode(GetMessageClass(method.input_type)(), fields, self)
             reply = self._retried(lambda: _last(self._replies(method, [request]), progress))
             if unknown := unknown_field(reply):
-                _say_outdated(unknown)
+                _warn_of_unknown_field(unknown)
             decoded: dict[str, Any] = decode(reply, self)
             return decoded
 
         try:
             return attempt()
         except MissingError:  # the store was cleaned or replaced
-            self._stored.clear()
+            self._uploaded.clear()
             return attempt()
 
     def put(self, content: Path | bytes) -> ObjectRef:
+        """Upload a file or bytes, unless the store has them, and return the reference."""
         if isinstance(content, bytes):
             pieces = [content[start : start + PIECE_BYTES] for start in range(0, len(content), PIECE_BYTES)]
             return ObjectRef(sha256=self._upload(hashlib.sha256(content).hexdigest(), lambda: iter(pieces)))
         try:
-            facts = content.stat()
-            if (key := (content, facts.st_mtime_ns, facts.st_size)) not in self._stored:
-                self._stored[key] = self._upload(file_hash(content), lambda: pieces_of(content))
+            stat = content.stat()
+            if (key := (content, stat.st_mtime_ns, stat.st_size)) not in self._uploaded:
+                self._uploaded[key] = self._upload(file_hash(content), lambda: pieces_of(content))
         except OSError as error:
             raise ScanError(content, f"cannot be read ({error.strerror})", "Check its name and folder.") from error
-        return ObjectRef(sha256=self._stored[key], name=str(content))
+        return ObjectRef(sha256=self._uploaded[key], name=str(content))
 
     def read(self, reference: ObjectRef) -> bytes:
+        """Download an object, and check it against its hash."""
         request = common_pb2.DownloadRequest(object=reference)
 
         def download() -> bytes:
@@ -98,6 +110,7 @@ class Connection:
         return self._retried(download)
 
     def resolve(self, reference: ObjectRef) -> ObjectRef:
+        """A client keeps the reference, as it may not want the content."""
         return reference
 
     def _upload(self, digest: str, pieces: Callable[[], Iterator[bytes]]) -> str:
@@ -111,12 +124,14 @@ class Connection:
         return retried(attempt, self.settings.retry_seconds)
 
     def _replies(self, method: MethodDescriptor, requests: Any) -> Iterator[Any]:
-        (address, channel), caller = self.channels[next(self._turns) % len(self.channels)], CALLER.get()
+        address, channel = self.channels[next(self._turns) % len(self.channels)]
+        caller = CALLER.get()
         metadata = [("x-request-id", caller.request_id if caller else uuid.uuid4().hex)]
         metadata += [("authorization", f"Bearer {token}") for token in self._token]
-        path, reply = f"/{method.containing_service.full_name}/{method.name}", GetMessageClass(method.output_type)
-        kind: Any = channel.stream_stream if method.client_streaming else channel.unary_stream
-        send = kind(path, GetMessageClass(method.input_type).SerializeToString, reply.FromString)
+        path = f"/{method.containing_service.full_name}/{method.name}"
+        reply_type = GetMessageClass(method.output_type)
+        open_stream: Any = channel.stream_stream if method.client_streaming else channel.unary_stream
+        send = open_stream(path, GetMessageClass(method.input_type).SerializeToString, reply_type.FromString)
         replies = send(
             requests if method.client_streaming else requests[0],
             seconds_left(self.settings.deadline_seconds),
@@ -124,7 +139,7 @@ class Connection:
         )
         try:
             yield from replies
-            self.provenance.hear(method.containing_service.name, replies.trailing_metadata())
+            self.provenance.record(method.containing_service.name, replies.trailing_metadata())
         except grpc.RpcError as failure:
             raise from_status(failure, address) from None
         finally:
@@ -132,7 +147,7 @@ class Connection:
 
 
 @cache
-def _say_outdated(unknown: str) -> None:
+def _warn_of_unknown_field(unknown: str) -> None:
     """Not an error, so that servers can be upgraded first: a new field never changes what the others mean."""
     logger.warning("A server sent %s, which this release does not know. Upgrade spotcore to get it.", unknown)
 
@@ -149,9 +164,10 @@ def _channel(address: str, settings: ClientSettings) -> grpc.Channel:
     """Nothing leaves this machine unencrypted, unless a mesh is said to see to that."""
     if not (parts := re.fullmatch(r"([\w.-]+|\[[0-9a-fA-F:]+\]):\d{1,5}", address)):
         raise InputError(address, "not an address", "Give it as HOST:PORT.")
-    target, options = f"dns:///{address}", list(OPTIONS.items())
+    target = f"dns:///{address}"
+    options = list(OPTIONS.items())
     files = settings.ca_file, settings.client_key_file, settings.client_cert_file
-    if bool(files[1]) != bool(files[2]):
+    if bool(settings.client_key_file) != bool(settings.client_cert_file):
         raise InputError(
             "TLS", "a client certificate needs its key", "Set SPOTCORE_CLIENT_CERT_FILE and SPOTCORE_CLIENT_KEY_FILE."
         )

@@ -24,9 +24,24 @@ from spotcore.stats.pca import Components
 from spotcore.study.engine import Fused, ScanHandle, Survey, Warped
 from spotcore.texture.svm import Svm
 
-MAX_ROWS, MAX_LANDMARKS, MAX_NODES = 100_000, 1000, 256
-FARTHEST_PX, LARGEST_SIGNAL = 1e6, 1e15
-TABLES = {
+# These bound the time and memory of one call; docs/limits.md lists them.
+MAX_ROWS = 100_000
+MAX_LANDMARKS = 1000
+MAX_NODES = 256  # along one axis of a warp
+# Values past these come from no real scan, and would overflow the compiled loops.
+FARTHEST_PX = 1e6
+FARTHEST_POINT = 1e12  # spot lists may be in any unit
+FARTHEST_BLOCK_UM = 1e7
+LARGEST_SIGNAL = 1e15
+LARGEST_LOG_SIGMA = 7  # a sigma of about 1,000 px, or a thousandth of one
+# A warp must be one that can be interpolated and inverted.
+MIN_NODES = 4  # a cubic needs so many
+CLOSEST_NODES_PX = 0.01
+CONFIDENCE_ROUNDING = 0.001  # how far past 0 or 1 it may lie
+SMALLEST_AREA_RATIO = 1e-4
+LARGEST_AREA_RATIO = 1e4
+LARGEST_ASPECT_CHANGE = 100
+TABLE_MESSAGES = {
     *("Points", "Landmarks", "Pairs", "Shapes", "Spots", "Dropped", "SpotParameters", "SpotFlags"),
     *("TrueSpots", "TrueFeatures", "LayoutFeatures", "LayoutBlocks", "Features"),
     *("Trials", "ComponentFigures", "PermutedFigures", "Samples", "Differential"),
@@ -34,12 +49,23 @@ TABLES = {
 
 
 @dataclass(frozen=True)
-class Form:
-    together: Callable[[Any], Any]  # from a table, or from a dictionary of all fields
-    apart: Callable[[Any], Any] = lambda value: value
+class Conversion:
+    """Between one kind of message and its type in the library.
+
+    Attributes
+    ----------
+    from_fields
+        Makes the value from a table, or from a dictionary of all fields. It raises ValueError for impossible ones.
+    to_fields
+        Gives a table, a dictionary or an object with an attribute for each field.
+    """
+
+    from_fields: Callable[[Any], Any]
+    to_fields: Callable[[Any], Any] = lambda value: value
 
 
 def check_rows(subject: str, count: int, most: int = MAX_ROWS) -> None:
+    """Raise `LimitError`, naming ``subject``, if ``count`` is more than one call may hold."""
     if count > most:
         raise LimitError(subject, f"{count:,} is past the limit of {most:,} for one call", "Send them in parts.")
 
@@ -49,24 +75,28 @@ def _require(holds: object, otherwise: str) -> None:
         raise ValueError(otherwise)
 
 
-def _record(kind: Callable[..., Any]) -> Form:
-    return Form(lambda fields: kind(**fields))
+def _record(kind: Callable[..., Any]) -> Conversion:
+    return Conversion(lambda fields: kind(**fields))
 
 
-def _places(columns: list[str], most: int) -> Form:
-    def together(table: pd.DataFrame) -> Array:
+def _places(columns: list[str], most: int) -> Conversion:
+    def from_fields(table: pd.DataFrame) -> Array:
         check_rows("positions", len(table), most)
-        _require((table[columns].abs() < 1e12).all(axis=None), "a position is not a number")
+        _require((table[columns].abs() < FARTHEST_POINT).all(axis=None), "a position is not a number")
         return np.array(table[columns], order="C")
 
-    return Form(together, lambda rows: pd.DataFrame(np.reshape(rows, (-1, len(columns))), columns=columns, dtype=float))
+    return Conversion(
+        from_fields, lambda rows: pd.DataFrame(np.reshape(rows, (-1, len(columns))), columns=columns, dtype=float)
+    )
 
 
 def _shapes(table: pd.DataFrame) -> Array:
     """Compiled loops trust these, so they are bounded here."""
     check_rows("shapes", len(table))
     _require((table[["x", "y"]].abs() < FARTHEST_PX).all(axis=None), "a position is far beyond any image")
-    _require((table[["log_sigma_x", "log_sigma_y"]].abs() < 7).all(axis=None), "a sigma is not one of a spot")
+    _require(
+        (table[["log_sigma_x", "log_sigma_y"]].abs() < LARGEST_LOG_SIGMA).all(axis=None), "a sigma is not one of a spot"
+    )
     _require(np.isfinite(table).all(axis=None), "a parameter is not a number")
     return np.array(table.reindex(columns=PARAMETERS, fill_value=0.0), order="C")
 
@@ -95,7 +125,8 @@ def _frame(fields: dict[str, Any]) -> Frame:
 
 
 def _fused(fields: dict[str, Any]) -> Fused:
-    frame, signal = fields["frame"], fields["signal"].astype(np.float32)
+    frame = fields["frame"]
+    signal = fields["signal"].astype(np.float32)
     saturated = np.zeros(signal.shape, bool) if fields["saturated"] is None else fields["saturated"].astype(bool)
     _require(signal.shape == saturated.shape == frame.shape, f"its frame has {frame.shape} pixels")
     _require(not (np.abs(signal) > LARGEST_SIGNAL).any() and np.isfinite(signal).any(), "it is not a signal")
@@ -109,23 +140,26 @@ def _image(fields: dict[str, Any]) -> ScanHandle | Fused:
 
 
 def _warp(fields: dict[str, Any]) -> Warp:
-    x, y = fields["x"], fields["y"]
+    x = fields["x"]
+    y = fields["y"]
     for axis in (x, y):
         _require(
-            4 <= len(axis) <= MAX_NODES and (np.diff(axis) > 0.01).all(),
+            MIN_NODES <= len(axis) <= MAX_NODES and (np.diff(axis) > CLOSEST_NODES_PX).all(),
             "its nodes do not rise, or are too few or many",
         )
     positions = fields["positions"].reshape(len(y), len(x), 2)
     confidences = fields["confidences"].reshape(len(y), len(x))
-    _require(max(np.abs(own).max() for own in (x, y, positions)) < FARTHEST_PX, "it reaches far beyond any image")
-    _require((np.abs(confidences - 0.5) < 0.501).all(), "a confidence is no probability")
+    _require(max(np.abs(values).max() for values in (x, y, positions)) < FARTHEST_PX, "it reaches far beyond any image")
+    _require((np.abs(confidences - 0.5) < 0.5 + CONFIDENCE_ROUNDING).all(), "a confidence is no probability")
     warp = Warp(x, y, positions, confidences, fields["score"])
-    _require(1e-4 < abs(np.linalg.det(warp.linear)) < 1e4 and np.linalg.cond(warp.linear) < 100, "it collapses the gel")
+    _require(SMALLEST_AREA_RATIO < abs(np.linalg.det(warp.linear)) < LARGEST_AREA_RATIO, "it collapses the gel")
+    _require(np.linalg.cond(warp.linear) < LARGEST_ASPECT_CHANGE, "it collapses the gel")
     return warp
 
 
 def _layout(fields: dict[str, Any]) -> Layout:
-    features, blocks = fields["features"], fields["blocks"]
+    features = fields["features"]
+    blocks = fields["blocks"]
     features = features.reindex(columns=list(dict.fromkeys([*PLACE, "id", "name", *features])), fill_value="")
     if blocks is not None:
         _require(
@@ -133,7 +167,7 @@ def _layout(fields: dict[str, Any]) -> Layout:
             "a block is empty or listed twice",
         )
         blocks = blocks.set_index("block").reindex(columns=GEOMETRY)
-        _require(not (blocks.abs() > 1e7).any(axis=None), "a block is beyond any slide")
+        _require(not (blocks.abs() > FARTHEST_BLOCK_UM).any(axis=None), "a block is beyond any slide")
     return Layout.of(
         features.astype(dict.fromkeys(PLACE, int)).drop(columns=["listed", "empty"], errors="ignore"), blocks
     )
@@ -146,25 +180,28 @@ def _check(fields: dict[str, Any]) -> ScanCheck:
     )
 
 
-FORMS = {
+CONVERSIONS = {
     **{kind.__name__: _record(kind) for kind in (Survey, Warped, Detection, Measured, SpotFits, Slide)},
     **{kind.__name__: _record(kind) for kind in (Components, Conventional, Discrimination)},
     "Machine": _record(Svm),
     "Points": _places(["x", "y"], MAX_ROWS),
     "Landmarks": _places(LANDMARK_COLUMNS, MAX_LANDMARKS),
-    "Shapes": Form(_shapes, lambda shapes: pd.DataFrame(shapes, columns=PARAMETERS)),
-    "Response": Form(_response, lambda own: {"stain": str(own)} if isinstance(own, str) else own),
-    "Scan": Form(_scan, lambda scan: {"file": scan.path, "response": scan.response, "colour": scan.colour}),
-    "Frame": Form(_frame),
-    "Fused": Form(_fused),
-    "Image": Form(_image, lambda image: {"fused" if isinstance(image, Fused) else "scan": image}),
-    "Warp": Form(_warp, lambda warp: {**vars(warp), "confidences": warp.confidences.ravel()}),
-    "Layout": Form(
-        _layout, lambda own: {"features": own.features, "blocks": own.blocks.rename_axis("block").reset_index()}
+    "Shapes": Conversion(_shapes, lambda shapes: pd.DataFrame(shapes, columns=PARAMETERS)),
+    "Response": Conversion(
+        _response, lambda response: {"stain": str(response)} if isinstance(response, str) else response
     ),
-    "ScanCheck": Form(_check),
-    "SlideFile": Form(
-        lambda own: SlideFile(own["file"].absolute(), own["channel"]),
-        lambda own: {"file": own.path, "channel": own.channel},
+    "Scan": Conversion(_scan, lambda scan: {"file": scan.path, "response": scan.response, "colour": scan.colour}),
+    "Frame": Conversion(_frame),
+    "Fused": Conversion(_fused),
+    "Image": Conversion(_image, lambda image: {"fused" if isinstance(image, Fused) else "scan": image}),
+    "Warp": Conversion(_warp, lambda warp: {**vars(warp), "confidences": warp.confidences.ravel()}),
+    "Layout": Conversion(
+        _layout,
+        lambda layout: {"features": layout.features, "blocks": layout.blocks.rename_axis("block").reset_index()},
+    ),
+    "ScanCheck": Conversion(_check),
+    "SlideFile": Conversion(
+        lambda fields: SlideFile(fields["file"].absolute(), fields["channel"]),
+        lambda file: {"file": file.path, "channel": file.channel},
     ),
 }

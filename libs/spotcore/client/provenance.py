@@ -39,11 +39,11 @@ class Provenance:
         self._services: set[tuple[str, str]] = set()  # each gRPC service's name, with its software as JSON
         self._models: set[str] = set()
 
-    def hear(self, service: str, trailers: Iterable[tuple[str, Any]]) -> None:
+    def record(self, service: str, trailers: Iterable[tuple[str, Any]]) -> None:
         """Take in a reply's trailers. A server that does not name its software is recorded with no versions."""
-        said = dict(trailers)
-        models = json.loads(said.get(MODELS, "[]"))
-        services = {(service, said.get(SOFTWARE, "{}")), *map(tuple, json.loads(said.get(CALLED, "[]")))}
+        by_key = dict(trailers)
+        models = json.loads(by_key.get(MODELS, "[]"))
+        services = {(service, by_key.get(SOFTWARE, "{}")), *map(tuple, json.loads(by_key.get(CALLED, "[]")))}
         with self._lock:
             self._services.update(services)
             self._models.update(models)
@@ -59,10 +59,10 @@ class Provenance:
     def versions(self, names: dict[str, str], measurer: str) -> dict[str, Any]:
         """The record for ``run.json``. ``names`` has the user's name for each gRPC service that belongs in it."""
         with self._lock:
-            heard = sorted(self._services)
+            answered = sorted(self._services)
             models = sorted(self._models)
         services: dict[str, list[dict[str, str]]] = {}
-        for service, software in heard:
+        for service, software in answered:
             if service in names:
                 services.setdefault(names[service], []).append(json.loads(software))
         record = {**library_versions(), "services": services}

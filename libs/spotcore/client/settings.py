@@ -11,6 +11,8 @@ SHORTEST_TOKEN = 16  # characters; too many to guess, if they are random
 
 
 class SecuritySettings(EnvironmentSettings):
+    """How a client proves itself to a server."""
+
     mesh: bool = False  # something else encrypts and authenticates
     token_file: FilePath | None = None
 
@@ -30,6 +32,8 @@ class SecuritySettings(EnvironmentSettings):
 
 
 class ClientSettings(SecuritySettings, RetrySettings):
+    """A client's TLS files, token, deadline and retries."""
+
     ca_file: FilePath | None = None
     client_cert_file: FilePath | None = None
     client_key_file: FilePath | None = None
@@ -37,6 +41,7 @@ class ClientSettings(SecuritySettings, RetrySettings):
 
 
 def is_loopback(host: str) -> bool:
+    """Whether a host is certainly this machine. No name but localhost is trusted to be."""
     try:
         return host == "localhost" or ipaddress.ip_address(host.strip("[]")).is_loopback
     except ValueError:

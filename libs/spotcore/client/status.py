@@ -30,7 +30,7 @@ CODES: dict[type[SpotcoreError], grpc.StatusCode] = {
     errors.OutputError: Code.UNAVAILABLE,
 }
 # What gRPC itself says, without an ErrorInfo.
-BARE: dict[grpc.StatusCode, tuple[type[SpotcoreError], str]] = {
+TRANSPORT_ERRORS: dict[grpc.StatusCode, tuple[type[SpotcoreError], str]] = {
     Code.UNAVAILABLE: (errors.ServiceError, "Check the address, the TLS settings, and that it runs."),
     Code.CANCELLED: (errors.ServiceError, "Try again."),
     Code.INTERNAL: (errors.ServiceError, "Try again."),  # a stream that broke
@@ -41,10 +41,12 @@ BARE: dict[grpc.StatusCode, tuple[type[SpotcoreError], str]] = {
 
 
 def reason_of(kind: type[SpotcoreError]) -> str:
+    """An error class's ``ErrorInfo`` reason, such as INPUT_ERROR."""
     return re.sub("(?<=[a-z])(?=[A-Z])", "_", kind.__name__).upper() if kind in CODES else "INTERNAL"
 
 
 def to_status(error: SpotcoreError) -> grpc.Status:
+    """The status that carries an error's kind, subject, cause and remedy to the caller."""
     parts = {name: errors.printable(getattr(error, name))[:LONGEST_TEXT] for name in ("subject", "cause", "remedy")}
     detail = Packed()
     detail.Pack(error_details_pb2.ErrorInfo(reason=reason_of(type(error)), domain=DOMAIN, metadata=parts))
@@ -56,12 +58,14 @@ def to_status(error: SpotcoreError) -> grpc.Status:
 
 
 def from_status(failure: grpc.RpcError, address: str) -> SpotcoreError:
-    status, info = rpc_status.from_call(failure), error_details_pb2.ErrorInfo()
+    """The error that the server raised, or else the nearest to what gRPC says of the call to ``address``."""
+    status = rpc_status.from_call(failure)
+    info = error_details_pb2.ErrorInfo()
     if status and any(detail.Unpack(info) for detail in status.details) and info.domain == DOMAIN:
         kind = next((kind for kind in CODES if reason_of(kind) == info.reason), SpotcoreError)
         return kind(info.metadata["subject"], info.metadata["cause"], info.metadata["remedy"])
     details = (failure.details() or "")[:LONGEST_TEXT]
-    kind, remedy = BARE.get(failure.code(), (SpotcoreError, "See the server's log."))
-    return (errors.BusyError if "Concurrent RPC" in details else kind)(
-        address, f"{failure.code().name}: {details}", remedy
-    )
+    kind, remedy = TRANSPORT_ERRORS.get(failure.code(), (SpotcoreError, "See the server's log."))
+    if "Concurrent RPC" in details:
+        kind = errors.BusyError
+    return kind(address, f"{failure.code().name}: {details}", remedy)

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 
-MAD_TO_SD = 1.4826
+MAD_TO_SD = 1.4826  # their ratio in a normal distribution
 
 
 def robust_sd(values: Array) -> float:
@@ -16,6 +16,7 @@ def robust_sd(values: Array) -> float:
 
 
 def weighted_median(values: Array, weights: Array) -> float:
+    """The smallest of the 1-D ``values`` up to which lies at least half of the total of ``weights``."""
     order = np.argsort(values, kind="stable")
     running = np.cumsum(weights[order])
     return float(values[order[np.searchsorted(running, running[-1] / 2)]])

@@ -5,13 +5,41 @@ from contextlib import contextmanager
 
 
 class SpotcoreError(Exception):
-    """Names what is at fault, why, and what to do, on one line."""
+    """The base of every error that a user can cause. It reads as one line: what is at fault, why, and what to do.
+
+    Parameters
+    ----------
+    subject
+        What is at fault, such as a file or an option. It is kept as text.
+    cause
+        What is wrong with it.
+    remedy
+        What to do, as a sentence.
+
+    Attributes
+    ----------
+    is_passing : bool
+        Whether the same request may well succeed later, as when a service is away.
+
+    Examples
+    --------
+    >>> import spotcore
+    >>> try:
+    ...     spotcore.texture_features([], bits=20)
+    ... except spotcore.SpotcoreError as error:
+    ...     print(error)
+    ...     print(error.subject, error.is_passing)
+    bits: 20 cannot be used. Give 1 to 10.
+    bits False
+    """
 
     is_passing = False  # whether the same request may well succeed later
 
     def __init__(self, subject: object, cause: str, remedy: str) -> None:
         super().__init__(str(subject), cause, remedy)
-        self.subject, self.cause, self.remedy = str(subject), cause, remedy
+        self.subject = str(subject)
+        self.cause = cause
+        self.remedy = remedy
 
     def __str__(self) -> str:
         return printable(f"{self.subject}: {self.cause.rstrip('.')}. {self.remedy}")
@@ -84,6 +112,7 @@ class PluginError(SpotcoreError):
 
 
 def check_range(name: str, value: float, lowest: float, highest: float) -> None:
+    """Raise `InputError`, naming the argument, unless ``lowest <= value <= highest``."""
     if not lowest <= value <= highest:
         raise InputError(name, f"{value:,} cannot be used", f"Give {lowest:,} to {highest:,}.")
 
@@ -95,7 +124,15 @@ def misshapen(
     kind: type[SpotcoreError] = InputError,
     cause: str = "it is incomplete or does not add up",
 ) -> Iterator[None]:
-    """For code that takes stored or sent data apart: whatever is missing or of the wrong shape is the data's fault."""
+    """Surround code that takes stored or sent data apart: what is missing or of the wrong shape is the data's fault.
+
+    Parameters
+    ----------
+    subject, remedy, cause
+        The parts of the error. Python's own words are added to the cause.
+    kind
+        The error to raise in place of a KeyError, TypeError, ValueError or the like.
+    """
     try:
         yield
     except SpotcoreError:

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Finding:
+    """A note for the user: its ``text``, and the names of the ``images`` that it concerns, if any."""
+
     text: str
     images: tuple[str, ...] = ()
 

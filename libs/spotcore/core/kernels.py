@@ -54,9 +54,11 @@ def _folder(source: Path) -> Path | None:
         folder.mkdir(parents=True, exist_ok=True)
         return folder
     with suppress(OSError, AttributeError):
-        (own := Path(tempfile.gettempdir(), f"spotcore-{os.getuid()}")).mkdir(0o700, exist_ok=True)
-        if (facts := own.lstat()).st_uid == os.getuid() and not facts.st_mode & 0o077:  # what lies there will be run
-            return own / name
+        private = Path(tempfile.gettempdir(), f"spotcore-{os.getuid()}")
+        private.mkdir(0o700, exist_ok=True)
+        stat = private.lstat()
+        if stat.st_uid == os.getuid() and not stat.st_mode & 0o077:  # what lies there will be run
+            return private / name
     return None
 
 
@@ -67,7 +69,8 @@ def _say_compiling() -> None:
 
 class _Locator(caching._CacheLocator):
     def __init__(self, function: Any, source: str) -> None:
-        self.function, self.source = function, source
+        self.function = function
+        self.source = source
 
     @classmethod
     def from_function(cls, py_func: Any, py_file: str) -> "_Locator":

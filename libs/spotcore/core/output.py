@@ -13,6 +13,7 @@ Location = str | os.PathLike[str]
 
 
 def located(location: Location | None) -> Path | None:
+    """A path, or None for None."""
     return None if location is None else Path(location)
 
 
@@ -34,13 +35,15 @@ def check_results(
     if out is None:
         return
     check_folder(Path(out), overwrite=overwrite)
-    folder, names = Path(out).resolve(), {"results.xlsx", *(f"{name}.csv" for name in tables)}
+    folder = Path(out).resolve()
+    names = {"results.xlsx", *(f"{name}.csv" for name in tables)}
     for path in (Path(path).resolve() for path in inputs if path):
         if path == folder or (path.parent == folder and path.name.lower() in names):
             raise OutputError(path, "the results would replace it", "Rename it, or name another folder for them.")
 
 
 def check_file(path: Path, *, overwrite: bool) -> None:
+    """Raise `OutputError` now, before any long work, if this file could not be written."""
     with _explained(path):
         if path.is_dir():
             raise OutputError(path, "this is a folder, not a file", "Name a file.")
@@ -50,6 +53,7 @@ def check_file(path: Path, *, overwrite: bool) -> None:
 
 
 def check_files(outputs: list[Path], inputs: list[Path], *, overwrite: bool) -> None:
+    """As `check_file` for each output; and none may be one of the inputs, or another output."""
     taken = {path.resolve() for path in inputs}
     for path in outputs:
         if path.resolve() in taken:
@@ -60,9 +64,26 @@ def check_files(outputs: list[Path], inputs: list[Path], *, overwrite: bool) -> 
 
 @contextmanager
 def whole_folder(folder: Path, *, overwrite: bool = False, outdated: Iterable[str] = ()) -> Iterator[Path]:
-    """Yield an empty folder whose content becomes that of ``folder`` on success.
+    """Write a folder of results, which appear together if the block succeeds.
 
-    Other files in it are kept, but for the ``outdated`` parts of an earlier result.
+    Parameters
+    ----------
+    folder
+        Where they go. Files there that they do not replace are kept.
+    overwrite
+        Whether the folder may already hold something.
+    outdated
+        Names of the parts of a previous result, which are removed even if nothing replaces them.
+
+    Yields
+    ------
+    pathlib.Path
+        An empty folder to write into.
+
+    Raises
+    ------
+    OutputError
+        If the folder is in use or cannot be written. It is then as it was.
     """
     check_folder(folder, overwrite=overwrite)
     # A folder that exists may be a mount point or someone's working directory, so it is filled, not replaced.

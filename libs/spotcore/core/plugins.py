@@ -33,9 +33,29 @@ class Registry(Generic[Plugin]):
         return {entry.name: entry for entry in entry_points(group=f"spotcore.{self.kind}")}
 
     def names(self) -> list[str]:
+        """The installed plugins' names, in order. None is imported."""
         return sorted(self._entries)
 
     def load(self, name: str, /, **options: object) -> Plugin:
+        """Import a plugin and make an instance of it.
+
+        Parameters
+        ----------
+        name, **options
+            Its entry point's name, and its arguments.
+
+        Returns
+        -------
+        object
+            The plugin.
+
+        Raises
+        ------
+        PluginError
+            If it is unknown or fails to load.
+        InputError
+            If it has no such option.
+        """
         if name not in self._entries:
             kind = self.kind.replace("_", " ")
             raise PluginError(name, f"not among the installed {kind}", f"Choose from: {', '.join(self.names())}.")

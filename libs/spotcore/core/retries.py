@@ -12,8 +12,8 @@ from spotcore.core.deadline import CALLER, seconds_left, stop_if_abandoned
 from spotcore.core.errors import BusyError, ServiceError
 
 Result = TypeVar("Result")
-FIRST_PAUSE_SECONDS = 0.02
-LONGEST_PAUSE_SECONDS = 1.0
+FIRST_PAUSE_SECONDS = 0.02  # a busy server often has room again at once
+LONGEST_PAUSE_SECONDS = 1.0  # so that a service's return is soon noticed
 BUSY_FACTOR = 10  # a busy server is known to be alive, so it is worth a longer wait
 BRIEF_SECONDS = 3  # outlasts a reconnection
 logger = logging.getLogger(__name__)

@@ -11,6 +11,8 @@ MEGABYTE = 2**20
 
 
 class EnvironmentSettings(BaseSettings):
+    """The base of all settings. The field ``some_name`` is read from ``SPOTCORE_SOME_NAME``."""
+
     model_config = SettingsConfigDict(env_prefix="SPOTCORE_", env_ignore_empty=True, frozen=True)
 
     @classmethod
@@ -24,4 +26,6 @@ class EnvironmentSettings(BaseSettings):
 
 
 class RetrySettings(EnvironmentSettings):
+    """How long to wait for a service or a store that is away."""
+
     retry_seconds: float = Field(60, ge=0)

@@ -31,7 +31,7 @@ JOURNAL = "moves.json"  # there while a move is unfinished
 # A network file system may not share locks between machines, so another machine's run is judged by its age too.
 LONGEST_RUN_SECONDS = 7 * 86_400
 LOCK_WAIT_SECONDS = 30  # a move takes milliseconds
-LOCK_POLL_SECONDS = 0.05
+LOCK_POLL_SECONDS = 0.05  # about as long as a move
 
 
 @contextmanager
@@ -117,10 +117,10 @@ def clear_leftovers(parent: Path) -> None:
 
 def _can_be_judged(staging: Path) -> bool:
     """Whether a free lock would mean that its run is dead."""
-    facts = staging.lstat()
-    if staging.is_symlink() or (os.name == "posix" and facts.st_uid != os.getuid()):
+    stat = staging.lstat()
+    if staging.is_symlink() or (os.name == "posix" and stat.st_uid != os.getuid()):
         return False
-    is_ancient = time.time() - facts.st_mtime > LONGEST_RUN_SECONDS
+    is_ancient = time.time() - stat.st_mtime > LONGEST_RUN_SECONDS
     if (staging / HOST).exists():
         return is_ancient or (staging / HOST).read_text() == socket.gethostname()
     # Without a journal, nothing says where earlier results in it belong.

@@ -6,6 +6,8 @@ DETECTION_LIMIT = 3.0  # standard errors, from which something counts as measure
 
 
 class Status(StrEnum):
+    """Whether a volume can be taken at face value. Only ``off_gel`` has no number."""
+
     MEASURED = "measured"
     BELOW_DETECTION = "below_detection"
     SATURATED = "saturated"

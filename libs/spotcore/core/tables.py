@@ -23,7 +23,11 @@ from spotcore.core.arrays import Array
 from spotcore.core.errors import TableError
 from spotcore.core.writing import FORMULA
 
-MAX_BYTES, MAX_CELLS = 200_000_000, 20_000_000
+# Cells are held as Python text, so a table at these limits takes a few GB.
+MAX_BYTES = 200_000_000
+MAX_CELLS = 20_000_000
+MOST_CHAOS = 0.5  # charset_normalizer's share of implausible text; any bytes can be read as Western text
+HEADER_ROWS = 20  # searched for the likeliest header, to name in an error
 WORKBOOKS = (".xlsx", ".xls", ".ods")
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", *WORKBOOKS)
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # what spreadsheets save text as
@@ -31,7 +35,7 @@ SEPARATORS = ",;\t"
 MISSING = {"", "-", "NA", "na", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null"}
 GUARD = re.compile(f"^'(?={FORMULA})")
 FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,7})"[^>/]*><[vfi]')
-END = "\uffff"
+END = "\uffff"  # no text holds it, so it can mark the end of a file
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +48,8 @@ class Grid:
 
     def body(self, header_row: int, width: int | None = None) -> pd.DataFrame:
         """The rows below a header that hold anything, by their row number in the file."""
-        width, rows = width or len(self.rows[header_row]), {}
+        width = width or len(self.rows[header_row])
+        rows = {}
         _check_cells(self.path, width * sum(map(any, self.rows[header_row + 1 :])))
         for number, row in enumerate(self.rows[header_row + 1 :], header_row + 2):
             if row and row[-1].endswith(END):
@@ -57,6 +62,7 @@ class Grid:
         return pd.DataFrame(np.array(list(rows.values()), object).reshape(-1, width), list(rows), dtype=object)
 
     def table(self, header_row: int) -> "Table":
+        """The named columns below a header, whose row counts from 0. A repeated name raises `TableError`."""
         titles = {place: title for place, title in enumerate(self.rows[header_row]) if title}
         for name, count in Counter(title.lower() for title in titles.values()).items():
             if count > 1:
@@ -88,6 +94,7 @@ class Grid:
         return values.reshape(cells.shape)
 
     def error(self, row: object, cause: str, remedy: str) -> TableError:
+        """An error that names the file and the row."""
         return TableError(f"{self.path}, row {row}", cause, remedy)
 
 
@@ -100,6 +107,7 @@ class Table:
     titles: list[str]  # the headers as they were written
 
     def numbers(self, column: str, *, gaps: bool = False) -> Array:
+        """A column as numbers. With ``gaps``, an empty cell or NA is NaN; any other text raises `TableError`."""
         return self.grid.numbers(self.cells[[column]], gaps=gaps)[:, 0]
 
     def file(self, name: str) -> Path:
@@ -107,7 +115,7 @@ class Table:
         return self.grid.path.parent / name.replace("\\", "/")
 
     def labels(self, column: str, *, required: bool = True) -> pd.Series:
-        """A column of names that repeat, in which a slip of the keyboard would make another group."""
+        """A column of names that repeat, in which a typing error would make another group."""
         seen: dict[str, str] = {}
         labels = self.cells[column].str.normalize("NFC")
         for row, label in labels.items():
@@ -120,6 +128,7 @@ class Table:
         return labels
 
     def error(self, row: object, cause: str, remedy: str) -> TableError:
+        """An error that names the file and the row."""
         return self.grid.error(row, cause, remedy)
 
 
@@ -134,11 +143,31 @@ def as_numbers(texts: Sequence[str] | Array) -> Array:
 
 
 def read_table(path: Path, required: Sequence[str]) -> Table:
-    """Read CSV, TSV or a workbook. The header is the first row that has every required column."""
+    """Read a table as spreadsheets save it.
+
+    Parameters
+    ----------
+    path
+        CSV, TSV or a workbook.
+    required
+        Column names, in lower case. The header is the first row that has them all.
+
+    Returns
+    -------
+    Table
+        The cells as text.
+
+    Raises
+    ------
+    TableError
+        If the file cannot be read, is too large, or lacks a column.
+    """
     table = find_table(path, lambda titles: set(required) <= titles)
     if table:
         return table
-    candidates = [[cell.lower() for cell in row if cell] for grid in read_grids(path) for row in grid.rows[:20]]
+    candidates = [
+        [cell.lower() for cell in row if cell] for grid in read_grids(path) for row in grid.rows[:HEADER_ROWS]
+    ]
     nearest = max(candidates, key=lambda row: (len(set(required) & set(row)), len(row)), default=[])
     missing = " or ".join(repr(name) for name in required if name not in nearest)
     found = ", ".join(nearest)[:120] or "nothing"
@@ -171,7 +200,7 @@ def read_grids(path: Path) -> Iterator[Grid]:
         readings = charset_normalizer.from_path(path, cp_isolation=ENCODINGS, threshold=np.inf)
         # Its own ranking would take Chinese in UTF-8 for Western text.
         decoded = min(readings, key=lambda reading: ENCODINGS.index(reading.encoding), default=None)
-        if decoded is None or (decoded.encoding == "cp1252" and decoded.chaos > 0.5):
+        if decoded is None or (decoded.encoding == "cp1252" and decoded.chaos > MOST_CHAOS):
             raise TableError(path, "not a table in UTF-8, UTF-16 or Western text", "Save it as UTF-8 CSV or as xlsx.")
         text = str(decoded)
         for separator in sorted(SEPARATORS, key=lambda separator: -text.count(separator)):

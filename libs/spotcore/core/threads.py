@@ -23,6 +23,7 @@ MOST_BY_DEFAULT = 8  # every thread may hold a whole scan
 
 
 def thread_count() -> int:
+    """``SPOTCORE_THREADS``, or else the number of usable cores, up to `MOST_BY_DEFAULT`."""
     setting = os.environ.get("SPOTCORE_THREADS")
     if not setting:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

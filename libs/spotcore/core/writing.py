@@ -12,17 +12,21 @@ import pandas as pd
 # A spreadsheet runs a cell that starts like this; a leading apostrophe keeps it text.
 FORMULA = r"'*[\s]*[=+\-@]"
 WORKBOOK = "results.xlsx"
-SHEET_ROWS, SHEET_COLUMNS = 1_048_575, 16_384
+SHEET_ROWS = 1_048_575  # Excel's limit, less the header
+SHEET_COLUMNS = 16_384  # Excel's limit
+NARROWEST_COLUMN = 11  # characters: a number still shows
+WIDEST_COLUMN = 40  # characters
 
 
 def write_table(path: Path, table: pd.DataFrame) -> None:
-    """Write UTF-8 CSV."""
+    """Write UTF-8 CSV without the index, with numbers to seven significant digits."""
     content = guarded(table).to_csv(index=False, float_format="%.7g", lineterminator="\n")
     # Excel needs the byte-order mark to show accents; plain ASCII is friendlier to scripts without it.
     path.write_text(content, encoding="utf-8" if content.isascii() else "utf-8-sig", newline="")
 
 
 def guarded(table: pd.DataFrame) -> pd.DataFrame:
+    """A copy in which text that a spreadsheet would run as a formula has an apostrophe in front."""
     safe = table.copy()
     for name in table.select_dtypes(exclude=["number", "bool"]):
         safe[name] = table[name].map({text: _guarded(text) for text in table[name].dropna().unique()})
@@ -51,7 +55,7 @@ def _fill(sheet: Any, table: pd.DataFrame, bold: Any) -> None:
     sheet.freeze_panes(1, 1)
     for place, (title, column) in enumerate(table.items()):
         sheet.write_string(0, place, str(title), bold)
-        sheet.set_column(place, place, min(max(len(str(title)) + 2, 11), 40))
+        sheet.set_column(place, place, min(max(len(str(title)) + 2, NARROWEST_COLUMN), WIDEST_COLUMN))
         kind = column.dtype.kind
         write = sheet.write_boolean if kind == "b" else sheet.write_number if kind in "iuf" else sheet.write_string
         known = np.isfinite(column) if kind == "f" else column.notna()

@@ -1,1 +1,6 @@
-"""The gRPC client, the runtime that all services share, and the object store."""
+"""The contract between a service plugin and the server that runs it.
+
+To write a service, subclass `service.Service`; docs/plugins.md has the steps.
+"""
+
+__all__ = ["service"]

@@ -24,7 +24,8 @@ if TYPE_CHECKING:
     from spotcore.study.local_engine import LocalEngine
 
 Reply = dict[str, Any]  # by field, in the library's own types
-IDLE_SECONDS = 30
+IDLE_SECONDS = 30  # a prepared gel that is unused for so long may give way to another
+LONGEST_NAME = 1000  # characters of a caller's name for an object, which errors repeat
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,16 +36,28 @@ class Resources:
 
     @cached_property
     def engine(self) -> "LocalEngine":
+        """Does the work, and keeps recently prepared gels for the next call."""
         from spotcore.study.local_engine import LocalEngine
 
         return LocalEngine(IDLE_SECONDS)
 
 
 class Service:
-    """A plugin of the group ``spotcore.services``.
+    """The base of every plugin of the group ``spotcore.services``.
 
-    The RPC ``DoThat`` is the method ``do_that(call, **fields)``. It gets the request's fields that are set, decoded,
-    so a parameter without a default is a required field.
+    The RPC ``DoThat`` is the method ``do_that(call, **fields)``. It gets the `Call` and the request's fields that
+    are set, decoded, so a parameter without a default is a required field. It returns a dictionary of the reply's
+    fields.
+
+    Parameters
+    ----------
+    resources
+        What the services of this process share.
+
+    Attributes
+    ----------
+    descriptor
+        The service in its generated stubs.
     """
 
     descriptor: ClassVar[ServiceDescriptor]
@@ -56,6 +69,7 @@ class Service:
         """Load and compile, so that the first call is as quick as the rest."""
 
     def is_ready(self) -> bool:
+        """Whether what it depends on can be reached. The health check asks every few seconds."""
         return True
 
 
@@ -63,12 +77,29 @@ SERVICES: Registry[Service] = Registry("services")
 
 
 def method_name(rpc: str) -> str:
+    """The name of an RPC's method: ``do_that`` for ``DoThat``."""
     return re.sub("(?<=[a-z])(?=[A-Z])", "_", rpc).lower()
 
 
 @dataclass(eq=False)
 class Call:
-    """One call's deadline, its way to the store, and what it has done."""
+    """One call's deadline, its way to the store, and what it has done.
+
+    Attributes
+    ----------
+    request_id
+        Names the call in the log.
+    ends
+        The deadline, in seconds of `time.monotonic`.
+    progress
+        Streams to the caller, if the reply has a ``progress`` field.
+    cleanup
+        Unwound when the call ends.
+    names
+        The caller's name for each local file that it sent.
+    models, services
+        The autoencoders and services that worked for it, which the reply's trailers name.
+    """
 
     request_id: str
     store: ObjectStore
@@ -82,9 +113,11 @@ class Call:
     services: set[tuple[str, str]] = field(default_factory=set)
 
     def is_waiting(self) -> bool:
+        """Whether the caller still wants the reply."""
         return self.is_active() and self.seconds_left() > 0
 
     def seconds_left(self) -> float:
+        """The time until the deadline; negative after it."""
         return self.ends - time.monotonic()
 
     def count(self, rows: Array) -> int:
@@ -98,15 +131,18 @@ class Call:
         return Path(self.cleanup.enter_context(tempfile.TemporaryDirectory(prefix="spotcore-call-")))
 
     def put(self, content: Path | bytes) -> ObjectRef:
+        """Store a file or bytes for the reply, and return the reference."""
         if isinstance(content, bytes):
             return ObjectRef(sha256=self.store.put([content]))
         return ObjectRef(sha256=self.store.put(pieces_of(content)), name=content.name)
 
     def read(self, reference: ObjectRef) -> bytes:
+        """The content of an object of the request."""
         return self.resolve(reference).read_bytes()
 
     def resolve(self, reference: ObjectRef) -> Path:
-        name = reference.name[:1000] or reference.sha256[:12]
+        """A local file with the content of an object of the request."""
+        name = reference.name[:LONGEST_NAME] or reference.sha256[:12]
         path = self.store.fetch(reference.sha256, name)
         self.names[str(path)] = name
         return path

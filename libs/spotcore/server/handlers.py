@@ -29,6 +29,8 @@ from spotcore.server.settings import ServerSettings
 from spotcore.storage.store import ObjectStore
 
 REQUEST_ID = "x-request-id"
+DEADLINE_SLACK_SECONDS = 0.05  # a caller that hangs up this close to its deadline did so because of it
+LONGEST_LOGGED_CAUSE = 300  # characters, as a cause may quote the request
 
 
 class Handlers:
@@ -38,11 +40,15 @@ class Handlers:
     """
 
     def __init__(self, settings: ServerSettings, store: ObjectStore, metrics: Metrics) -> None:
-        self.settings, self.store, self.metrics = settings, store, metrics
-        self.room = threading.BoundedSemaphore(settings.capacity)
+        self.settings = settings
+        self.store = store
+        self.metrics = metrics
+        self.free_slots = threading.BoundedSemaphore(settings.capacity)
         self.reporting = ThreadPoolExecutor(settings.capacity, thread_name_prefix="reporting")
 
-    def of(self, service: Service) -> grpc.GenericRpcHandler:
+    def for_service(self, service: Service) -> grpc.GenericRpcHandler:
+        """The handler of all of a service's RPCs."""
+
         def handler(method: MethodDescriptor) -> Any:
             work = getattr(service, method_name(method.name))
             for code in ("OK", "BUSY", "INTERNAL"):  # a rate needs a series that was there before its first event
@@ -57,19 +63,22 @@ class Handlers:
     def _serve(
         self, method: MethodDescriptor, work: Callable[..., Any], pieces: Iterator[bytes], context: grpc.ServicerContext
     ) -> Iterator[bytes]:
-        started, labels = time.monotonic(), (method.containing_service.name, method.name)
-        given = str(dict(context.invocation_metadata()).get(REQUEST_ID, ""))
-        request_id = given if re.fullmatch(r"[\w.-]{1,64}", given) else uuid.uuid4().hex
-        allowed = min(context.time_remaining() or 0, self.settings.max_call_seconds)
-        call = Call(request_id, self.store, context.is_active, started + allowed)
-        code, failure, last = "CANCELLED", None, None
+        started = time.monotonic()
+        labels = (method.containing_service.name, method.name)
+        sent_id = str(dict(context.invocation_metadata()).get(REQUEST_ID, ""))
+        request_id = sent_id if re.fullmatch(r"[\w.-]{1,64}", sent_id) else uuid.uuid4().hex
+        allowed_seconds = min(context.time_remaining() or 0, self.settings.max_call_seconds)
+        call = Call(request_id, self.store, context.is_active, started + allowed_seconds)
+        code = "CANCELLED"
+        failure = None
+        last_reply = None
         context.set_trailing_metadata(((REQUEST_ID, request_id),))
         try:
             with call.cleanup:
-                self._admit(call.cleanup, context, allowed)
+                self._admit(call.cleanup, context, allowed_seconds)
                 for reply, is_last in self._replies(method, work, pieces, call):
                     if is_last:
-                        last = reply  # sent once the room is free, so that the caller's next call finds it
+                        last_reply = reply  # sent once its slot is free, so that the caller's next call finds it
                     else:
                         yield reply
             code = "OK"
@@ -89,27 +98,29 @@ class Handlers:
         finally:
             if failure:
                 code = "BUSY" if isinstance(failure, BusyError) else to_status(failure).code.name
-            elif code == "CANCELLED" and call.seconds_left() < 0.05:
+            elif code == "CANCELLED" and call.seconds_left() < DEADLINE_SLACK_SECONDS:
                 code = "DEADLINE_EXCEEDED"
             self.metrics.calls.labels(*labels, code).inc()
             if code != "BUSY":
                 self.metrics.seconds.labels(*labels).observe(time.monotonic() - started)
-            seconds, cause = round(time.monotonic() - started, 4), {"cause": failure.cause[:300]} if failure else {}
+            seconds = round(time.monotonic() - started, 4)
+            cause = {"cause": failure.cause[:LONGEST_LOGGED_CAUSE]} if failure else {}
             log("call", request_id=request_id, method=method.name, code=code, seconds=seconds, **cause)
         if failure:
             status = to_status(failure)
             context.set_trailing_metadata((*status.trailing_metadata, (REQUEST_ID, request_id)))
             context.abort(status.code, status.details)
-        if last is not None:
-            yield last
+        if last_reply is not None:
+            yield last_reply
 
-    def _admit(self, cleanup: ExitStack, context: grpc.ServicerContext, allowed: float) -> None:
-        if not self.room.acquire(blocking=False):
+    def _admit(self, cleanup: ExitStack, context: grpc.ServicerContext, allowed_seconds: float) -> None:
+        if not self.free_slots.acquire(blocking=False):
             raise BusyError("server", f"it is working on {self.settings.capacity} calls", "Try again shortly.")
-        cleanup.callback(self.room.release)
+        cleanup.callback(self.free_slots.release)
         cleanup.enter_context(self.metrics.in_flight.track_inprogress())
-        if allowed == self.settings.max_call_seconds:  # or a silent caller could keep its place for ever
-            (timer := threading.Timer(allowed, context.cancel)).start()
+        if allowed_seconds == self.settings.max_call_seconds:  # or a silent caller could keep its place for ever
+            timer = threading.Timer(allowed_seconds, context.cancel)
+            timer.start()
             cleanup.callback(timer.cancel)
 
     def _replies(
@@ -128,16 +139,19 @@ class Handlers:
 
         if "progress" not in method.output_type.fields_by_name:
             result = Context().run(run)
-            yield from [(result, True)] if isinstance(result, bytes) else ((packed(reply), False) for reply in result)
+            if isinstance(result, bytes):
+                yield result, True
+            else:
+                yield from ((packed(reply), False) for reply in result)
             return
-        news: queue.SimpleQueue[Reply | None] = queue.SimpleQueue()
-        call.progress = lambda stage, done, total: news.put(
+        updates: queue.SimpleQueue[Reply | None] = queue.SimpleQueue()
+        call.progress = lambda stage, done, total: updates.put(
             {"progress": {"stage": stage, "done": done, "total": total}}
         )
         future = self.reporting.submit(Context().run, run)
-        future.add_done_callback(lambda _: news.put(None))
-        call.cleanup.callback(future.exception)  # its room stays taken until the work has really stopped
-        yield from ((packed(reply), False) for reply in iter(news.get, None))
+        future.add_done_callback(lambda _: updates.put(None))
+        call.cleanup.callback(future.exception)  # its slot stays taken until the work has really stopped
+        yield from ((packed(reply), False) for reply in iter(updates.get, None))
         yield future.result(), True
 
 
@@ -168,7 +182,8 @@ class TokenCheck(grpc.ServerInterceptor):
     """Guards everything on the service port, reflection included."""
 
     def __init__(self, tokens: list[str], metrics: Metrics) -> None:
-        self.expected, self.metrics = [f"Bearer {token}".encode() for token in tokens], metrics
+        self.expected = [f"Bearer {token}".encode() for token in tokens]
+        self.metrics = metrics
 
     def intercept_service(self, continuation: Any, handler_call_details: grpc.HandlerCallDetails) -> Any:
         given = str(dict(handler_call_details.invocation_metadata).get("authorization", "")).encode(errors="replace")

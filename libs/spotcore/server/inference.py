@@ -8,6 +8,7 @@ from spotcore.server.settings import InferenceSettings
 
 
 def configured_backend(settings: InferenceSettings) -> Backend:
+    """TensorFlow Serving if the settings name one; otherwise ONNX Runtime in this process."""
     if settings.tf_serving:
         options = {"model": settings.tf_model, "version": settings.tf_model_version, "batch": settings.tf_batch}
         return BACKENDS.load("tf-serving", address=settings.tf_serving, **options)

@@ -28,27 +28,47 @@ from spotcore.storage.store import ObjectStore
 LIVENESS = "liveness"  # the health check that nothing outside this process can fail
 SPARE_THREADS = 8  # for refusals, so that they need not wait
 CONNECTION_SECONDS = 120  # a client that must reconnect looks up the replicas again
-READY_POLL_SECONDS = 2.0
+READY_POLL_SECONDS = 2.0  # more often than Kubernetes probes
+# Calls past the capacity wait in gRPC only to be refused; past this many, gRPC itself refuses them.
+QUEUED_PER_SLOT = 50
+QUEUED_BESIDES = 100
 Status = health_pb2.HealthCheckResponse
 
 
 @serial_blas
 def serve(names: Sequence[str], settings: ServerSettings) -> None:
-    """Serve the named services, or all that load, until SIGTERM or Ctrl-C."""
+    """Serve until SIGTERM or Ctrl-C, then let running calls finish.
+
+    Parameters
+    ----------
+    names
+        The services. With none, all that load.
+    settings
+        Addresses, security and limits.
+
+    Raises
+    ------
+    InputError
+        If a port is in use, or other machines could reach the server without TLS and authentication.
+    PluginError
+        If a named service is unknown or fails to load.
+    """
     log_as_json()
-    stopping, credentials, metrics = threading.Event(), _credentials(settings), Metrics()
+    stopping = threading.Event()
+    credentials = _credentials(settings)
+    metrics = Metrics()
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: stopping.set())
     resources = Resources(ObjectStore(StoreSettings.read()))
-    services = _loaded(names, resources)
-    checker = health.HealthServicer()
+    services = _load_services(names, resources)
+    health_service = health.HealthServicer()
     pool = ThreadPoolExecutor(settings.capacity + SPARE_THREADS, thread_name_prefix="call")
-    checker.set("", Status.NOT_SERVING)
-    checker.set(LIVENESS, Status.SERVING)
+    health_service.set("", Status.NOT_SERVING)
+    health_service.set(LIVENESS, Status.SERVING)
     probes = grpc.server(ThreadPoolExecutor(2, thread_name_prefix="health"), options=[("grpc.so_reuseport", 0)])
     server = _server([*services.values(), Objects(resources), Plugins(resources)], settings, pool, resources, metrics)
-    for own in (probes, server):
-        health_pb2_grpc.add_HealthServicer_to_server(checker, own)
+    for listener in (probes, server):
+        health_pb2_grpc.add_HealthServicer_to_server(health_service, listener)
     ports = {
         "port": _bind(server, settings, "port", credentials),
         "health_port": _bind(probes, settings, "health_port", None),
@@ -56,7 +76,7 @@ def serve(names: Sequence[str], settings: ServerSettings) -> None:
     try:
         ports["metrics_port"] = start_http_server(settings.metrics_port, settings.host, metrics.registry)[0].server_port
     except OSError as error:
-        raise _taken(settings, "metrics_port") from error
+        raise _port_in_use(settings, "metrics_port") from error
     metrics.capacity.set(settings.capacity)
     probes.start()
 
@@ -69,16 +89,17 @@ def serve(names: Sequence[str], settings: ServerSettings) -> None:
     while not stopping.is_set():
         ready = {service.descriptor.full_name: service.is_ready() for service in services.values()}
         for name, is_ready in {**ready, "": all(ready.values())}.items():
-            checker.set(name, Status.SERVING if is_ready else Status.NOT_SERVING)
+            health_service.set(name, Status.SERVING if is_ready else Status.NOT_SERVING)
         metrics.ready.set(all(ready.values()))
-        if was_ready != (was_ready := all(ready.values())):
+        if was_ready != all(ready.values()):
+            was_ready = all(ready.values())
             log("ready" if was_ready else "not ready", services=list(services), host=settings.host, **ports)
         stopping.wait(READY_POLL_SECONDS)
 
     log("draining")
     metrics.ready.set(0)
     for name in ("", *(service.descriptor.full_name for service in services.values())):
-        checker.set(name, Status.NOT_SERVING)
+        health_service.set(name, Status.NOT_SERVING)
     time.sleep(settings.drain_delay_seconds)  # calls still arrive until every caller has heard
     server.stop(settings.drain_seconds).wait()
     pool.shutdown()
@@ -88,11 +109,12 @@ def serve(names: Sequence[str], settings: ServerSettings) -> None:
 
 @serial_blas
 def warm(names: Sequence[str]) -> None:
-    for service in _loaded(names, Resources(ObjectStore(StoreSettings.read()))).values():
+    """Compile what the named services need, or all of them, without serving."""
+    for service in _load_services(names, Resources(ObjectStore(StoreSettings.read()))).values():
         service.warm()
 
 
-def _loaded(names: Sequence[str], resources: Resources) -> dict[str, Service]:
+def _load_services(names: Sequence[str], resources: Resources) -> dict[str, Service]:
     services = {}
     for name in dict.fromkeys(names or SERVICES.names()):
         try:
@@ -117,10 +139,10 @@ def _server(
     handlers = Handlers(settings, resources.store, metrics)
     server = grpc.server(
         pool,
-        [handlers.of(service) for service in services],
+        [handlers.for_service(service) for service in services],
         [TokenCheck(settings.tokens, metrics)] if settings.tokens else [],
         list(options.items()),
-        maximum_concurrent_rpcs=50 * settings.capacity + 100,
+        maximum_concurrent_rpcs=QUEUED_PER_SLOT * settings.capacity + QUEUED_BESIDES,
     )
     if settings.reflection:
         names = [*(service.descriptor.full_name for service in services), health.SERVICE_NAME, reflection.SERVICE_NAME]
@@ -129,7 +151,9 @@ def _server(
 
 
 def _credentials(settings: ServerSettings) -> grpc.ServerCredentials | None:
-    cert, key, clients = settings.tls_cert_file, settings.tls_key_file, settings.tls_client_ca_file
+    cert = settings.tls_cert_file
+    key = settings.tls_key_file
+    clients = settings.tls_client_ca_file
     if not is_loopback(settings.host) and not settings.mesh and not (cert and (settings.tokens or clients)):
         remedy = (
             "Set SPOTCORE_TLS_CERT_FILE and SPOTCORE_TLS_KEY_FILE, with SPOTCORE_TOKEN_FILE or "
@@ -158,9 +182,9 @@ def _bind(server: grpc.Server, settings: ServerSettings, name: str, credentials:
     try:
         return server.add_secure_port(address, credentials) if credentials else server.add_insecure_port(address)
     except RuntimeError as error:
-        raise _taken(settings, name) from error
+        raise _port_in_use(settings, name) from error
 
 
-def _taken(settings: ServerSettings, name: str) -> InputError:
+def _port_in_use(settings: ServerSettings, name: str) -> InputError:
     cause = "it is in use, or not an address of this machine"
     return InputError(f"{settings.host}:{getattr(settings, name)}", cause, f"Set SPOTCORE_{name.upper()} to another.")

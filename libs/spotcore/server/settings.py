@@ -12,6 +12,8 @@ USUAL_PORT = 50051  # gRPC's customary one
 
 
 class ServerSettings(SecuritySettings):
+    """Where a server listens, its TLS files, and its limits."""
+
     host: str = "127.0.0.1"
     port: int = Field(USUAL_PORT, ge=0, lt=2**16)
     health_port: int = Field(0, ge=0, lt=2**16)  # 0 takes any free port
@@ -28,6 +30,8 @@ class ServerSettings(SecuritySettings):
 
 
 class InferenceSettings(EnvironmentSettings):
+    """Where a service runs the autoencoder."""
+
     ae_inference: str | None = None  # where spot-model finds that service
     tf_serving: str | None = None
     tf_model: str = "autoencoder"

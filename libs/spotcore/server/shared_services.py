@@ -10,6 +10,8 @@ from spotcore.rpc.service import Call, Reply, Service
 
 
 class Objects(Service):
+    """Uploads and downloads of files, which are named by the hash of their content."""
+
     descriptor = common_pb2.DESCRIPTOR.services_by_name["ObjectService"]
 
     def upload(self, call: Call, requests: Iterator[common_pb2.UploadRequest]) -> Reply:
@@ -23,6 +25,8 @@ class Objects(Service):
 
 
 class Plugins(Service):
+    """Lists the plugins that are installed where the server runs."""
+
     descriptor = common_pb2.DESCRIPTOR.services_by_name["PluginService"]
 
     def list_plugins(self, call: Call) -> Reply:

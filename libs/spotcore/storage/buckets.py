@@ -19,40 +19,53 @@ from spotcore.storage.settings import StoreSettings
 
 Result = TypeVar("Result")
 STORE = "the object store"
-PART_BYTES = 64 * 2**20
+PART_BYTES = 64 * 2**20  # of an upload; most scans fit in one part
+CONNECTIONS = 16  # kept open: one for each call that a server works on by default
+CONNECT_SECONDS = 5  # short, since a failure is retried
+READ_SECONDS = 60  # of silence; S3 may take long to complete an upload
 PASSING_STATUSES = (408, 429, 500, 502, 503, 504)
 # S3 gives these with other statuses. NoSuchUpload follows a completion whose first answer was lost.
 PASSING_CODES = ("RequestTimeout", "OperationAborted", "NoSuchUpload", "IncompleteBody", "BadDigest")
 
 
 class Bucket(Protocol):
-    def put(self, key: str, source: Path) -> None: ...
+    """Files by key. A key is a relative path with forward slashes."""
 
-    def get(self, key: str, target: Path) -> None: ...
+    def put(self, key: str, source: Path) -> None:
+        """Write a local file under a key, whole or not at all."""
 
-    def copy(self, key: str, new_key: str) -> None: ...
+    def get(self, key: str, target: Path) -> None:
+        """Copy a key's content to a local file, or raise `MissingError`."""
 
-    def has(self, key: str) -> bool: ...
+    def copy(self, key: str, new_key: str) -> None:
+        """Write a key's content under another key too."""
+
+    def has(self, key: str) -> bool:
+        """Whether there is a file under this very key."""
 
     def ages(self, folder: str) -> Iterator[tuple[str, float]]:
         """Each key below a folder, and the seconds since it was written."""
 
-    def remove(self, key: str) -> None: ...
+    def remove(self, key: str) -> None:
+        """Remove a key, if it is there."""
 
 
 def open_bucket(settings: StoreSettings) -> Bucket:
+    """S3 if the settings name an endpoint; otherwise their folder."""
     return S3Bucket(settings) if settings.s3_endpoint else FolderBucket(settings.store_folder)
 
 
 def checked_key(key: str) -> str:
     """Without . and .., and certain to lie below the configured prefix."""
-    plain = os.path.normpath(key.replace("\\", "/")).replace(os.sep, "/")
-    if plain.startswith("/") or plain.split("/")[0] in (".", "..") or ":" in plain.split("/")[0] or "\0" in plain:
+    normal = os.path.normpath(key.replace("\\", "/")).replace(os.sep, "/")
+    if normal.startswith("/") or normal.split("/")[0] in (".", "..") or ":" in normal.split("/")[0] or "\0" in normal:
         raise InputError(key, "not a key inside the configured bucket", "Give it as folder/name, from the prefix down.")
-    return plain
+    return normal
 
 
 class FolderBucket:
+    """A `Bucket` in the local folder ``root``, which is made if need be."""
+
     def __init__(self, root: Path) -> None:
         self.root = root
         try:
@@ -61,6 +74,7 @@ class FolderBucket:
             raise InputError(root, f"cannot hold the store ({error.strerror})", "Set SPOTCORE_STORE_FOLDER.") from error
 
     def path(self, key: str) -> Path:
+        """The file of a key."""
         return self.root / checked_key(key)
 
     def put(self, key: str, source: Path) -> None:
@@ -79,9 +93,9 @@ class FolderBucket:
         return self.path(key).is_file()
 
     def ages(self, folder: str) -> Iterator[tuple[str, float]]:
-        for place, subfolders, names in os.walk(self.path(folder)):  # unlike rglob, it outlives a removed subfolder
+        for parent, subfolders, names in os.walk(self.path(folder)):  # unlike rglob, it outlives a removed subfolder
             subfolders[:] = sorted(name for name in subfolders if not name.startswith(STAGING))
-            for path in sorted(Path(place, name) for name in names):
+            for path in sorted(Path(parent, name) for name in names):
                 with suppress(FileNotFoundError):
                     yield path.relative_to(self.root).as_posix(), time.time() - path.stat().st_mtime
 
@@ -90,6 +104,8 @@ class FolderBucket:
 
 
 class S3Bucket:
+    """A `Bucket` below a prefix in S3. Requests are retried while the store is away."""
+
     def __init__(self, settings: StoreSettings) -> None:
         import certifi
         import urllib3
@@ -104,8 +120,8 @@ class S3Bucket:
             for file in (settings.s3_access_key_file, settings.s3_secret_key_file)
         )
         pool = urllib3.PoolManager(
-            maxsize=16,
-            timeout=urllib3.Timeout(connect=5, read=60),
+            maxsize=CONNECTIONS,
+            timeout=urllib3.Timeout(connect=CONNECT_SECONDS, read=READ_SECONDS),
             # Quick repeats of one request, POST too, so that a hiccup does not restart an upload of many parts.
             retries=urllib3.Retry(
                 total=2,
@@ -127,6 +143,8 @@ class S3Bucket:
         )
 
     def create(self) -> None:
+        """Make the bucket, if it is not there."""
+
         def attempt() -> None:
             if not self.client.bucket_exists(bucket_name=self.name):
                 self.client.make_bucket(bucket_name=self.name)
@@ -136,7 +154,7 @@ class S3Bucket:
     def put(self, key: str, source: Path) -> None:
         def attempt() -> None:
             written = self.client.fput_object(
-                bucket_name=self.name, object_name=self._full(key), file_path=str(source), part_size=PART_BYTES
+                bucket_name=self.name, object_name=self._prefixed(key), file_path=str(source), part_size=PART_BYTES
             )
             # S3 answers a multipart upload's completion with 200 at once, and may then send an error as the body.
             if not written.etag:
@@ -146,7 +164,7 @@ class S3Bucket:
 
     def get(self, key: str, target: Path) -> None:
         def attempt() -> None:
-            reply = self.client.get_object(bucket_name=self.name, object_name=self._full(key))
+            reply = self.client.get_object(bucket_name=self.name, object_name=self._prefixed(key))
             try:
                 with target.open("wb") as file:
                     file.writelines(reply.stream(2**20))
@@ -160,33 +178,35 @@ class S3Bucket:
         from minio.commonconfig import CopySource
 
         def attempt() -> None:
-            source = CopySource(bucket_name=self.name, object_name=self._full(key))
-            if not self.client.copy_object(bucket_name=self.name, object_name=self._full(new_key), source=source).etag:
+            source = CopySource(bucket_name=self.name, object_name=self._prefixed(key))
+            if not self.client.copy_object(
+                bucket_name=self.name, object_name=self._prefixed(new_key), source=source
+            ).etag:
                 raise ServiceError(STORE, f"it did not complete the copy of {key}", "Try again.")
 
         self._retried(key, attempt)
 
     def has(self, key: str) -> bool:
         try:
-            self._retried(key, lambda: self.client.stat_object(bucket_name=self.name, object_name=self._full(key)))
+            self._retried(key, lambda: self.client.stat_object(bucket_name=self.name, object_name=self._prefixed(key)))
         except MissingError:
             return False
         return True
 
     def ages(self, folder: str) -> Iterator[tuple[str, float]]:
-        prefix = f"{self._full(folder)}/"
+        prefix = f"{self._prefixed(folder)}/"
         listing = self._retried(
             folder, lambda: list(self.client.list_objects(bucket_name=self.name, prefix=prefix, recursive=True))
         )
-        for found in listing:
-            if found.object_name and found.last_modified and not found.is_dir:
-                key = PurePosixPath(found.object_name).relative_to(self.prefix)
-                yield str(key), time.time() - found.last_modified.timestamp()
+        for entry in listing:
+            if entry.object_name and entry.last_modified and not entry.is_dir:
+                key = PurePosixPath(entry.object_name).relative_to(self.prefix)
+                yield str(key), time.time() - entry.last_modified.timestamp()
 
     def remove(self, key: str) -> None:
-        self._retried(key, lambda: self.client.remove_object(bucket_name=self.name, object_name=self._full(key)))
+        self._retried(key, lambda: self.client.remove_object(bucket_name=self.name, object_name=self._prefixed(key)))
 
-    def _full(self, key: str) -> str:
+    def _prefixed(self, key: str) -> str:
         return str(self.prefix / checked_key(key))
 
     def _retried(self, key: str, request: Callable[[], Result]) -> Result:

@@ -17,7 +17,7 @@ from spotcore.core.staging import HIDDEN
 from spotcore.storage.buckets import Bucket
 
 CLAIMS = f"{HIDDEN}claims"
-RENEW_SECONDS = 5
+RENEW_SECONDS = 5  # so that many renewals may fail before a claim lapses
 LAPSE_SECONDS = 90  # longer than the outage that a writer sits out by default
 LONGEST_PAUSE_SECONDS = 1.0  # random up to this, so that two writers do not keep meeting
 
@@ -61,10 +61,10 @@ class Claim:
     def _take(self) -> bool:
         self.bucket.put(self.key, self._content)
         ages = dict(self.bucket.ages(f"{self.folder}/{CLAIMS}"))
-        own_age = ages.pop(self.key, None)  # ages are compared with it, as the store's clock may differ from ours
-        if own_age is None:
+        our_age = ages.pop(self.key, None)  # ages are compared with it, as the store's clock may differ from ours
+        if our_age is None:
             raise ServiceError("the object store", "it does not list what was just written", "Try again.")
-        if any(age - own_age < LAPSE_SECONDS for age in ages.values()):
+        if any(age - our_age < LAPSE_SECONDS for age in ages.values()):
             self.bucket.remove(self.key)
             return False
         for lapsed in ages:

@@ -18,10 +18,11 @@ class Mirror:
     """A local folder that stands for the bucket's prefix."""
 
     def __init__(self, bucket: Bucket, root: Path) -> None:
-        self.bucket, self.root = bucket, root
+        self.bucket = bucket
+        self.root = root
 
     def fetch(self, key: Path) -> Path:
-        """A file, or else all files of a folder."""
+        """Copy a file, or else all files of a folder, out of the bucket, and return the local path."""
         name = checked_key(key.as_posix())
         if self.bucket.has(name):
             self._get(name)
@@ -30,6 +31,7 @@ class Mirror:
         return self.root / name
 
     def fetch_sheet(self, key: Path) -> Path:
+        """As `fetch`, for a sample sheet and every scan that it lists."""
         sheet = self.fetch(key)
         files = read_table(sheet, ["file", "group"]).cells["file"]
         folder = posixpath.dirname(checked_key(key.as_posix()))
@@ -44,8 +46,8 @@ class Mirror:
         with staging_folder(Path(gettempdir())) as folder:
             yield folder
             fetched = files_below(self.root / target.key)
-            is_earlier_study = RECORD in fetched
-            target.publish(files_below(folder), overwrite=overwrite, inputs=() if is_earlier_study else fetched)
+            replaces_a_study = RECORD in fetched
+            target.publish(files_below(folder), overwrite=overwrite, inputs=() if replaces_a_study else fetched)
 
     def _get_folder(self, folder: BucketFolder) -> None:
         """All of one run's files, and never some of the next run's."""
@@ -69,13 +71,14 @@ class Mirror:
         return (self.root / folder.key / RECORD).read_bytes()
 
     def _get(self, key: str) -> None:
-        (target := self.root / checked_key(key)).parent.mkdir(parents=True, exist_ok=True)
+        target = self.root / checked_key(key)
+        target.parent.mkdir(parents=True, exist_ok=True)
         self.bucket.get(key, target)
 
 
 @contextmanager
 def mirrored(bucket: Bucket) -> Iterator[Mirror]:
-    """Errors name keys, and not their local copies."""
+    """Yield a `Mirror` in a temporary folder. Errors inside name keys, and not their local copies."""
     with staging_folder(Path(gettempdir())) as root:
         try:
             yield Mirror(bucket, root)

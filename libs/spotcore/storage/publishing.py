@@ -44,15 +44,17 @@ class BucketFolder:
         self.key = checked_key(key)
 
     def names(self) -> list[str]:
+        """The names of all files here, but for hidden working files."""
         return [name for name in self._below(self.key) if not is_hidden(name)]
 
     def has(self, name: str) -> bool:
+        """Whether a file of this name is here."""
         return self.bucket.has(f"{self.key}/{name}")
 
     def settle(self) -> None:
         """Wait for a run that is writing here, or undo what a dead one began."""
         if self.has(JOURNAL):
-            with self._alone():
+            with self._claimed():
                 pass
 
     def check_free(self, *, overwrite: bool) -> None:
@@ -80,52 +82,52 @@ class BucketFolder:
         OutputError
             If something would be replaced that may not be. Nothing has changed then.
         """
-        with self._alone() as (claim, scratch):
+        with self._claimed() as (claim, scratch):
             self.check_free(overwrite=overwrite)
             present = set(self.names())
-            going = present & set(files)
-            if RECORD in going:
-                going |= self._earlier_results(present, files, scratch)
-            if needed := going & set(inputs):
+            replaced = present & set(files)
+            if RECORD in replaced:
+                replaced |= self._previous_results(present, files, scratch)
+            if needed := replaced & set(inputs):
                 raise OutputError(f"{self.key}/{min(needed)}", "the results would replace it", "Name another key.")
-            if going and not overwrite:
-                raise OutputError(f"{self.key}/{min(going)}", "the bucket has that file", ANOTHER_KEY)
+            if replaced and not overwrite:
+                raise OutputError(f"{self.key}/{min(replaced)}", "the bucket has that file", ANOTHER_KEY)
             try:
-                self._replace(going, files, claim, scratch)
+                self._replace(replaced, files, claim, scratch)
             except ServiceError:  # the store is away, so undoing is left to the next run
                 raise
             except BaseException:
-                self._tidy(claim, scratch)
+                self._roll_back(claim, scratch)
                 raise
-            self._tidy(claim, scratch)
+            self._roll_back(claim, scratch)
 
     @contextmanager
-    def _alone(self) -> Iterator[tuple[Claim, Path]]:
+    def _claimed(self) -> Iterator[tuple[Claim, Path]]:
         with staging_folder(Path(gettempdir())) as scratch:
             claim = Claim(self.bucket, self.key, scratch)
             with claim.held():
-                self._tidy(claim, scratch)
+                self._roll_back(claim, scratch)
                 yield claim, scratch
 
-    def _earlier_results(self, present: set[str], files: Iterable[str], scratch: Path) -> set[str]:
+    def _previous_results(self, present: set[str], files: Iterable[str], scratch: Path) -> set[str]:
         """As on a disk: the tables that their record lists, and all of each subfolder that is written anew."""
         self.bucket.get(f"{self.key}/{RECORD}", scratch / RECORD)
         subfolders = tuple({f"{name.split('/')[0]}/" for name in files if "/" in name})
         return (present & set(listed_tables(scratch))) | {name for name in present if name.startswith(subfolders)}
 
-    def _replace(self, going: set[str], files: Mapping[str, Path], claim: Claim, scratch: Path) -> None:
+    def _replace(self, replaced: set[str], files: Mapping[str, Path], claim: Claim, scratch: Path) -> None:
         def put(name: str) -> None:
             self.bucket.put(f"{self.key}/{name}", files[name])
 
-        _each(lambda name: self.bucket.copy(f"{self.key}/{name}", f"{self.key}/{SET_ASIDE}/{name}"), going, claim)
-        JOURNAL_FORMAT.write_json(scratch / JOURNAL, {"going": sorted(going), "coming": sorted(files)})
+        _each(lambda name: self.bucket.copy(f"{self.key}/{name}", f"{self.key}/{SET_ASIDE}/{name}"), replaced, claim)
+        JOURNAL_FORMAT.write_json(scratch / JOURNAL, {"going": sorted(replaced), "coming": sorted(files)})
         self.bucket.put(f"{self.key}/{JOURNAL}", scratch / JOURNAL)
-        _each(self._remove, going & {RECORD}, claim)
-        _each(self._remove, going - set(files), claim)
+        _each(self._remove, replaced & {RECORD}, claim)
+        _each(self._remove, replaced - set(files), claim)
         _record_last(put, set(files), claim)
         self._remove(JOURNAL)
 
-    def _tidy(self, claim: Claim, scratch: Path) -> None:
+    def _roll_back(self, claim: Claim, scratch: Path) -> None:
         """Undo an unfinished replacement, and remove the copies that were kept for that."""
 
         def restore(name: str) -> None:

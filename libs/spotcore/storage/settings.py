@@ -9,6 +9,8 @@ from spotcore.core.settings import RetrySettings
 
 
 class StoreSettings(RetrySettings):
+    """Where the store is: in a folder, or in S3 if ``s3_endpoint`` is set."""
+
     store_folder: Path = Field(default_factory=lambda: user_cache_path("spotcore") / "store")
     s3_endpoint: str | None = Field(None, pattern=r"^https?://[^/@\s]+/?$")
     s3_bucket: str = "spotcore"

@@ -17,24 +17,34 @@ from spotcore.storage.buckets import FolderBucket, open_bucket
 from spotcore.storage.settings import StoreSettings
 
 OBJECTS = "objects"
-COPIED_BYTES, COPY_SECONDS = 2 * 2**30, 120  # local copies of S3's objects go past that size, once unused that long
-SETTLED_SECONDS, TRUSTED_SECONDS = 0.05, 20
+# Local copies of S3's objects are removed when they pass this size together, to fit a pod's scratch space.
+MAX_COPIES_BYTES = 2 * 2**30
+COPY_IN_USE_SECONDS = 120  # a copy that was used more recently stays, as a call may still be reading it
+CLOCK_TICK_SECONDS = 0.05  # of a file system's timestamps, with room to spare
+REHASH_SECONDS = 20  # an unchanged file is hashed again after so long
 
 
 class ObjectStore:
+    """Objects by the SHA-256 of their content. Those of a remote bucket are copied to a local folder for use."""
+
     def __init__(self, settings: StoreSettings) -> None:
-        self.bucket, self.most_bytes = open_bucket(settings), settings.max_object_mb * MEGABYTE
+        self.bucket = open_bucket(settings)
+        self.most_bytes = settings.max_object_mb * MEGABYTE
         self.is_remote = not isinstance(self.bucket, FolderBucket)
         self.local = FolderBucket(settings.store_folder.absolute()).path("copies" if self.is_remote else OBJECTS)
         self.local.mkdir(exist_ok=True)
 
     def put(self, pieces: Iterable[bytes]) -> str:
-        digest, size = hashlib.sha256(), 0
+        """Store the joined pieces, and return their hash. Past the size limit it raises `LimitError`."""
+        digest = hashlib.sha256()
+        size = 0
         try:
             with tempfile.TemporaryDirectory(prefix=".upload-", dir=self.local) as folder:
-                with (draft := Path(folder, "object")).open("wb") as file:
+                draft = Path(folder, "object")
+                with draft.open("wb") as file:
                     for piece in pieces:
-                        if (size := size + len(piece)) > self.most_bytes:
+                        size += len(piece)
+                        if size > self.most_bytes:
                             raise LimitError(
                                 "upload", f"larger than the limit of {self.most_bytes // MEGABYTE:,} MB", "Send less."
                             )
@@ -45,15 +55,33 @@ class ObjectStore:
                 draft.replace(self.local / digest.hexdigest())
         except OSError as error:
             raise _unwritable(error) from error
-        self._trim()
+        self._remove_old_copies()
         return digest.hexdigest()
 
     def has(self, digest: str) -> bool:
+        """Whether the object with this hash is stored."""
         return self.bucket.has(_key(digest))
 
     def fetch(self, digest: str, name: str) -> Path:
-        """A local file with the object's content."""
-        key, path = _key(digest), self.local / digest
+        """A local file with an object's content.
+
+        Parameters
+        ----------
+        digest, name
+            Its hash, and what an error calls it.
+
+        Returns
+        -------
+        pathlib.Path
+            The file, which must not be changed.
+
+        Raises
+        ------
+        MissingError
+            If the object is not there, or does not match its hash.
+        """
+        key = _key(digest)
+        path = self.local / digest
         try:
             with suppress(FileNotFoundError):
                 if _current_hash(path) == digest:
@@ -61,9 +89,10 @@ class ObjectStore:
                 path.unlink()
             if self.is_remote:
                 with tempfile.TemporaryDirectory(prefix=".download-", dir=self.local) as folder, suppress(MissingError):
-                    self.bucket.get(key, draft := Path(folder, "object"))
+                    draft = Path(folder, "object")
+                    self.bucket.get(key, draft)
                     if file_hash(draft) == digest:
-                        self._trim()
+                        self._remove_old_copies()
                         return draft.replace(path)
                     self.bucket.remove(key)  # so that the next upload is not spared
         except OSError as error:
@@ -71,32 +100,33 @@ class ObjectStore:
         raise MissingError(name, "the store does not have it, or not intact", "Upload it again.")
 
     def remove_older(self, seconds: float) -> int:
-        """Only objects go, and no other key of the bucket."""
+        """Remove the objects stored more than ``seconds`` ago, and count them. No other key of the bucket goes."""
         old = [key for key, age in self.bucket.ages(OBJECTS) if age > seconds]
         old = [key for key in old if re.fullmatch(rf"{OBJECTS}/([0-9a-f]{{64}}|\.upload-.*)", key)]
         for key in old:
             self.bucket.remove(key)
         return len(old)
 
-    def _trim(self) -> None:
+    def _remove_old_copies(self) -> None:
         if not self.is_remote:
             return
         with suppress(FileNotFoundError):  # another call got there first
-            copies, total = [(path.stat(), path) for path in self.local.glob("[0-9a-f]*")], 0
-            for facts, path in sorted(copies, key=lambda copy: -copy[0].st_mtime):
-                total += max(facts.st_size, MEGABYTE)
-                if total > COPIED_BYTES and time.time() - facts.st_mtime > COPY_SECONDS:
+            copies = [(path.stat(), path) for path in self.local.glob("[0-9a-f]*")]
+            total = 0
+            for stat, path in sorted(copies, key=lambda copy: -copy[0].st_mtime):
+                total += max(stat.st_size, MEGABYTE)
+                if total > MAX_COPIES_BYTES and time.time() - stat.st_mtime > COPY_IN_USE_SECONDS:
                     path.unlink()
 
 
 def _current_hash(path: Path) -> str:
     """Also marks the file as used. A study names each scan in ten calls, so an unchanged file's hash lasts a while."""
-    if time.time() - path.stat().st_mtime > TRUSTED_SECONDS:
+    if time.time() - path.stat().st_mtime > REHASH_SECONDS:
         os.utime(path)
-    facts = path.stat()
-    if time.time() - facts.st_ctime < SETTLED_SECONDS:  # a change within this tick of the clock would leave no mark
+    stat = path.stat()
+    if time.time() - stat.st_ctime < CLOCK_TICK_SECONDS:  # a change within this tick of the clock would leave no mark
         return file_hash(path)
-    return _settled_hash(path, (facts.st_ino, facts.st_size, facts.st_ctime_ns))
+    return _settled_hash(path, (stat.st_ino, stat.st_size, stat.st_ctime_ns))
 
 
 @lru_cache(1024)

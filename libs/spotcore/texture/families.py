@@ -6,10 +6,11 @@ from spotcore.core.arrays import Array
 from spotcore.core.kernels import kernel
 
 PERCENTILES = (1, 10, 50, 90, 99)
-DISTANCES, SCALES = 5, 5
+DISTANCES = 5  # of co-occurrence, 1 to 5 px, as in MaZda
+SCALES = 5  # of the wavelet transform, each half as fine as the last
 DIRECTIONS = ((1, 0), (0, 1), (1, 1), (1, -1))  # x, y
 RUN_DIRECTIONS = ((1, 0), (0, 1), (-1, 1), (1, 1))
-GRADIENT_REACH = 2
+GRADIENT_REACH = 2  # px to each side
 
 HISTOGRAM = ["Mean", "Variance", "Skewness", "Kurtosis", *(f"Perc.{share:02}%" for share in PERCENTILES)]
 GRADIENT = ["GrMean", "GrVariance", "GrSkewness", "GrKurtosis", "GrNonZeros"]
@@ -31,7 +32,7 @@ AUTOREGRESSIVE = ["Teta1", "Teta2", "Teta3", "Teta4", "Sigma"]
 WAVELET = [f"WavEn{band}_s-{scale}" for scale in range(1, SCALES + 1) for band in ("LL", "LH", "HL", "HH")]
 FEATURES = HISTOGRAM + GRADIENT + RUN_LENGTH + COOCCURRENCE + AUTOREGRESSIVE + WAVELET
 
-TABLED = 4096
+TABLED = 4096  # n log n is looked up for smaller counts, as nearly all are
 COUNT_LOGS = np.arange(TABLED) * np.log2(np.maximum(np.arange(TABLED), 1))
 
 
@@ -46,15 +47,20 @@ def _moments(values: Array, out: Array) -> None:
     second = third = fourth = 0.0
     for value in values:
         square = (value - mean) ** 2
-        second, third, fourth = second + square, third + square * (value - mean), fourth + square * square
+        second += square
+        third += square * (value - mean)
+        fourth += square * square
     variance = second / len(values)
-    out[0], out[1] = mean, variance
+    out[0] = mean
+    out[1] = variance
     if variance > 1e-24 * mean * mean:
-        out[2], out[3] = third / len(values) / variance**1.5, fourth / len(values) / variance**2 - 3
+        out[2] = third / len(values) / variance**1.5
+        out[3] = fourth / len(values) / variance**2 - 3
 
 
 @kernel
 def histogram(ordered: Array, out: Array) -> None:
+    """Write the `HISTOGRAM` features of the sorted pixel values into ``out``."""
     _moments(ordered, out)
     for place, share in enumerate(PERCENTILES):
         out[4 + place] = ordered[(share * len(ordered) - 1) // 100]
@@ -62,16 +68,22 @@ def histogram(ordered: Array, out: Array) -> None:
 
 @kernel
 def gradient(levels: Array, shift: int, out: Array) -> None:
-    """``shift`` is the number of low bits to drop first."""
-    sizes, count, changing = np.empty(levels.size), 0, 0
+    """Write the `GRADIENT` features into ``out``. ``shift`` is the number of low bits to drop first."""
+    sizes = np.empty(levels.size)
+    count = 0
+    changing = 0
     for y in range(GRADIENT_REACH, levels.shape[0] - GRADIENT_REACH):
         for x in range(GRADIENT_REACH, levels.shape[1] - GRADIENT_REACH):
-            up, down = levels[y - GRADIENT_REACH, x], levels[y + GRADIENT_REACH, x]
-            left, right = levels[y, x - GRADIENT_REACH], levels[y, x + GRADIENT_REACH]
+            up = levels[y - GRADIENT_REACH, x]
+            down = levels[y + GRADIENT_REACH, x]
+            left = levels[y, x - GRADIENT_REACH]
+            right = levels[y, x + GRADIENT_REACH]
             if levels[y, x] and up and down and left and right:
-                dy, dx = (down - 1 >> shift) - (up - 1 >> shift), (right - 1 >> shift) - (left - 1 >> shift)
+                dy = (down - 1 >> shift) - (up - 1 >> shift)
+                dx = (right - 1 >> shift) - (left - 1 >> shift)
                 sizes[count] = np.sqrt(dx * dx + dy * dy)
-                count, changing = count + 1, changing + (dx != 0 or dy != 0)
+                count += 1
+                changing += dx != 0 or dy != 0
     if count:
         _moments(sizes[:count], out)
         out[4] = changing / count
@@ -81,23 +93,31 @@ def gradient(levels: Array, shift: int, out: Array) -> None:
 def run_lengths(levels: Array, top: int, dx: int, dy: int, out: Array) -> None:
     """A run of any length has passed through all shorter ones, so lengths are counted without finding its end."""
     rows, columns = levels.shape
-    by_level, reached = np.zeros(top + 1, np.int64), np.zeros(max(rows, columns) + 2, np.int64)
+    by_level = np.zeros(top + 1, np.int64)
+    reached = np.zeros(max(rows, columns) + 2, np.int64)
     lengths = np.ones(levels.shape, np.uint32)
     for y in range(dy, rows):
-        first, last = max(dx, 0), columns + min(dx, 0)
-        here, before = levels[y, first:last], levels[y - dy, first - dx : last - dx]
-        own, earlier = lengths[y, first:last], lengths[y - dy, first - dx : last - dx]
+        first = max(dx, 0)
+        last = columns + min(dx, 0)
+        here = levels[y, first:last]
+        before = levels[y - dy, first - dx : last - dx]
+        run_here = lengths[y, first:last]
+        run_before = lengths[y - dy, first - dx : last - dx]
         for x in range(len(here)):
-            own[x] = 1 + earlier[x] * (here[x] == before[x])
-    flat, grown = levels.ravel(), lengths.ravel()
+            run_here[x] = 1 + run_before[x] * (here[x] == before[x])
+    flat = levels.ravel()
+    grown = lengths.ravel()
     for pixel in range(len(flat)):
         by_level[flat[pixel]] += grown[pixel] == 1
         reached[grown[pixel]] += flat[pixel] > 0
     runs = pixels = 0.0
     for length in range(1, len(reached) - 1):
         count = reached[length] - reached[length + 1]
-        runs, pixels = runs + count, pixels + count * length
-        out[0], out[2], out[3] = out[0] + count**2, out[2] + count * length**2, out[3] + count / length**2
+        runs += count
+        pixels += count * length
+        out[0] += count**2
+        out[2] += count * length**2
+        out[3] += count / length**2
     for count in by_level[1:]:
         out[1] += count**2
     for place in range(4):
@@ -108,9 +128,12 @@ def run_lengths(levels: Array, top: int, dx: int, dy: int, out: Array) -> None:
 @kernel
 def cooccurrence(levels: Array, top: int, dx: int, dy: int, cells: Array, visited: Array, out: Array) -> None:
     """``cells`` is scratch that starts and ends at zero. In a small region only those in use are visited."""
-    shift, listed = np.uint32(np.ceil(np.log2(top + 1))), 0
+    shift = np.uint32(np.ceil(np.log2(top + 1)))
+    listed = 0
     for y in range(max(-dy, 0), levels.shape[0] - max(dy, 0)):
-        here, there, row = levels[y], levels[y + dy, dx:], visited[listed:]
+        here = levels[y]
+        there = levels[y + dy, dx:]
+        row = visited[listed:]
         for x in range(len(there)):
             row[x] = max(here[x], there[x]) << shift | min(here[x], there[x])
         listed += len(there)
@@ -122,30 +145,42 @@ def cooccurrence(levels: Array, top: int, dx: int, dy: int, cells: Array, visite
             for low in range(high + 1):
                 visited[listed] = cell = high << shift | low
                 listed += cells[cell] > 0
-    sums, gaps = np.zeros(2 * top + 1, np.int64), np.zeros(top + 1, np.int64)
+    sums = np.zeros(2 * top + 1, np.int64)
+    gaps = np.zeros(top + 1, np.int64)
     pairs = squares = 0
     logs = 0.0
     for place in range(listed):
         cell = visited[place]
-        upper, lower = np.uint32(cell >> shift), np.uint32(cell - (cell >> shift << shift))
-        count, cells[cell] = cells[cell] * (lower > 0), 0
+        upper = np.uint32(cell >> shift)
+        lower = np.uint32(cell - (cell >> shift << shift))
+        count = cells[cell] * (lower > 0)
+        cells[cell] = 0
         sums[upper + lower] += count
         gaps[upper - lower] += count
         # The matrix is symmetric: a pair counts twice on its diagonal, and once in each of two cells off it.
-        entry, copies = count * (1 + (upper == lower)), 2 - (upper == lower)
-        pairs, squares, logs = pairs + count, squares + copies * entry * entry, logs + copies * _count_log(entry)
+        entry = count * (1 + (upper == lower))
+        copies = 2 - (upper == lower)
+        pairs += count
+        squares += copies * entry * entry
+        logs += copies * _count_log(entry)
     if not pairs:
         return
     sum_mean, sum_variance, sum_entropy = _summary(sums, pairs)
     gap_mean, gap_variance, gap_entropy = _summary(gaps, pairs)
     contrast = gap_variance + gap_mean**2
     variance = (sum_variance + contrast) / 4
-    out[0], out[1], out[3] = squares / (2 * pairs) ** 2, contrast, variance
+    out[0] = squares / (2 * pairs) ** 2
+    out[1] = contrast
+    out[3] = variance
     out[2] = 1 - contrast / (2 * variance) if variance > 1e-9 else 1.0
     for gap in range(top):
         out[4] += gaps[gap] / (pairs * (1.0 + gap * gap))
-    out[5], out[6], out[7] = sum_mean, sum_variance, sum_entropy
-    out[8], out[9], out[10] = np.log2(2 * pairs) - logs / (2 * pairs), gap_variance, gap_entropy
+    out[5] = sum_mean
+    out[6] = sum_variance
+    out[7] = sum_entropy
+    out[8] = np.log2(2 * pairs) - logs / (2 * pairs)
+    out[9] = gap_variance
+    out[10] = gap_entropy
 
 
 @kernel
@@ -154,23 +189,31 @@ def _summary(counts: Array, total: int) -> tuple[float, float, float]:
     first = second = 0
     logs = 0.0
     for value, count in enumerate(counts):
-        first, second, logs = first + count * value, second + count * value * value, logs + _count_log(count)
+        first += count * value
+        second += count * value * value
+        logs += _count_log(count)
     return first / total, max(second / total - (first / total) ** 2, 0.0), np.log2(total) - logs / total
 
 
 @kernel
 def autoregressive(levels: Array, out: Array) -> None:
     """Each pixel from its left, upper-left, upper and upper-right neighbours. Sigma is in units of the region's SD."""
-    flat, (rows, width) = levels.ravel(), levels.shape
+    flat = levels.ravel()
+    rows, width = levels.shape
     if rows < 2 or width < 3:
         return
     pixels = first = second = 0.0
     for pixel in range(len(flat)):
         level = float(flat[pixel])
-        pixels, first, second = pixels + (level > 0), first + level, second + level * level
-    mean, products = first / pixels, np.empty((5, 5))
-    variance, starts = second / pixels - mean**2, (width, 0, 1, 2, width + 1)
-    usable, centred = np.ones(len(flat) - width - 1), np.empty(len(flat))
+        pixels += level > 0
+        first += level
+        second += level * level
+    mean = first / pixels
+    products = np.empty((5, 5))
+    variance = second / pixels - mean**2
+    starts = (width, 0, 1, 2, width + 1)
+    usable = np.ones(len(flat) - width - 1)
+    centred = np.empty(len(flat))
     for pixel in range(len(flat)):
         centred[pixel] = flat[pixel] - mean
     usable[width - 2 :: width] = usable[width - 1 :: width] = 0  # there the five would reach round the side
@@ -180,7 +223,9 @@ def autoregressive(levels: Array, out: Array) -> None:
             usable[pixel] *= shifted[pixel] > 0
     for i in range(5):
         for j in range(i + 1):
-            total, one, other = 0.0, centred[starts[i] :], centred[starts[j] :]
+            total = 0.0
+            one = centred[starts[i] :]
+            other = centred[starts[j] :]
             for pixel in range(len(usable)):
                 total += usable[pixel] * one[pixel] * other[pixel]
             products[i, j] = products[j, i] = total
@@ -203,13 +248,18 @@ def autoregressive(levels: Array, out: Array) -> None:
 @kernel
 def wavelet(levels: Array, out: Array) -> None:
     """Orthonormal Haar energies, over the coefficients that lie wholly in the mask."""
-    smooth, (rows, columns) = levels.astype(np.float64), levels.shape
+    smooth = levels.astype(np.float64)
+    rows, columns = levels.shape
     for scale in range(SCALES):
-        rows, columns, count = rows // 2, columns // 2, 0
+        rows = rows // 2
+        columns = columns // 2
+        count = 0
         for y in range(rows):
             for x in range(columns):
-                a, b = smooth[2 * y, 2 * x], smooth[2 * y, 2 * x + 1]
-                c, d = smooth[2 * y + 1, 2 * x], smooth[2 * y + 1, 2 * x + 1]
+                a = smooth[2 * y, 2 * x]
+                b = smooth[2 * y, 2 * x + 1]
+                c = smooth[2 * y + 1, 2 * x]
+                d = smooth[2 * y + 1, 2 * x + 1]
                 smooth[y, x] = (a + b + c + d) / 2 if min(a, b, c, d) else 0.0
                 if smooth[y, x]:
                     count += 1

@@ -9,12 +9,24 @@ from spotcore.core.deadline import stop_if_abandoned
 from spotcore.texture.margin import widest_margin
 from spotcore.texture.svm import similarities
 
-TOLERANCE = 1e-3
+TOLERANCE = 1e-3  # in units of the decision; libsvm's default
 SEARCH_TOLERANCE = 0.1  # ranks subsets as well, in fewer steps
 
 
 @dataclass(frozen=True, eq=False)
 class Problem:
+    """Samples to classify, and the SVM's settings. A ``mask`` marks the features to use.
+
+    Attributes
+    ----------
+    scaled : (samples, features) array
+        At zero mean and unit variance.
+    labels, folds : (samples,) arrays
+        Each sample's class, from 0, and its fold.
+    kernel, sigma, degree, cost
+        As in `spotcore.GeneticSVC`, where the cost is ``C``.
+    """
+
     scaled: Array
     labels: Array  # from 0
     folds: Array
@@ -25,18 +37,21 @@ class Problem:
 
     @property
     def targets(self) -> Array:
-        """Machines x samples."""
+        """Whether each sample is in each SVM's positive class, as (SVMs, samples)."""
         members = self.labels == np.arange(self.labels.max() + 1)[:, None]
         return np.asarray(members[1:] if len(members) == 2 else members)
 
     def matrix(self, mask: Array) -> Array:
+        """The kernel between each pair of samples."""
         chosen = self.scaled[:, mask]
         return similarities(chosen, chosen, self.kernel, self.sigma, self.degree)
 
     def train(self, matrix: Array, used: Array, tolerance: float = TOLERANCE) -> tuple[Array, Array]:
-        """The weight of every sample in each machine, and the intercepts, from the ``used`` samples alone."""
-        targets, rows = self.targets, np.flatnonzero(used)
-        weights, intercepts = np.zeros((len(used), len(targets))), np.zeros(len(targets))
+        """The weight of every sample in each SVM, and the intercepts, from the ``used`` samples alone."""
+        targets = self.targets
+        rows = np.flatnonzero(used)
+        weights = np.zeros((len(used), len(targets)))
+        intercepts = np.zeros(len(targets))
         for number, target in enumerate(targets):
             if target[rows].all() or not target[rows].any():
                 intercepts[number] = 1 if target[rows].all() else -1
@@ -53,7 +68,8 @@ class Problem:
 
     def held_out_decisions(self, mask: Array, tolerance: float = TOLERANCE) -> Array:
         """Each fold's, from the other folds. The kernel is computed once for all."""
-        matrix, decisions = self.matrix(mask), np.zeros(self.targets.shape[::-1])
+        matrix = self.matrix(mask)
+        decisions = np.zeros(self.targets.shape[::-1])
         for fold in np.unique(self.folds):
             held = self.folds == fold
             weights, intercepts = self.train(matrix, ~held, tolerance)
@@ -61,6 +77,7 @@ class Problem:
         return decisions
 
     def score(self, mask: Array) -> float:
+        """The cross-validated F-measure, from 0 to 1."""
         stop_if_abandoned()
         decisions = self.held_out_decisions(mask, SEARCH_TOLERANCE)
         return f_measure(self.targets, decisions.T > 0 if decisions.shape[1] == 1 else _winners(decisions))

@@ -31,25 +31,55 @@ def view_features(regions: Array) -> Array:
 
 @serial_blas
 def protein_probabilities(regions: Array, model: Svm) -> Array:
-    """The chance of protein, were proteins and artefacts as common as they were in training."""
+    """The chance of protein, were proteins and artefacts as common as they were in training.
+
+    Parameters
+    ----------
+    regions : (n, 2, height, width) array
+        Each spot alone on its background, and among its neighbours.
+    model
+        From `load_protein_model`.
+
+    Returns
+    -------
+    (n,) array
+        From 0 to 1.
+    """
     return model.probabilities(view_features(regions))[:, 1]
 
 
 def save_protein_model(path: Path, model: Svm) -> None:
+    """Write the file that `load_protein_model` reads, with the support vectors at single precision."""
     MODEL_FORMAT.write_arrays(path, {**asdict(model), "vectors": model.vectors.astype(np.float32)}, compress=False)
 
 
 def load_protein_model(path: str | os.PathLike[str] | None = None) -> Svm:
-    """The shipped model, a model's file, or the folder from ``spotcore train`` that holds one."""
+    """Read a protein model.
+
+    Parameters
+    ----------
+    path
+        Its file, or the folder from ``spotcore train`` that holds one. By default, the shipped model.
+
+    Returns
+    -------
+    Svm
+        The model.
+
+    Raises
+    ------
+    FormatError
+        If the file is damaged or holds something else.
+    """
     file = Path(path or SHIPPED_MODEL)
     file = file / MODEL_FILE if file.is_dir() else file
     arrays = MODEL_FORMAT.read_arrays(file)
     with MODEL_FORMAT.understood(file):
-        return proven(Svm.from_arrays(arrays))
+        return checked_protein_model(Svm.from_arrays(arrays))
 
 
-def proven(model: Svm) -> Svm:
-    """Raises ValueError, or the like, for arrays that do not make a protein model."""
+def checked_protein_model(model: Svm) -> Svm:
+    """The model itself, if it gives probabilities. Otherwise it raises ValueError, or the like."""
     trial = model.probabilities(np.zeros((2, len(VIEW_FEATURES))))
     if (
         trial.shape != (2, 2)

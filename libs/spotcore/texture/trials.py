@@ -11,12 +11,13 @@ from spotcore.stats.folds import stratified_folds
 from spotcore.texture.estimator import GeneticSVC
 from spotcore.texture.fitness import f_measure
 
-HELD_OUT_SHARES = (0.3, 0.2)
-GEL_FOLDS = 5
+HELD_OUT_SHARES = (0.3, 0.2)  # as in Fernandez-Lozano et al. (2013)
+GEL_FOLDS = 5  # holds out a fifth of the gels, like the smaller share
 WHOLE_GELS = "whole gels"
 
 
 def figures(true: Array, called: Array) -> dict[str, float]:
+    """Accuracy, sensitivity, specificity and F, each from 0 to 1, from the true and the predicted booleans."""
     return {
         "accuracy": float(np.mean(true == called)),
         "sensitivity": float(np.mean(called[true])),

@@ -10,20 +10,25 @@ from spotcore.synth.patches import make_patches
 from spotcore.training.plan import BATCH, STEPS_PER_ROUND, USES, TrainingPlan
 
 PATCHES = BATCH * STEPS_PER_ROUND // USES
-PIECE = 64
+PIECE = 64  # patches that share a recipe and its switches
+# How often patches have neighbours, noise and background. The rest teach the network to leave a clean spot alone.
+SWITCH_SHARES = [0.9, 0.9, 0.75]
 
 
 def round_batches(plan: TrainingPlan, number: int) -> Iterator[tuple[Array, Array, Array]]:
     """Inputs, target spots, and the constant background of each."""
-    rng, pieces = np.random.default_rng([plan.seed, number, 0]), []
+    rng = np.random.default_rng([plan.seed, number, 0])
+    pieces = []
     for first in range(number * PATCHES, (number + 1) * PATCHES, PIECE):
         recipe = "paper" if rng.random() < plan.paper_share else "lifelike"
-        neighbours, noise, background = (bool(switch) for switch in rng.random(3) < [0.9, 0.9, 0.75])
+        neighbours, noise, background = (bool(switch) for switch in rng.random(3) < SWITCH_SHARES)
         indices = range(first, first + PIECE)
-        made = make_patches(plan.seed, indices, recipe, neighbours=neighbours, noise=noise, background=background)
-        inputs, offset, scale = to_network(made.inputs)
+        patches = make_patches(plan.seed, indices, recipe, neighbours=neighbours, noise=noise, background=background)
+        inputs, offset, scale = to_network(patches.inputs)
         scale = np.maximum(scale, 1e-9)
-        pieces.append((inputs, made.targets[..., None] / scale[:, None, None, None], (made.ground - offset) / scale))
+        pieces.append(
+            (inputs, patches.targets[..., None] / scale[:, None, None, None], (patches.ground - offset) / scale)
+        )
     inputs, spots, ground = (np.concatenate(column).astype(np.float32) for column in zip(*pieces, strict=True))
     for use in range(USES):
         # Mirrored in turn. Only one use is upside down, since tails point upwards on most scans.

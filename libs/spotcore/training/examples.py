@@ -26,11 +26,23 @@ from spotcore.texture.model import view_features
 
 EACH_CLASS = 50  # from one simulated gel
 MOST_PROTEIN = 0.25  # of an artefact's height; a shape with more is a piece of a spot, and neither class
+LEAST_PROTEIN = 0.5  # of a protein's height, so that it is mostly the true spot
+NEAR_SIGMAS = 1.5  # a place this close to a shape's centre is on that shape
 LABELS = {"protein": True, "spot": True, "artefact": False, "artifact": False}
 
 
 @dataclass(frozen=True, eq=False)
 class Examples:
+    """Labelled regions.
+
+    Attributes
+    ----------
+    features : (n, 558) array
+        The texture features of both views of each.
+    is_protein, gels : (n,) arrays
+        The label of each, and the number of its gel.
+    """
+
     features: Array
     is_protein: Array
     gels: Array
@@ -39,7 +51,7 @@ class Examples:
     def joined(cls, gels: list[tuple[Array, Array]]) -> "Examples":
         """From each gel's regions and labels."""
         regions, labels = (np.concatenate(part) for part in zip(*gels, strict=True))
-        numbers = np.repeat(np.arange(len(gels)), [len(own) for _, own in gels])
+        numbers = np.repeat(np.arange(len(gels)), [len(gel_labels) for _, gel_labels in gels])
         return cls(view_features(regions), labels, numbers)
 
 
@@ -50,42 +62,70 @@ def simulated_examples(seed: Sequence[int], gels: int) -> Examples:
 
 def _simulated(rng: np.random.Generator) -> tuple[Array, Array]:
     sigma = rng.uniform(1.8, 5.5)
-    shape, spots = (round(170 * sigma), round(200 * sigma)), int(rng.integers(150, 600))
+    shape = (round(170 * sigma), round(200 * sigma))
+    spots = int(rng.integers(150, 600))
     proteome = make_proteome(rng, shape=shape, spots=spots, sigma=sigma, median_peak=np.exp(rng.uniform(6.2, 8)))
-    conditions = Conditions(streaks=12, fibres=4, flaws=60, grain=rng.uniform(0.4, 0.9) * (rng.random() < 0.5))
+    grain = rng.uniform(0.4, 0.9)
+    has_grain = rng.random() < 0.5
+    conditions = Conditions(streaks=12, fibres=4, flaws=60, grain=grain if has_grain else 0.0)
     simulated = make_gel(rng, proteome, conditions=conditions)
-    scene = search(gel := prepare(as_scan(simulated.image)))
+    gel = prepare(as_scan(simulated.image))
+    scene = search(gel)
     xy = gel.frame.to_scan(scene.centre_of_mass)
     paired = np.isin(np.arange(len(xy)), pair_with_truth(simulated.truth, pd.DataFrame(xy, columns=["x", "y"]))[1])
     shares = at(simulated.protein, xy) / np.maximum(scene.spots[:, PEAK] * gel.unit, 1e-9)
     judged = reasons_to_drop(scene) == ""
-    classes = [np.flatnonzero(judged & kind) for kind in (paired & (shares > 0.5), ~paired & (shares < MOST_PROTEIN))]
+    classes = [
+        np.flatnonzero(judged & kind) for kind in (paired & (shares > LEAST_PROTEIN), ~paired & (shares < MOST_PROTEIN))
+    ]
     count = min(EACH_CLASS, *map(len, classes))
     chosen = np.concatenate([rng.permutation(rows)[:count] for rows in classes])
     return cut_regions(scene, scene.spots[chosen]), paired[chosen]
 
 
 def labelled_examples(path: Path, stain: str | None) -> Examples:
-    """From a table of ``file``, ``x``, ``y`` and ``label``. A place stands for the detector's shape there."""
+    """Cut regions out of a facility's own scans. A place stands for the detector's shape there.
+
+    Parameters
+    ----------
+    path
+        A table of ``file``, ``x`` and ``y`` in px, and ``label``: protein or artefact.
+    stain
+        How stored values become signal. With None it is chosen for each scan.
+
+    Returns
+    -------
+    Examples
+        In the order of the files' names.
+
+    Raises
+    ------
+    TableError
+        If the table is empty, or has an unknown label or a place off its scan.
+    """
     table = read_table(path, ["file", "x", "y", "label"])
     labels = table.cells["label"].str.lower()
-    for row in labels.index[~labels.isin(LABELS)]:
+    unknown = labels.index[~labels.isin(LABELS)]
+    if len(unknown):
+        row = unknown[0]
         raise table.error(row, f"the label is {table.cells['label'][row]!r}", "Write 'protein' or 'artefact'.")
     places = pd.DataFrame({"x": table.numbers("x"), "y": table.numbers("y")}, labels.index)
 
     def cut(file: str) -> tuple[Array, Array]:
-        own = places[table.cells["file"] == file]
+        on_scan = places[table.cells["file"] == file]
         scan = read_scan(table.file(file), stain)
-        for row in own.index[((own < 0) | (own >= scan.signal.shape[::-1])).any(axis=1)]:
-            raise table.error(row, f"that place is not on {file}", "Give x and y in the scan's own pixels.")
-        scene = search(gel := prepare(scan))
-        xy = gel.frame.from_scan(own.to_numpy())
+        outside = on_scan.index[((on_scan < 0) | (on_scan >= scan.signal.shape[::-1])).any(axis=1)]
+        if len(outside):
+            raise table.error(outside[0], f"that place is not on {file}", "Give x and y in the scan's own pixels.")
+        gel = prepare(scan)
+        scene = search(gel)
+        xy = gel.frame.from_scan(on_scan.to_numpy())
         shapes = gaussians(np.zeros(len(xy)), xy, gel.sigma)
         if len(scene.spots):
             distance, nearest = KDTree(scene.spots[:, CENTRE]).query(xy)
-            near = distance < 1.5 * mean_sigma(scene.spots)[nearest]
+            near = distance < NEAR_SIGMAS * mean_sigma(scene.spots)[nearest]
             shapes[near] = scene.spots[nearest[near]]
-        return cut_regions(scene, shapes), labels[own.index].map(LABELS).to_numpy(bool)
+        return cut_regions(scene, shapes), labels[on_scan.index].map(LABELS).to_numpy(bool)
 
     if table.cells.empty:
         raise TableError(path, "it lists no regions", "Give one in each row.")

@@ -16,6 +16,7 @@ from spotcore.training.plan import TrainingPlan
 
 WEIGHTS_FORMAT = Format("spotcore-autoencoder-weights", 1)
 SAVED_MODEL = "saved_model"
+FEWEST_HALVED = 1000  # values; smaller tensors save little, and include constants that must stay exact
 
 
 def save_weights(network: Any, plan: TrainingPlan, folder: Path) -> None:
@@ -51,7 +52,8 @@ def export(weights: Path, folder: Path, version: int) -> None:
 def _halve_weights(graph: onnx.GraphProto) -> None:
     """Store the weights at the half precision that they have anyway. The runtime widens them once, on loading."""
     for tensor in graph.initializer:
-        name, values = tensor.name, onnx.numpy_helper.to_array(tensor)
-        if values.dtype == np.float32 and values.size > 1000:
+        name = tensor.name
+        values = onnx.numpy_helper.to_array(tensor)
+        if values.dtype == np.float32 and values.size > FEWEST_HALVED:
             tensor.CopyFrom(onnx.numpy_helper.from_array(values.astype(np.float16), f"{name}_half"))
             graph.node.insert(0, onnx.helper.make_node("Cast", [tensor.name], [name], to=onnx.TensorProto.FLOAT))

@@ -14,7 +14,14 @@ from spotcore.training.network import build_network
 from spotcore.training.optimizer import Muon
 from spotcore.training.plan import TrainingPlan
 
-ROUNDS_PER_CHECKPOINT = 10
+ROUNDS_PER_CHECKPOINT = 10  # at most; a killed run loses a few minutes
+# Weights in the loss, beside 1 for the spot's pixels, which matter most.
+VOLUME_WEIGHT = 0.25
+HEAD_WEIGHT = 0.1  # of the head's peak, and of its volume
+BACKGROUND_WEIGHT = 0.2
+LOSS_POWER = 0.3  # of each squared error
+LOSS_FLOOR = 1e-4  # an error of 1%; it keeps the root's slope finite
+LEAST_PEAK = 0.3  # in the network's units: a faint spot's background is not judged more strictly
 
 
 def train_network(plan: TrainingPlan, checkpoint: Checkpoint, on_round: Callable[[int, float], None]) -> Any:
@@ -45,16 +52,17 @@ def train_network(plan: TrainingPlan, checkpoint: Checkpoint, on_round: Callable
 def _loss(outputs: Any, spots: Any, ground: Any) -> Any:
     """Relative errors under a root, so that clean patches must be very exact and hopeless ones do not take over."""
     pixels = (1, 2, 3)
-    peak, volume = ops.max(spots, pixels), ops.sum(spots, pixels)
+    peak = ops.max(spots, pixels)
+    volume = ops.sum(spots, pixels)
     misfit = ops.sum((outputs["spots"] - spots) ** 2, pixels) / ops.sum(spots**2, pixels)
     log_peak, log_volume, level = ops.unstack(outputs["parameters"], axis=1)
 
     def rooted(square: Any) -> Any:
-        return ops.mean((square + 1e-4) ** 0.3)
+        return ops.mean((square + LOSS_FLOOR) ** LOSS_POWER)
 
     return (
         rooted(misfit)
-        + 0.25 * rooted(ops.log(ops.sum(outputs["spots"], pixels) / volume + 1e-6) ** 2)
-        + 0.1 * (rooted((log_peak - ops.log(peak)) ** 2) + rooted((log_volume - ops.log(volume)) ** 2))
-        + 0.2 * rooted(((level - ground) / ops.maximum(peak, 0.3)) ** 2)
+        + VOLUME_WEIGHT * rooted(ops.log(ops.sum(outputs["spots"], pixels) / volume + 1e-6) ** 2)
+        + HEAD_WEIGHT * (rooted((log_peak - ops.log(peak)) ** 2) + rooted((log_volume - ops.log(volume)) ** 2))
+        + BACKGROUND_WEIGHT * rooted(((level - ground) / ops.maximum(peak, LEAST_PEAK)) ** 2)
     )

@@ -7,8 +7,8 @@ from keras import layers
 
 from spotcore.autoencoder.scaling import SIDE
 
-TYPICAL_LOG_VOLUME = 5.5
-CODE = 160
+TYPICAL_LOG_VOLUME = 5.5  # in the network's units; the head starts there
+BOTTLENECK = 160  # units of the bottleneck
 
 
 def build_network(*, skips: bool, width: int) -> Any:
@@ -24,7 +24,7 @@ def build_network(*, skips: bool, width: int) -> Any:
     fine = convolve(patches, width, 4, 2)
     middle = convolve(convolve(fine, 2 * width, 3, 2), 2 * width)
     coarse = convolve(convolve(middle, 3 * width, 3, 2), 3 * width)
-    code = dense(dense(layers.Flatten()(coarse), CODE), CODE)
+    code = dense(dense(layers.Flatten()(coarse), BOTTLENECK), BOTTLENECK)
     head = layers.Dense(3, kernel_initializer="zeros", bias_initializer=_constant(0, TYPICAL_LOG_VOLUME, 0))
     parameters = layers.Identity(name="parameters")(head(dense(code, 96)))
 

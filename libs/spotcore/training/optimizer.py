@@ -7,11 +7,13 @@ from typing import Any
 import keras
 from keras import ops
 
-FEWEST_WEIGHTS = 1000
-MOMENTUM, DECAY = 0.95, 0.05
+FEWEST_WEIGHTS = 1000  # a smaller matrix is left to Adam
+MOMENTUM = 0.95  # Muon's usual
+DECAY = 0.05  # of the weights, times their learning rate
 MATRIX_RATE = 2.0  # times the learning rate
 STEP_SIZE = 0.2  # the root mean square of an update, as Adam's usually is
-QUINTIC, ITERATIONS = (3.4445, -4.775, 2.0315), 5
+QUINTIC = (3.4445, -4.775, 2.0315)  # Muon's published Newton-Schulz coefficients
+ITERATIONS = 5  # the number that they were tuned for
 ADAM_MOMENTUM = 0.9
 ADAM_MEMORY = 0.99  # of squared gradients
 ADAM_FLOOR = 1e-7  # keeps a weight without gradients from a division by 0
@@ -67,6 +69,7 @@ def evened(weights: Any) -> Any:
     total = identity = ops.eye(gram.shape[0])
     for _ in range(ITERATIONS):
         factor = QUINTIC[0] * identity + QUINTIC[1] * gram + QUINTIC[2] * gram @ gram
-        total, gram = total @ factor, factor @ gram @ factor
+        total = total @ factor
+        gram = factor @ gram @ factor
     matrix = matrix @ total * math.sqrt(matrix.shape[0])
     return ops.reshape(matrix if tall else ops.transpose(matrix), weights.shape)

@@ -20,36 +20,40 @@ from spotcore.texture.svm import Svm
 from spotcore.texture.trials import WHOLE_GELS, figures, run_trial, splits, summarise
 from spotcore.training.examples import Examples, simulated_examples
 
-SIMULATED_GELS, FURTHER_GELS, FEWEST_EXAMPLES = 100, 400, 10
+SIMULATED_GELS = 100  # they give up to 10,000 regions, the most that one fit takes
+FURTHER_GELS = 400  # from which only the hardest regions are taken
+FEWEST_EXAMPLES = 10  # of each class, so that each of five folds can hold two
 # A wider kernel than the paper's, so that more features can be used.
 RECIPE = GeneticSVC(sigma=15, C=20, first_features=220, feature_cost=0.0)
 
 
 @dataclass(frozen=True, eq=False)
 class Trained:
+    """A protein model, with its validation."""
+
     model: Svm
     trials: pd.DataFrame  # the split and the figures of each
     chosen: list[Array]  # the features that each trial chose
 
     def write(self, folder: Path) -> None:
+        """Write the model into ``folder``; and ``validation.csv`` and ``features.csv``, if there were trials."""
         save_protein_model(folder / MODEL_FILE, self.model)
         if len(self.trials):
-            for name, table in zip(
-                ("validation", "features"), summarise(self.trials, self.chosen, VIEW_FEATURES), strict=True
-            ):
-                write_table(folder / f"{name}.csv", table)
+            validation, features = summarise(self.trials, self.chosen, VIEW_FEATURES)
+            write_table(folder / "validation.csv", validation)
+            write_table(folder / "features.csv", features)
 
 
 @serial_blas
 def train_on_simulation(seed: int, generations: int, progress: Progress) -> Trained:
-    """Features are chosen on some gels, the machine learns from further ones, and yet others test it."""
+    """Features are chosen on some gels, the SVM learns from further ones, and yet others test it."""
     counts = SIMULATED_GELS, SIMULATED_GELS, FURTHER_GELS
     taught, unseen, further = (
         next(each(progress, "Simulating gels", partial(simulated_examples, [seed, part]), [gels]))
         for part, gels in enumerate(counts)
     )
     fitted = _fit(taught, generations, progress)
-    model = _refitted_to_hardest(fitted.machine_, [taught, further])
+    model = _refitted_to_hardest(fitted.svm_, [taught, further])
     called = model.probabilities(unseen.features)[:, 1] > 0.5
     trial = {"split": WHOLE_GELS, **figures(unseen.is_protein, called)}
     return Trained(model, pd.DataFrame([trial]), [fitted.support_])
@@ -57,10 +61,11 @@ def train_on_simulation(seed: int, generations: int, progress: Progress) -> Trai
 
 def _refitted_to_hardest(model: Svm, sets: list[Examples]) -> Svm:
     """Only regions near the boundary or beyond it shape an SVM, so these stand for more than its memory could hold."""
-    features = np.concatenate([own.features for own in sets])
-    labels = np.concatenate([own.is_protein for own in sets]).astype(int)
+    features = np.concatenate([examples.features for examples in sets])
+    labels = np.concatenate([examples.is_protein for examples in sets]).astype(int)
     hardest = np.argsort(model.probabilities(features)[np.arange(len(labels)), labels])[:MAX_SAMPLES]
-    scaled, one_fold = model.scaled(features[hardest]), np.zeros(len(hardest), int)
+    scaled = model.scaled(features[hardest])
+    one_fold = np.zeros(len(hardest), int)
     problem = Problem(scaled, labels[hardest], one_fold, model.kernel, model.sigma, model.degree, RECIPE.C)
     vectors, weights, intercepts = problem.train_on_all(np.ones(len(model.chosen), bool))
     return replace(model, vectors=vectors, weights=weights, intercepts=intercepts)
@@ -68,7 +73,24 @@ def _refitted_to_hardest(model: Svm, sets: list[Examples]) -> Svm:
 
 @serial_blas
 def train_on_examples(examples: Examples, generations: int, trials: int, progress: Progress) -> Trained:
-    """``trials`` is the number of each of the paper's random splits. Whole gels are held out in any case."""
+    """Fit a protein model, and validate its recipe with whole gels held out.
+
+    Parameters
+    ----------
+    examples
+        At least ten of each class; otherwise it raises `InputError`.
+    generations
+        Of the genetic search.
+    trials
+        The number of further random splits, of 70/30 and of 80/20 each.
+    progress
+        Told of each trial.
+
+    Returns
+    -------
+    Trained
+        The model from all examples, and the figures of each trial.
+    """
     if min(examples.is_protein.sum(), (~examples.is_protein).sum()) < FEWEST_EXAMPLES:
         raise InputError(
             "regions", "too few of one kind", f"Label at least {FEWEST_EXAMPLES} proteins and as many artefacts."
@@ -79,7 +101,7 @@ def train_on_examples(examples: Examples, generations: int, trials: int, progres
     results = list(each(progress, "Validating", lambda split: run_trial(search, *parts, split[1]), tried))
     rows = [{"split": name, **scores} for (name, _), (scores, _) in zip(tried, results, strict=True)]
     chosen = [features for _, features in results]
-    return Trained(_fit(examples, generations, progress).machine_, pd.DataFrame(rows), chosen)
+    return Trained(_fit(examples, generations, progress).svm_, pd.DataFrame(rows), chosen)
 
 
 def _fit(examples: Examples, generations: int, progress: Progress) -> GeneticSVC:
