@@ -7,7 +7,8 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from helpers import program, succeeds
-from spotcore import run_study
+from spotcore import Warp, run_study
+from spotcore.report.pictures import packed_warp
 from spotcore.stats.differential import compare
 from spotcore.study.outputs.cautions import echoes, resting_on_one
 from spotcore.study.outputs.review_queue import review_queue
@@ -54,7 +55,7 @@ def test_names_stay_text_and_a_lone_sample_is_explained(sheet, tmp_path, open_re
     rows = [f"control-1.tif,<b>a,{script}", "control-2.tif,<b>a,../{{7*7}}", "treated-1.tif,=cmd,=1+1"]
     run_study(sheet("file,group,name", *rows), tmp_path / "out")
     page = open_report(tmp_path / "out")
-    assert page.locator("script").count() == 2
+    assert page.locator("body script").count() == 3
     assert all(name in page.inner_text("body") for name in (script, "../{{7*7}}", "=1+1"))
     assert "only one sample in =cmd" in page.inner_text(".lead")
     tests = pd.read_csv(tmp_path / "out/differential.csv")
@@ -72,6 +73,32 @@ def test_three_groups_get_an_f_test_and_two_volcanoes(sheet, tmp_path, open_repo
     page = open_report(tmp_path / "out")
     assert "differ among the 3 groups" in page.inner_text("h1")
     assert page.locator("svg[aria-label^=Volcano]").count() == 2
+
+
+@pytest.mark.parametrize("shape", [(380, 440), (20, 900)])
+def test_the_page_warps_as_python_does(analysed, open_report, shape):
+    rng = np.random.default_rng(0)
+    grid = Warp.identity(shape)
+    warp = grid.at(grid.positions @ [[0.9, 0.2], [-0.1, 1.1]] + rng.normal(0, 3, grid.positions.shape))
+    points = rng.uniform(-0.1, 1.1, (200, 2)) * shape[::-1]
+    code = """async ([packed, points]) => {
+        const warp = (await import("spotcore/study.js")).unpackWarp(packed);
+        const { warpPoint } = await import("spotcore/warp.js");
+        return points.map((point) => warpPoint(warp, point)); }"""
+    in_browser = open_report(analysed[1]).evaluate(code, [packed_warp(warp), points.tolist()])
+    np.testing.assert_allclose(in_browser, warp(points), atol=1e-3)
+
+
+def test_a_script_that_is_slipped_into_the_page_does_not_run(analysed, tmp_path):
+    code = "document.body.dataset.ran=1"
+    scripts = f'<script>{code}</script><script src="data:text/javascript,{code}"></script></body>'
+    text = (analysed[1] / "report.html").read_text(encoding="utf-8")
+    (tmp_path / "report.html").write_text(text.replace("</body>", scripts), encoding="utf-8")
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=program("chromium"), args=QUIET).new_page()
+        page.goto((tmp_path / "report.html").as_uri())
+        page.wait_for_selector("body[data-ready=all]")
+        assert page.get_attribute("body", "data-ran") is None
 
 
 def view(page):

@@ -3,15 +3,20 @@
 import base64
 import io
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 from PIL import Image
 
 from spotcore.core.arrays import Array, thinned
 
+if TYPE_CHECKING:
+    from spotcore.matching.warp import Warp
+
 GAMMA = 0.6  # lifts faint spots
 OFF_GEL_COLOUR = (226, 232, 240)
-GROUND_LEVEL, STRONGEST = 48, 30.0
+GROUND_LEVEL = 48  # the grey level of no signal; those below it are left for noise
+STRONGEST = 30.0  # the signal of level 255, in heights of a strong spot
 
 
 def darkness(signal: Array, span: tuple[float, float] | None = None) -> Array:
@@ -23,6 +28,7 @@ def darkness(signal: Array, span: tuple[float, float] | None = None) -> Array:
 
 
 def display_span(signal: Array, low: float = 0.1, high: float = 0.997) -> tuple[float, float]:
+    """The signals to show as white and as black: the ``low`` and ``high`` quantiles of the image."""
     sample = thinned(signal)
     known = sample[np.isfinite(sample)]
     return (float(np.quantile(known, low)), float(np.quantile(known, high))) if len(known) else (0.0, 1.0)
@@ -37,13 +43,15 @@ def grey_picture(dark: Array) -> Image.Image:
 
 def two_colour_picture(reference: Array, target: Array) -> Image.Image:
     """The reference in magenta and the target in green, which colour-blind eyes tell apart; black where they meet."""
-    magenta, green = _levels(reference), _levels(target)
+    magenta = _levels(reference)
+    green = _levels(target)
     pixels = np.dstack([green, magenta, green])
     pixels[np.isnan(reference) & np.isnan(target)] = OFF_GEL_COLOUR
     return Image.fromarray(pixels)
 
 
 def data_uri(picture: Image.Image, longest: int = 1400, quality: int = 82) -> str:
+    """A JPEG that a page can embed, reduced to ``longest`` pixels on its longer side."""
     picture = picture.copy()
     picture.thumbnail((longest, longest), Image.Resampling.LANCZOS)
     file = io.BytesIO()
@@ -54,6 +62,16 @@ def data_uri(picture: Image.Image, longest: int = 1400, quality: int = 82) -> st
 def packed(values: Array, kind: str = "<f4") -> str:
     """Numbers for a page's script, which JSON would make several times as long and could not give a NaN."""
     return base64.b64encode(np.asarray(values, kind).tobytes()).decode()
+
+
+def packed_warp(warp: "Warp") -> dict[str, object]:
+    """A warp as ``scripts/study.js`` reads it."""
+    return {
+        "x": warp.x.tolist(),
+        "y": warp.y.tolist(),
+        "positions": packed(warp.positions),
+        "linear": warp.linear.tolist(),
+    }
 
 
 @dataclass(frozen=True)
@@ -73,6 +91,7 @@ class Coding:
         return (255 - GROUND_LEVEL) / float(np.arcsinh(STRONGEST / self.knee))
 
     def data_uri(self, signal: Array) -> str:
+        """The coded signal as a JPEG of at most ``most_pixels``."""
         levels = GROUND_LEVEL + 0.5 + np.float32(self._steps) * np.arcsinh(signal / np.float32(self.knee))
         picture = Image.fromarray(np.nan_to_num(levels.clip(GROUND_LEVEL / 2, 255)).astype(np.uint8))
         return data_uri(picture, int(max(signal.shape) * np.sqrt(self.most_pixels / signal.size)), 85)

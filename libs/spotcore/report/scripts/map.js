@@ -1,148 +1,228 @@
 // The gel map: zooming, panning, and turning a click or a key into a place on the reference.
+/** @import { Pictures } from "spotcore/pictures.js" */
+/** @import { Store } from "spotcore/store.js" */
+/** @import { Spot, Study } from "spotcore/study.js" */
+/** @import { Point } from "spotcore/warp.js" */
+import { byId, contextOf, control } from "spotcore/dom.js";
+import { COLOURS } from "spotcore/format.js";
+import { Pen } from "spotcore/pen.js";
+import { OFF_GEL_COLOUR } from "spotcore/pictures.js";
+import { direction, FUSED } from "spotcore/study.js";
+import { clamp } from "spotcore/warp.js";
+
 const FLICKER_MS = 600;
-const map = $("map");
-const view = { x: data.size[0] / 2, y: data.size[1] / 2, zoom: 1, layers: [], phase: 0, request: 0, keyboard: false };
+const USUAL_BLACK = 1.5; // signal, where strong spots are near 1
+const MAX_ZOOM = 60;
+const KEY_ZOOM = 1.5;
+const WHEEL_ZOOM = 1.25;
+const CLOSE_UP_SIGMAS = 70; // the width of the view around a chosen spot
+const PICK_SIGMAS = 3; // a click so near to a spot chooses it
+const MOST_NUMBERED_SPOTS = 120; // more numbers would hide the gel
+const MOST_NUMBERED_HITS = 80;
+// In screen pixels:
+const PICK_PX = 8; // a click so near always does, however small the spots are drawn
+const DRAG_PX = 4; // a hand moves less during a click
+const MARGIN_PX = 40; // spots so far outside the view may reach into it
+const PAN_PX = 30;
+const FINE_PAN_PX = 2;
 
-const scale = () => view.zoom * Math.min(map.clientWidth / data.size[0], map.clientHeight / data.size[1]);
+export class GelMap {
+  /** @type {(place: Point) => void} Called for a click, and for Enter. */
+  onPlace = () => {};
+  /** @type {(step: number) => void} Called with 1 for the next spot, and -1 for the previous one. */
+  onStep = () => {};
+  /** @type {(pen: Pen) => void} Called to draw over the spots. */
+  onDraw = () => {};
 
-function placeOf(event) {
-  const box = map.getBoundingClientRect();
-  return [
-    view.x + (event.clientX - box.left - box.width / 2) / scale(),
-    view.y + (event.clientY - box.top - box.height / 2) / scale(),
-  ];
+  canvas = /** @type {HTMLCanvasElement} */ (byId("map"));
+  /** @type {HTMLCanvasElement[]} One, or two that flicker. */
+  #frames = [];
+  #latestRequest = 0;
+  #usesKeyboard = false;
+
+  /** @param {Study} study @param {Store} store @param {Pictures} pictures */
+  constructor(study, store, pictures) {
+    this.study = study;
+    this.store = store;
+    this.pictures = pictures;
+    this.view = { x: study.size[0] / 2, y: study.size[1] / 2, zoom: 1 };
+    this.#listenToPointer();
+    this.#listenToControls();
+    this.canvas.addEventListener("keydown", (event) => this.#pressKey(event));
+    new ResizeObserver(() => this.#draw()).observe(this.canvas);
+    setInterval(() => this.#flicker(), FLICKER_MS);
+
+    store.watch(["image", "mode"], () => this.#showImage());
+    store.watch(["spot"], ({ centre }) => {
+      const { spot } = store.state;
+      const closeUp = study.size[0] / (CLOSE_UP_SIGMAS * study.sigma);
+      if (centre && spot) this.#moveTo(spot.x, spot.y, Math.max(this.view.zoom, closeUp));
+    });
+    store.watch(["spot", "contrast", "edits", "clicks"], () => this.#draw());
+  }
+
+  /** Screen pixels per pixel of the reference. */
+  get scale() {
+    const [width, height] = this.study.size;
+    return this.view.zoom * Math.min(this.canvas.clientWidth / width, this.canvas.clientHeight / height);
+  }
+
+  /** @param {Point} place */
+  spotAt([x, y]) {
+    const distance = (/** @type {Spot} */ spot) => Math.hypot(spot.x - x, spot.y - y);
+    const nearest = this.study.spots.reduce((best, spot) => (distance(spot) < distance(best) ? spot : best));
+    return distance(nearest) < Math.max(PICK_SIGMAS * this.study.sigma, PICK_PX / this.scale) ? nearest : null;
+  }
+
+  async #showImage() {
+    const { image } = this.store.state;
+    control("image").value = String(image);
+    control("mode").value = this.store.state.mode;
+    control("mode").disabled = image === FUSED;
+    const request = ++this.#latestRequest;
+    const black = USUAL_BLACK * 2 ** -control("gain").valueAsNumber;
+    const mode = image === FUSED ? "alone" : this.store.state.mode;
+    const reference = this.study.referenceImage;
+    const frames = [await this.pictures.wholeGel(image, black, mode === "overlay" ? reference : undefined)];
+    if (mode === "flicker") frames.push(await this.pictures.wholeGel(reference, black));
+    if (request !== this.#latestRequest) return;
+    this.#frames = frames;
+    this.#draw();
+    this.canvas.dataset.showing = `${image} ${mode}`;
+  }
+
+  #flicker() {
+    if (this.#frames.length < 2) return;
+    this.#frames.reverse();
+    this.#draw();
+  }
+
+  #draw() {
+    const { canvas, view, scale } = this;
+    const { spot } = this.store.state;
+    canvas.width = canvas.clientWidth * devicePixelRatio;
+    canvas.height = canvas.clientHeight * devicePixelRatio;
+    const context = contextOf(canvas);
+    context.fillStyle = `rgb(${OFF_GEL_COLOUR})`;
+    context.fillRect(0, 0, canvas.width, canvas.height);
+    context.translate(canvas.width / 2, canvas.height / 2);
+    context.scale(devicePixelRatio * scale, devicePixelRatio * scale);
+    context.translate(-view.x, -view.y);
+    if (this.#frames.length) context.drawImage(this.#frames[0], -0.5, -0.5, ...this.study.size);
+    const pen = new Pen(context, scale);
+    if (control("outlines").checked) this.#drawSpots(pen);
+    if (spot) pen.stroke(spot.outline, COLOURS.ink, 3);
+    this.onDraw(pen);
+    if (this.#usesKeyboard) pen.cross(view.x, view.y, COLOURS.ink, 6);
+    canvas.dataset.view = JSON.stringify({ x: view.x, y: view.y, scale });
+  }
+
+  /** @param {Pen} pen */
+  #drawSpots(pen) {
+    const { study, view } = this;
+    const reachX = (this.canvas.clientWidth / 2 + MARGIN_PX) / pen.scale;
+    const reachY = (this.canvas.clientHeight / 2 + MARGIN_PX) / pen.scale;
+    /** @param {number} x @param {number} y */
+    const isVisible = (x, y) => Math.abs(x - view.x) < reachX && Math.abs(y - view.y) < reachY;
+    const style = (/** @type {Spot} */ spot) => direction(study, this.store.state.contrast, spot);
+    for (const [x, y] of study.dropped) {
+      if (isVisible(x, y)) pen.cross(x, y, COLOURS.dropped);
+    }
+    const visible = study.spots.filter((spot) => isVisible(spot.x, spot.y));
+    for (const spot of visible) pen.stroke(spot.outline, COLOURS[style(spot)], style(spot) === "plain" ? 0.6 : 1.8);
+
+    let numbered = visible;
+    if (visible.length >= MOST_NUMBERED_SPOTS) {
+      const hits = visible.filter((spot) => style(spot) !== "plain");
+      numbered = hits.length < MOST_NUMBERED_HITS ? hits : study.topSpots;
+    }
+    const offset = 1.4 * study.sigma;
+    for (const spot of numbered) pen.write(String(spot.number), spot.x + offset, spot.y - offset, COLOURS[style(spot)]);
+  }
+
+  /** @param {number} factor @param {Point} fixed the place that stays where it is */
+  #zoomBy(factor, [x, y] = [this.view.x, this.view.y]) {
+    const zoom = clamp(this.view.zoom * factor, 1, MAX_ZOOM);
+    const shrink = this.view.zoom / zoom;
+    this.#moveTo(x + (this.view.x - x) * shrink, y + (this.view.y - y) * shrink, zoom);
+  }
+
+  /** @param {number} x @param {number} y */
+  #moveTo(x, y, zoom = this.view.zoom) {
+    this.view = { x: clamp(x, 0, this.study.size[0]), y: clamp(y, 0, this.study.size[1]), zoom };
+    this.#draw();
+  }
+
+  /** @param {MouseEvent} event @returns {Point} */
+  #placeOf(event) {
+    const box = this.canvas.getBoundingClientRect();
+    return [
+      this.view.x + (event.clientX - box.left - box.width / 2) / this.scale,
+      this.view.y + (event.clientY - box.top - box.height / 2) / this.scale,
+    ];
+  }
+
+  #listenToPointer() {
+    const { canvas } = this;
+    /** @type {{place: Point, start: PointerEvent, moved: boolean} | null} */
+    let drag = null;
+    canvas.addEventListener("pointerdown", (event) => {
+      drag = { place: this.#placeOf(event), start: event, moved: false };
+      this.#usesKeyboard = false;
+      canvas.setPointerCapture(event.pointerId);
+    });
+    canvas.addEventListener("pointermove", (event) => {
+      if (!drag) return;
+      drag.moved ||= Math.hypot(event.clientX - drag.start.clientX, event.clientY - drag.start.clientY) > DRAG_PX;
+      const [x, y] = this.#placeOf(event);
+      if (drag.moved) this.#moveTo(this.view.x + drag.place[0] - x, this.view.y + drag.place[1] - y);
+    });
+    canvas.addEventListener("pointerup", (event) => {
+      if (drag && !drag.moved) this.onPlace(this.#placeOf(event));
+      drag = null;
+    });
+    canvas.addEventListener("wheel", (event) => this.#turnWheel(event), { passive: false });
+  }
+
+  /** @param {WheelEvent} event */
+  #turnWheel(event) {
+    // Only once the map is chosen, so that scrolling down the page does not get caught in it.
+    if (document.activeElement !== this.canvas && !event.ctrlKey) return;
+    event.preventDefault();
+    this.#zoomBy(event.deltaY < 0 ? WHEEL_ZOOM : 1 / WHEEL_ZOOM, this.#placeOf(event));
+  }
+
+  #listenToControls() {
+    const [width, height] = this.study.size;
+    control("zoom-in").onclick = () => this.#zoomBy(KEY_ZOOM);
+    control("zoom-out").onclick = () => this.#zoomBy(1 / KEY_ZOOM);
+    control("fit").onclick = () => this.#moveTo(width / 2, height / 2, 1);
+    control("image").onchange = () => this.store.change({ image: Number(control("image").value), clicks: [] });
+    control("mode").onchange = () => this.store.change({ mode: control("mode").value });
+    control("gain").oninput = () => this.#showImage();
+    control("outlines").onchange = () => this.#draw();
+  }
+
+  /** @param {KeyboardEvent} event */
+  #pressKey(event) {
+    const { x, y } = this.view;
+    const step = (event.shiftKey ? FINE_PAN_PX : PAN_PX) / this.scale;
+    const action = {
+      arrowleft: () => this.#moveTo(x - step, y),
+      arrowright: () => this.#moveTo(x + step, y),
+      arrowup: () => this.#moveTo(x, y - step),
+      arrowdown: () => this.#moveTo(x, y + step),
+      "+": () => this.#zoomBy(KEY_ZOOM),
+      "=": () => this.#zoomBy(KEY_ZOOM),
+      "-": () => this.#zoomBy(1 / KEY_ZOOM),
+      enter: () => this.onPlace([x, y]),
+      escape: () => this.store.change({ tool: "select", clicks: [] }),
+      n: () => this.onStep(1),
+      p: () => this.onStep(-1),
+    }[event.key.toLowerCase()];
+    if (!action || event.ctrlKey || event.metaKey) return;
+    event.preventDefault();
+    this.#usesKeyboard = true;
+    action();
+  }
 }
-
-async function loadLayers() {
-  const request = ++view.request;
-  const top = 1.5 * 2 ** -$("gain").value;
-  const mode = state.image < 0 ? "alone" : $("mode").value;
-  const layers = [await wholeGel(state.image, mode === "overlay" ? referenceImage : undefined, top)];
-  if (mode === "flicker") layers.push(await wholeGel(referenceImage, undefined, top));
-  if (request !== view.request) return;
-  view.layers = layers;
-  drawMap();
-  map.dataset.showing = `${state.image} ${mode}`;
-}
-
-function drawMap() {
-  const [ratio, size] = [window.devicePixelRatio, scale()];
-  [map.width, map.height] = [map.clientWidth * ratio, map.clientHeight * ratio];
-  const context = map.getContext("2d");
-  context.fillStyle = `rgb(${OFF_GEL_COLOUR})`;
-  context.fillRect(0, 0, map.width, map.height);
-  context.setTransform(ratio * size, 0, 0, ratio * size, map.width / 2 - view.x * ratio * size, map.height / 2 - view.y * ratio * size);
-  if (view.layers.length) context.drawImage(view.layers[view.phase % view.layers.length], -0.5, -0.5, ...data.size);
-  const pen = {
-    stroke(path, colour, width) {
-      Object.assign(context, { strokeStyle: colour, lineWidth: width / size });
-      context.stroke(typeof path === "string" ? new Path2D(path) : path);
-    },
-    cross(x, y, colour, arm = 3) {
-      const a = arm / size;
-      pen.stroke(`M${x - a} ${y - a}l${2 * a} ${2 * a}m0 ${-2 * a}l${-2 * a} ${2 * a}`, colour, arm / 3);
-    },
-    write(text, x, y, colour) {
-      context.save();
-      context.translate(x, y);
-      context.scale(1 / size, 1 / size);
-      Object.assign(context, { font: "bold 11px sans-serif", fillStyle: colour, strokeStyle: "#fff", lineWidth: 3 });
-      context.strokeText(text, 0, 0);
-      context.fillText(text, 0, 0);
-      context.restore();
-    },
-  };
-  if ($("outlines").checked) drawSpots(pen, size);
-  if (state.spot) pen.stroke(state.spot.outline, colours.ink, 3);
-  drawEdits(pen);
-  if (view.keyboard) pen.cross(view.x, view.y, colours.ink, 6);
-  map.dataset.view = JSON.stringify({ x: view.x, y: view.y, scale: size });
-}
-
-function drawSpots(pen, size) {
-  const near = (x, y) => Math.abs(x - view.x) * size < map.clientWidth / 2 + 40 && Math.abs(y - view.y) * size < map.clientHeight / 2 + 40;
-  const visible = spots.filter((spot) => near(spot.x, spot.y));
-  for (const [x, y] of data.dropped) if (near(x, y)) pen.cross(x, y, colours.dropped);
-  for (const spot of visible) pen.stroke(spot.outline, colours[direction(spot)], direction(spot) === "plain" ? 0.6 : 1.8);
-  const marked = visible.filter((spot) => direction(spot) !== "plain");
-  const numbered = visible.length < 120 ? visible : marked.length < 80 ? marked : data.top.map((number) => spotByNumber.get(number));
-  for (const spot of numbered) pen.write(spot.number, spot.x + 1.4 * data.sigma, spot.y - 1.4 * data.sigma, colours[direction(spot)]);
-}
-
-function zoomBy(factor, [x, y] = [view.x, view.y]) {
-  const zoom = Math.min(Math.max(view.zoom * factor, 1), 60);
-  moveTo(x + ((view.x - x) * view.zoom) / zoom, y + ((view.y - y) * view.zoom) / zoom, zoom);
-}
-
-function moveTo(x, y, zoom = view.zoom) {
-  Object.assign(view, { x: Math.min(Math.max(x, 0), data.size[0]), y: Math.min(Math.max(y, 0), data.size[1]), zoom });
-  drawMap();
-}
-
-function spotAt([x, y]) {
-  const distance = (spot) => Math.hypot(spot.x - x, spot.y - y);
-  const nearest = spots.reduce((best, spot) => (distance(spot) < distance(best) ? spot : best));
-  return distance(nearest) < Math.max(3 * data.sigma, 8 / scale()) ? nearest : null;
-}
-
-let drag = null;
-map.addEventListener("pointerdown", (event) => {
-  drag = { place: placeOf(event), x: event.clientX, y: event.clientY, moved: false };
-  view.keyboard = false;
-  map.setPointerCapture(event.pointerId);
-});
-map.addEventListener("pointermove", (event) => {
-  if (!drag) return;
-  drag.moved ||= Math.hypot(event.clientX - drag.x, event.clientY - drag.y) > 4;
-  const [x, y] = placeOf(event);
-  if (drag.moved) moveTo(view.x + drag.place[0] - x, view.y + drag.place[1] - y);
-});
-map.addEventListener("pointerup", (event) => {
-  if (drag && !drag.moved) act(placeOf(event));
-  drag = null;
-});
-// Only once the map is chosen, so that scrolling down the page does not get caught in it.
-map.addEventListener("wheel", (event) => {
-  if (document.activeElement !== map && !event.ctrlKey) return;
-  event.preventDefault();
-  zoomBy(event.deltaY < 0 ? 1.25 : 0.8, placeOf(event));
-}, { passive: false });
-map.addEventListener("keydown", (event) => {
-  const step = (event.shiftKey ? 2 : 30) / scale();
-  const action = {
-    arrowleft: () => moveTo(view.x - step, view.y),
-    arrowright: () => moveTo(view.x + step, view.y),
-    arrowup: () => moveTo(view.x, view.y - step),
-    arrowdown: () => moveTo(view.x, view.y + step),
-    "+": () => zoomBy(1.5),
-    "=": () => zoomBy(1.5),
-    "-": () => zoomBy(1 / 1.5),
-    enter: () => act([view.x, view.y]),
-    escape: () => change({ tool: "select", clicks: [] }),
-    n: () => stepThrough(1),
-    p: () => stepThrough(-1),
-  }[event.key.toLowerCase()];
-  if (!action || event.ctrlKey || event.metaKey) return;
-  event.preventDefault();
-  view.keyboard = true;
-  action();
-});
-
-$("zoom-in").onclick = () => zoomBy(1.5);
-$("zoom-out").onclick = () => zoomBy(1 / 1.5);
-$("fit").onclick = () => moveTo(data.size[0] / 2, data.size[1] / 2, 1);
-$("image").onchange = () => change({ image: Number($("image").value), clicks: [] });
-$("mode").onchange = $("gain").oninput = () => change({ image: state.image });
-$("outlines").onchange = drawMap;
-new ResizeObserver(drawMap).observe(map);
-setInterval(() => view.layers.length > 1 && (view.phase++, drawMap()), FLICKER_MS);
-
-when(["image"], () => {
-  $("image").value = state.image;
-  $("mode").disabled = state.image < 0;
-  loadLayers();
-});
-when(["spot"], ({ centre }) => {
-  if (centre && state.spot) moveTo(state.spot.x, state.spot.y, Math.max(view.zoom, data.size[0] / (70 * data.sigma)));
-});
-when(["spot", "contrast", "edits", "clicks"], drawMap);

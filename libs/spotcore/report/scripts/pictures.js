@@ -1,56 +1,100 @@
-// Gels are stored as coded grey levels, so that the page can choose their contrast.
-const OFF_GEL_BELOW = 12;
-const OFF_GEL_COLOUR = [226, 232, 240];
-const units = images.map((image) => image.unit);
-const usualUnit = [...units].sort((a, b) => a - b)[units.length >> 1];
-const decoded = new Map();
+// Gels arrive as coded grey levels, so that the page can choose their contrast.
+/** @import { Study } from "spotcore/study.js" */
+import { contextOf, newCanvas } from "spotcore/dom.js";
+import { FUSED } from "spotcore/study.js";
+import { clamp } from "spotcore/warp.js";
 
-// Image -1 is the fusion of all.
-function picture(image) {
-  if (!decoded.has(image)) {
-    const loading = new Image();
-    loading.src = image < 0 ? data.fused : images[image].picture;
-    decoded.set(image, loading.decode().then(() => createImageBitmap(loading)));
+/** @typedef {{image: number, pixels: ImageData}} Layer The coded levels of part of an image. */
+/** @typedef {{left: number, top: number, width: number, height: number}} Box In pixels of the reference. */
+
+export const OFF_GEL_COLOUR = [226, 232, 240];
+const OFF_GEL_BELOW = 12; // grey level: halfway from 0, off the gel, to the lowest on it, as JPEG blurs both
+const GAMMA = 0.7; // lifts faint spots
+
+export class Pictures {
+  /** @type {Map<number, Promise<ImageBitmap>>} */
+  #bitmaps = new Map();
+
+  /** @param {Study} study */
+  constructor(study) {
+    this.study = study;
+    const units = study.images.map((image) => image.unit).sort((a, b) => a - b);
+    this.medianUnit = units[Math.floor(units.length / 2)];
   }
-  return decoded.get(image);
-}
 
-// The grey levels of a box on the reference, as pixels of the given size.
-async function levelsOf(image, box, size) {
-  const bitmap = await picture(image);
-  const [width, height] = size ?? [bitmap.width, bitmap.height];
-  const context = element("canvas", { width, height }).getContext("2d", { willReadFrequently: true });
-  const [across, down] = [bitmap.width / data.size[0], bitmap.height / data.size[1]];
-  context.drawImage(bitmap, (box[0] + 0.5) * across, (box[1] + 0.5) * down, box[2] * across, box[3] * down, 0, 0, width, height);
-  return context.getImageData(0, 0, width, height);
-}
-
-function signals(image) {
-  const scale = image < 0 ? 1 : units[image] / usualUnit;
-  return data.levels.map((signal) => signal * scale);
-}
-
-function brightness(image, top) {
-  return Uint8Array.from(signals(image), (signal) => 255 * (1 - Math.min(Math.max(signal / top, 0), 1) ** 0.7));
-}
-
-// Turns levels into dark spots on white, in place. With a second layer, the first is green and that one magenta.
-function paint(layer, top, behind = layer) {
-  const [front, back, out] = [brightness(layer.image, top), brightness(behind.image, top), layer.pixels.data];
-  const other = behind.pixels.data;
-  for (let i = 0; i < out.length; i += 4) {
-    const [own, below] = [out[i], other[i]];
-    out[i] = out[i + 2] = front[own];
-    out[i + 1] = back[below];
-    out[i + 3] = 255;
-    if (own < OFF_GEL_BELOW) out.set(OFF_GEL_COLOUR, i);
+  /** @param {number} image */
+  bitmap(image) {
+    let bitmap = this.#bitmaps.get(image);
+    if (!bitmap) {
+      const loading = new Image();
+      loading.src = image === FUSED ? this.study.fused : this.study.images[image].picture;
+      bitmap = loading.decode().then(() => createImageBitmap(loading));
+      this.#bitmaps.set(image, bitmap);
+    }
+    return bitmap;
   }
-  const canvas = element("canvas", { width: layer.pixels.width, height: layer.pixels.height });
-  canvas.getContext("2d").putImageData(layer.pixels, 0, 0);
-  return canvas;
-}
 
-async function wholeGel(image, behind, top) {
-  const layer = async (own) => ({ image: own, pixels: await levelsOf(own, [-0.5, -0.5, ...data.size]) });
-  return paint(await layer(image), top, behind === undefined ? undefined : await layer(behind));
+  /**
+   * @param {number} image
+   * @param {Box} box
+   * @param {number} [side] of the square layer, in pixels; without it, the layer is as large as the stored picture
+   * @returns {Promise<Layer>}
+   */
+  async layer(image, box, side) {
+    const bitmap = await this.bitmap(image);
+    const width = side ?? bitmap.width;
+    const height = side ?? bitmap.height;
+    const context = contextOf(newCanvas(width, height), { willReadFrequently: true });
+    const across = bitmap.width / this.study.size[0];
+    const down = bitmap.height / this.study.size[1];
+    const left = (box.left + 0.5) * across;
+    const top = (box.top + 0.5) * down;
+    context.drawImage(bitmap, left, top, box.width * across, box.height * down, 0, 0, width, height);
+    return { image, pixels: context.getImageData(0, 0, width, height) };
+  }
+
+  /**
+   * The normalised signal that each grey level of an image stands for.
+   * @param {number} image
+   */
+  signals(image) {
+    const scale = image === FUSED ? 1 : this.study.images[image].unit / this.medianUnit;
+    return this.study.levels.map((signal) => signal * scale);
+  }
+
+  /**
+   * Dark spots on white. The layer's pixels are overwritten.
+   * @param {Layer} layer
+   * @param {number} black the signal that is shown as black
+   * @param {Layer} behind if given, it is magenta and the first layer green
+   */
+  paint(layer, black, behind = layer) {
+    const frontBrightness = this.#brightness(layer.image, black);
+    const backBrightness = this.#brightness(behind.image, black);
+    const front = layer.pixels.data;
+    const back = behind.pixels.data;
+    for (let i = 0; i < front.length; i += 4) {
+      const level = front[i];
+      front[i + 1] = backBrightness[back[i]];
+      front[i] = frontBrightness[level];
+      front[i + 2] = frontBrightness[level];
+      front[i + 3] = 255;
+      if (level < OFF_GEL_BELOW) front.set(OFF_GEL_COLOUR, i);
+    }
+    const canvas = newCanvas(layer.pixels.width, layer.pixels.height);
+    contextOf(canvas).putImageData(layer.pixels, 0, 0);
+    return canvas;
+  }
+
+  /** @param {number} image @param {number} black @param {number} [behind] an image to lay it over */
+  async wholeGel(image, black, behind) {
+    const box = { left: -0.5, top: -0.5, width: this.study.size[0], height: this.study.size[1] };
+    const front = await this.layer(image, box);
+    return this.paint(front, black, behind === undefined ? front : await this.layer(behind, box));
+  }
+
+  /** @param {number} image @param {number} black */
+  #brightness(image, black) {
+    return Uint8Array.from(this.signals(image), (signal) => 255 * (1 - clamp(signal / black, 0, 1) ** GAMMA));
+  }
 }

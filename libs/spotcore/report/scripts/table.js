@@ -1,80 +1,183 @@
-// The sortable, filterable table, and the volcano plots.
-const PAGE = 10;
-const tested = (key) => (spot) => contrasts[state.contrast][key][spot.row];
-const has = (key) => spots.some((spot) => !Number.isNaN(spot[key]));
-const columns = [
-  { title: "Spot", value: (spot) => spot.number, text: String },
-  spots.some((spot) => spot.label) && { title: "Name", value: (spot) => spot.label || NaN, text: known(String), style: "text" },
-  contrasts.length && { title: "Change", value: tested("change"), text: asFold },
-  contrasts.length && { title: "q", value: tested("q"), order: tested("p"), text: asProbability },
-  { title: "Volume", value: (spot) => spot.mean_volume, text: asNumber },
-  has("pi") && { title: "pI", value: (spot) => spot.pi, text: asNumber },
-  has("mw") && { title: "MW", value: (spot) => spot.mw, text: asNumber },
-  has("protein_probability") && { title: "Protein", value: (spot) => spot.protein_probability, text: known((p) => `${Math.round(100 * p)}%`) },
-].filter(Boolean);
-const table = { rows: spots, first: 0, column: columns.find((column) => column.title === "q") ?? columns[0], sign: 1 };
+// The sortable, filterable table of spots, and the volcano plots beside it.
+/** @import { Store } from "spotcore/store.js" */
+/** @import { Spot, Study } from "spotcore/study.js" */
+import { byId, control, element } from "spotcore/dom.js";
+import { asFold, asNumber, asPercent, asProbability, MISSING } from "spotcore/format.js";
+import { direction } from "spotcore/study.js";
 
-function arrange() {
-  const words = $("filter").value.trim().toLowerCase();
-  const key = table.column.order ?? table.column.value;
-  const wanted = (spot) => `${spot.number}` === words || (!/^\d+$/.test(words) && `${spot.label} ${spot.cautions}`.toLowerCase().includes(words));
-  table.rows = spots.filter((spot) => wanted(spot) && (!$("only-hits").checked || direction(spot) !== "plain"));
-  table.rows.sort((first, second) => {
-    const [a, b] = [key(first), key(second)];
-    // Among the surest, a spot with a grave caution does not lead.
-    const rank = (spot) => (table.column.order ? 2 * (direction(spot) === "plain") + spot.suspect : 0);
-    return Number.isNaN(a) - Number.isNaN(b) || table.sign * (rank(first) - rank(second)) || table.sign * ((a > b) - (a < b));
-  });
-  for (const column of columns) {
-    column.header.setAttribute("aria-sort", column !== table.column ? "none" : table.sign > 0 ? "ascending" : "descending");
-  }
-  showPage(0);
-}
+/**
+ * @typedef {object} Column
+ * @property {string} title
+ * @property {(spot: Spot) => string} text
+ * @property {(spot: Spot) => number | string} key what it is sorted by; NaN comes last
+ * @property {(spot: Spot) => number} [rank] decides before the key
+ * @property {(spot: Spot) => string} [style] a CSS class
+ */
 
-function showPage(first) {
-  const [count, body] = [table.rows.length, $("spots").tBodies[0]];
-  const hadFocus = body.contains(document.activeElement);
-  table.first = first;
-  body.replaceChildren(...table.rows.slice(first, first + PAGE).map((spot) => {
-    const cells = columns.map((column) => {
-      const text = column.text(column.value(spot));
-      const style = column.title === "Change" && direction(spot) !== "plain" ? direction(spot) : (column.style ?? "");
-      return element("td", { class: style }, column === columns[0] ? element("button", {}, text) : text);
+const PAGE_ROWS = 10;
+
+/**
+ * To show another column, add it here.
+ * @param {Study} study
+ * @param {Store} store
+ */
+function columnsOf(study, store) {
+  /** @type {(title: string, value: (spot: Spot) => number, format: (value: number) => string) => Column} */
+  const numeric = (title, value, format) => ({ title, key: value, text: (spot) => format(value(spot)) });
+  const tests = () => study.contrasts[store.state.contrast];
+  const isHit = (/** @type {Spot} */ spot) => direction(study, store.state.contrast, spot) !== "plain";
+  const columns = [numeric("Spot", (spot) => spot.number, String)];
+  if (study.spots.some((spot) => spot.label)) {
+    columns.push({
+      title: "Name",
+      key: (spot) => spot.label || NaN,
+      text: (spot) => spot.label || MISSING,
+      style: () => "text",
     });
-    return element("tr", { "data-spot": spot.number, "aria-current": spot === state.spot }, ...cells);
-  }));
-  if (hadFocus) body.querySelector('[aria-current="true"] button')?.focus();
-  $("shown").textContent = count ? `${first + 1} to ${Math.min(first + PAGE, count)} of ${count}` : "No such spot";
-  $("previous").disabled = first === 0;
-  $("next").disabled = first + PAGE >= count;
+  }
+  if (study.contrasts.length) {
+    columns.push({
+      ...numeric("Change", (spot) => tests().change[spot.row], asFold),
+      style: (spot) => (isHit(spot) ? direction(study, store.state.contrast, spot) : ""),
+    });
+    columns.push({
+      ...numeric("q", (spot) => tests().q[spot.row], asProbability),
+      key: (spot) => tests().p[spot.row],
+      // Among the hits, and among the rest, a spot with a grave caution does not lead.
+      rank: (spot) => (isHit(spot) ? 0 : 2) + (spot.suspect ? 1 : 0),
+    });
+  }
+  columns.push(numeric("Volume", (spot) => spot.volume, asNumber));
+  const optional = [
+    numeric("pI", (spot) => spot.pi, asNumber),
+    numeric("MW", (spot) => spot.mw, asNumber),
+    numeric("Protein", (spot) => spot.proteinProbability, asPercent),
+  ];
+  return [...columns, ...optional.filter((column) => study.spots.some((spot) => !Number.isNaN(column.key(spot))))];
 }
 
-function stepThrough(step) {
-  const spot = table.rows[Math.max(table.rows.indexOf(state.spot) + step, 0)];
-  if (spot) change({ spot }, { centre: true });
-}
+export class SpotTable {
+  #table = /** @type {HTMLTableElement} */ (byId("spots"));
+  /** @type {Spot[]} Those that pass the filter, in order. */
+  #rows = [];
+  #firstShown = 0;
+  #ascending = true;
 
-for (const column of columns) {
-  column.header = element("th", { class: column.style ?? "" }, element("button", {}, column.title));
-  column.header.onclick = () => {
-    Object.assign(table, { column, sign: table.column === column ? -table.sign : 1 });
-    arrange();
-  };
-}
-$("spots").tHead.append(element("tr", {}, ...columns.map((column) => column.header)));
-$("filter").oninput = $("only-hits").onchange = arrange;
-$("previous").onclick = () => showPage(table.first - PAGE);
-$("next").onclick = () => showPage(table.first + PAGE);
-$("contrast")?.addEventListener("change", () => change({ contrast: Number($("contrast").value) }));
+  /** @param {Study} study @param {Store} store */
+  constructor(study, store) {
+    this.study = study;
+    this.store = store;
+    this.columns = columnsOf(study, store);
+    this.sortedBy = this.columns.find((column) => column.title === "q") ?? this.columns[0];
+    this.headers = this.columns.map((column) => {
+      const header = element(
+        "th",
+        { class: column.title === "Name" ? "text" : "" },
+        element("button", {}, column.title),
+      );
+      header.onclick = () => this.#sortBy(column);
+      return header;
+    });
+    this.#table.tHead?.append(element("tr", {}, ...this.headers));
+    control("filter").oninput = () => this.#arrange();
+    control("only-hits").onchange = () => this.#arrange();
+    control("previous").onclick = () => this.#showPage(this.#firstShown - PAGE_ROWS);
+    control("next").onclick = () => this.#showPage(this.#firstShown + PAGE_ROWS);
+    if (study.contrasts.length) {
+      control("contrast").onchange = () => store.change({ contrast: Number(control("contrast").value) });
+    }
+    store.watch(["contrast"], () => this.#showContrast());
+    store.watch(["spot"], () => this.#showSpot());
+  }
 
-when(["contrast"], () => {
-  if ($("contrast")) $("contrast").value = state.contrast;
-  for (const plot of document.querySelectorAll(".volcano")) plot.hidden = plot.dataset.contrast !== contrasts[state.contrast].name;
-  arrange();
-});
-when(["spot"], () => {
-  const row = table.rows.indexOf(state.spot);
-  showPage(row < 0 ? table.first : row - (row % PAGE));
-  for (const dot of document.querySelectorAll(".volcano .chosen")) dot.classList.remove("chosen");
-  for (const dot of document.querySelectorAll(`.volcano [data-spot="${state.spot?.number}"]`)) dot.classList.add("chosen");
-});
+  /**
+   * Choose the spot so many rows further down.
+   * @param {number} rows
+   */
+  step(rows) {
+    const spot = this.#rows[Math.max(this.#chosenRow() + rows, 0)];
+    if (spot) this.store.change({ spot }, { centre: true });
+  }
+
+  #chosenRow() {
+    const { spot } = this.store.state;
+    return spot ? this.#rows.indexOf(spot) : -1;
+  }
+
+  /** @param {Column} column */
+  #sortBy(column) {
+    this.#ascending = column !== this.sortedBy || !this.#ascending;
+    this.sortedBy = column;
+    this.#arrange();
+  }
+
+  #arrange() {
+    const words = control("filter").value.trim().toLowerCase();
+    let rows = this.study.spots.filter((spot) =>
+      /^\d+$/.test(words)
+        ? String(spot.number) === words
+        : `${spot.label} ${spot.cautions}`.toLowerCase().includes(words),
+    );
+    if (control("only-hits").checked) {
+      rows = rows.filter((spot) => direction(this.study, this.store.state.contrast, spot) !== "plain");
+    }
+    this.#rows = rows.sort((first, second) => this.#compare(first, second));
+    const order = this.#ascending ? "ascending" : "descending";
+    for (const [place, header] of this.headers.entries()) {
+      header.setAttribute("aria-sort", this.columns[place] === this.sortedBy ? order : "none");
+    }
+    this.#showPage(0);
+  }
+
+  /** @param {Spot} first @param {Spot} second */
+  #compare(first, second) {
+    const { key, rank } = this.sortedBy;
+    const a = key(first);
+    const b = key(second);
+    const missingLast = Number(Number.isNaN(a)) - Number(Number.isNaN(b));
+    const byRank = rank ? rank(first) - rank(second) : 0;
+    const byKey = Number(a > b) - Number(a < b);
+    return missingLast || (this.#ascending ? 1 : -1) * (byRank || byKey);
+  }
+
+  /** @param {number} first */
+  #showPage(first) {
+    const count = this.#rows.length;
+    const end = Math.min(first + PAGE_ROWS, count);
+    const body = this.#table.tBodies[0];
+    const hadFocus = body.contains(document.activeElement);
+    this.#firstShown = first;
+    body.replaceChildren(...this.#rows.slice(first, end).map((spot) => this.#row(spot)));
+    const chosen = body.querySelector('[aria-current="true"] button');
+    if (hadFocus && chosen instanceof HTMLElement) chosen.focus();
+    byId("shown").textContent = count ? `${first + 1} to ${end} of ${count}` : "No such spot";
+    control("previous").disabled = first === 0;
+    control("next").disabled = end === count;
+  }
+
+  /** @param {Spot} spot */
+  #row(spot) {
+    const cells = this.columns.map((column, place) => {
+      const text = column.text(spot);
+      return element("td", { class: column.style?.(spot) ?? "" }, place === 0 ? element("button", {}, text) : text);
+    });
+    return element("tr", { "data-spot": spot.number, "aria-current": spot === this.store.state.spot }, ...cells);
+  }
+
+  #showContrast() {
+    const { contrast } = this.store.state;
+    if (this.study.contrasts.length) control("contrast").value = String(contrast);
+    for (const plot of document.querySelectorAll(".volcano")) {
+      plot.toggleAttribute("hidden", plot.getAttribute("data-contrast") !== this.study.contrasts[contrast].name);
+    }
+    this.#arrange();
+  }
+
+  #showSpot() {
+    const row = this.#chosenRow();
+    const number = this.store.state.spot?.number;
+    this.#showPage(row < 0 ? this.#firstShown : row - (row % PAGE_ROWS));
+    for (const dot of document.querySelectorAll(".volcano .chosen")) dot.classList.remove("chosen");
+    for (const dot of document.querySelectorAll(`.volcano [data-spot="${number}"]`)) dot.classList.add("chosen");
+  }
+}

@@ -8,19 +8,24 @@ import pandas as pd
 from spotcore.core.arrays import Array
 from spotcore.core.status import Status
 from spotcore.report import differences
-from spotcore.report.pictures import Coding, packed
+from spotcore.report.pictures import Coding, packed, packed_warp
 from spotcore.study.context import Context
 from spotcore.study.inputs.edits import ACTIONS, EDITS_FORMAT
 from spotcore.study.outputs.cautions import GRAVE, HEAVY_OVERLAP
 from spotcore.study.outputs.results import Study
 from spotcore.study.outputs.review_queue import review_queue
 
-ALL_PIXELS, ONE_PICTURE = 36_000_000, 3_000_000  # keep the page small enough to send
+# Pixels in all the pictures, and in any one: the page stays small enough to send.
+MOST_PIXELS = 36_000_000
+MOST_PIXELS_EACH = 3_000_000
+KNEE_NOISE_SDS = 6  # grey levels are linear in signal up to here, so that faint spots keep their shape
+KNEE_RANGE = (0.004, 0.2)  # as a share of a strong spot's height
 TEST_COLUMNS = ("log2_fold_change", "ci_low", "ci_high", "p_value", "q_value")
 STATUSES = [status.value for status in Status]
 
 
 def report_content(context: Context, study: Study) -> dict[str, Any]:
+    """The values for ``study.html``. Its ``data`` is what ``report/scripts/study.js`` unpacks."""
     images = study.alignment.images
     spots = study.spots.set_index("spot")
     is_suspect = spots.index.isin([caution.spot for caution in study.cautions if caution.gravity >= GRAVE])
@@ -56,6 +61,7 @@ def report_content(context: Context, study: Study) -> dict[str, Any]:
             **_numbers(study, spots),
             "groups": list(content["styles"].items()),
             "top": top,
+            "maxQ": content["rate"],
             "firstContrast": _first_contrast(study, listed),
             "edits": EDITS_FORMAT.stamped(
                 {"reference": study.alignment.reference, "edits": [edit.fields for edit in study.edits.edits]}
@@ -85,9 +91,9 @@ def _numbers(study: Study, spots: pd.DataFrame) -> dict[str, Any]:
         "contrasts": [
             {
                 "name": name,
-                **{key: packed(own[key].to_numpy(), "<f8") for key in TEST_COLUMNS},
+                **{key: packed(rows[key].to_numpy(), "<f8") for key in TEST_COLUMNS},
             }
-            for name, own in tests.items()
+            for name, rows in tests.items()
         ],
         "valueName": "Ratio to the standard" if ratios else "Normalised volume",
         "values": packed(study.by_image("ratio_to_standard" if ratios else "normalized")),
@@ -104,7 +110,8 @@ def _pictures(context: Context, study: Study) -> dict[str, Any]:
     images = alignment.images
     frame = alignment.frame
     contrast = float(np.median([survey.contrast for survey in images.surveys]))
-    coding = Coding(float(np.clip(6 / contrast, 0.004, 0.2)), min(ALL_PIXELS // (len(images) + 1), ONE_PICTURE))
+    knee = float(np.clip(KNEE_NOISE_SDS / contrast, *KNEE_RANGE))
+    coding = Coding(knee, min(MOST_PIXELS // (len(images) + 1), MOST_PIXELS_EACH))
 
     def aligned(index: int) -> tuple[Array, float]:
         warp = alignment.warps[index]
@@ -113,7 +120,8 @@ def _pictures(context: Context, study: Study) -> dict[str, Any]:
         return warped.on_gel, unit
 
     def described(index: int) -> dict[str, Any]:
-        (signal, unit), warp = aligned(index), alignment.warps[index]
+        signal, unit = aligned(index)
+        warp = alignment.warps[index]
         return {
             "name": images.names[index],
             "group": images.samples["group"][index],
@@ -121,7 +129,7 @@ def _pictures(context: Context, study: Study) -> dict[str, Any]:
             "picture": coding.data_uri(signal),
             "unit": unit,
             "score": warp.score,
-            "warp": {"columns": len(warp.x), "rows": len(warp.y), "positions": packed(warp.positions)},
+            "warp": packed_warp(warp),
         }
 
     return {
@@ -129,6 +137,5 @@ def _pictures(context: Context, study: Study) -> dict[str, Any]:
         "fused": coding.data_uri(study.fused.signal),
         "levels": coding.levels.tolist(),
         "size": [frame.shape[1] * frame.binning, frame.shape[0] * frame.binning],
-        "scanSize": frame.scan_shape[::-1],
         "sigma": float(study.spots[["sigma_x", "sigma_y"]].median().mean()),
     }

@@ -1,0 +1,106 @@
+// The tools that turn clicks into edits, and the file that edits are saved as. Nothing here touches the page.
+/** @import { State } from "spotcore/store.js" */
+/** @import { Spot, Study } from "spotcore/study.js" */
+/** @import { Point } from "spotcore/warp.js" */
+import { warpPoint } from "spotcore/warp.js";
+
+/** @typedef {Record<string, string | number>} Edit Its `action`, and that action's fields: see docs/review.md. */
+/**
+ * @typedef {object} Tool
+ * @property {string[]} prompts one for each click that it needs
+ * @property {number} [spotClicks] so many of the first clicks must be on a spot
+ * @property {boolean} [needsGel] whether one gel must be shown, and not the fusion
+ * @property {(input: {study: Study, state: State, clicks: Point[], spots: Spot[]}) => Edit | string} [make]
+ *   gives the fields, or says in words why there is no edit
+ */
+
+/** @type {Record<string, Tool>} By action. */
+export const TOOLS = {
+  select: { prompts: [""] },
+  add: {
+    prompts: ["Click where the new spot is."],
+    make: ({ study, state, clicks }) => ({ ...placeFields(clicks[0]), new_spot: nextNumber(study, state) }),
+  },
+  delete: { prompts: ["Click the spot to delete."], spotClicks: 1, make: ({ spots }) => spotFields(spots[0]) },
+  split: {
+    prompts: ["Click the spot to split, at the centre of its first part.", "Click the centre of its second part."],
+    spotClicks: 1,
+    make({ study, state, clicks, spots }) {
+      const [[x1, y1], [x2, y2]] = clicks;
+      if (Math.hypot(x2 - x1, y2 - y1) < study.sigma) return "Those two places are too close together.";
+      return { ...spotFields(spots[0]), ...pairFields(clicks), new_spot: nextNumber(study, state) };
+    },
+  },
+  merge: {
+    prompts: ["Click the spot that keeps its number.", "Click the spot to merge into it."],
+    spotClicks: 2,
+    make: ({ spots: [spot, other] }) =>
+      spot === other ? "That is the same spot." : { ...spotFields(spot), other: other.number },
+  },
+  landmark: {
+    prompts: ["Click a spot of the reference, in magenta.", "Click the same spot of this gel, in green."],
+    needsGel: true,
+    make({ study, state, clicks }) {
+      const image = study.images[state.image];
+      if (image.gel === study.images[study.referenceImage]?.gel)
+        return "This is the reference gel, which is not warped.";
+      const onGel = placeFields(warpPoint(image.warp, clicks[1]));
+      return { image: image.name, ...placeFields(clicks[0]), image_x: onGel.x, image_y: onGel.y };
+    },
+  },
+  damage: {
+    prompts: ["Click one corner of the damaged region.", "Click the opposite corner."],
+    needsGel: true,
+    make: ({ study, state, clicks }) => ({ image: study.images[state.image].name, ...pairFields(clicks) }),
+  },
+};
+
+/** @param {Spot} spot */
+export function spotFields(spot) {
+  return { spot: spot.number, ...placeFields([spot.x, spot.y]) };
+}
+
+/** @param {Spot} spot @param {Edit[]} edits */
+export function isRemoved(spot, edits) {
+  return edits.some((edit) => (edit.action === "delete" ? edit.spot : edit.other) === spot.number);
+}
+
+/** @param {Spot} spot @param {Edit[]} edits */
+export function isSplit(spot, edits) {
+  return edits.some((edit) => edit.action === "split" && edit.spot === spot.number);
+}
+
+/** @param {Study} study @param {Edit} edit */
+export function editInWords(study, edit) {
+  return study.words[edit.action].replace(/\{(\w+)(:\.0f)?\}/g, (_, field, isWhole) =>
+    String(isWhole ? Math.round(Number(edit[field])) : edit[field]),
+  );
+}
+
+/**
+ * The text of edits.json, with a line for each edit: those already applied, then the new ones.
+ * @param {Study} study
+ * @param {Edit[]} newEdits
+ */
+export function editsFile(study, newEdits) {
+  const { edits, ...header } = study.edits;
+  const fields = Object.entries(header).map(([name, value]) => `  "${name}": ${JSON.stringify(value)},\n`);
+  const lines = [...edits, ...newEdits].map(({ action, ...rest }) => `    ${JSON.stringify({ action, ...rest })}`);
+  return `{\n${fields.join("")}  "edits": [\n${lines.join(",\n")}\n  ]\n}\n`;
+}
+
+/** @param {Point} place */
+function placeFields([x, y]) {
+  return { x: Math.round(10 * x) / 10, y: Math.round(10 * y) / 10 };
+}
+
+/** @param {Point[]} places */
+function pairFields(places) {
+  const [first, second] = places.map(placeFields);
+  return { x1: first.x, y1: first.y, x2: second.x, y2: second.y };
+}
+
+/** @param {Study} study @param {State} state */
+function nextNumber(study, state) {
+  return Math.max(study.highest, ...state.edits.map((edit) => Number(edit.new_spot ?? 0))) + 1;
+}
