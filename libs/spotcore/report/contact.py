@@ -1,5 +1,6 @@
 """Many small pictures on one sheet."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,14 +9,14 @@ from PIL import Image
 from spotcore.core.arrays import Array
 from spotcore.report.pictures import darkness, grey_picture
 
-GAP = 6
+GAP = 6  # pixels
 
 
 def contact_sheet(pictures: Sequence[Image.Image], columns: int) -> Image.Image:
+    """The pictures in rows of so many ``columns``."""
     width, height = (max(picture.size[axis] for picture in pictures) + GAP for axis in (0, 1))
-    sheet = Image.new(
-        "RGB", (width * min(columns, len(pictures)) + GAP, height * -(-len(pictures) // columns) + GAP), "#566170"
-    )
+    rows = math.ceil(len(pictures) / columns)
+    sheet = Image.new("RGB", (width * min(columns, len(pictures)) + GAP, height * rows + GAP), "#566170")
     for number, picture in enumerate(pictures):
         sheet.paste(picture, (GAP + number % columns * width, GAP + number // columns * height))
     return sheet
@@ -30,6 +31,7 @@ def patch_picture(patch: Array, target: Array, mask: Array) -> Image.Image:
 
 
 def gel_picture(image: Array, longest: int) -> Image.Image:
+    """A gel in grey, reduced to ``longest`` pixels on its longer side."""
     picture = grey_picture(darkness(image.astype(np.float32)))
     picture.thumbnail((longest, longest))
     return picture

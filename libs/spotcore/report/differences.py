@@ -14,8 +14,9 @@ from spotcore.stats.comparison import FALSE_DISCOVERY_RATE, Comparison
 from spotcore.stats.differential import overall
 from spotcore.stats.pca import principal_components
 
-TOP_HITS, TOP_LEADS = 20, 10
-MOST_CHARTS = 12
+TOP_HITS = 20  # that get a picture each
+TOP_LEADS = 10  # spots that are listed where there is no hit
+MOST_CHARTS = 12  # each has a dot for every spot, so more would make the page slow
 
 
 def listed(comparison: Comparison, solid: pd.Series | None = None) -> pd.DataFrame:
@@ -60,7 +61,9 @@ def summary(
     comparison: Comparison, names: Sequence[str], shown: Collection[Hashable], things: str, *, folds: bool = True
 ) -> dict[str, Any]:
     """The content for ``differences.html``. Without ``folds``, the base of the logs is unknown."""
-    design, logs, hits = comparison.design, comparison.log2_volumes, len(comparison.hit_spots)
+    design = comparison.design
+    logs = comparison.log2_volumes
+    hits = len(comparison.hit_spots)
     styles = plots.group_styles([*design.groups, *design.samples["group"]])
     by_contrast = dict(list(comparison.differential.set_index("spot").groupby("contrast", sort=False)))
     unit = "log₂ fold change" if folds else "difference of logs"
@@ -70,7 +73,16 @@ def summary(
             return plots.volcano(by_contrast[contrast], contrast, unit, FALSE_DISCOVERY_RATE, shown)
         return plots.change_by_volume(by_contrast[contrast], logs.mean(axis=1), contrast, unit, shown)
 
-    found = principal_components(design.units.ratios(logs.to_numpy()).T) if len(names) > 2 else None
+    components = None
+    if len(names) > 2:
+        pca = principal_components(design.units.ratios(logs.to_numpy()).T)
+        components = plots.components(pca, names, [styles[group] for group in design.samples["group"]])
+    if hits:
+        list_title = f"{things.capitalize()} that differ"
+    elif comparison.tested:
+        list_title = "Nearest to significance"
+    else:
+        list_title = "Largest changes"
     return {
         "headline": headline(comparison, things),
         "explanation": explanation(comparison),
@@ -82,15 +94,11 @@ def summary(
         "tested": comparison.tested,
         "hits": hits,
         "rate": FALSE_DISCOVERY_RATE,
-        "list_title": f"{things.capitalize()} that differ"
-        if hits
-        else "Nearest to significance"
-        if comparison.tested
-        else "Largest changes",
+        "list_title": list_title,
         "contrasts": [
-            {"name": name, "tested": own["p_value"].count(), "hits": (own["q_value"] < FALSE_DISCOVERY_RATE).sum()}
-            for name, own in by_contrast.items()
+            {"name": name, "tested": tests["p_value"].count(), "hits": (tests["q_value"] < FALSE_DISCOVERY_RATE).sum()}
+            for name, tests in by_contrast.items()
         ],
         "contrast_charts": [chart(contrast) for contrast in design.contrast_names[:MOST_CHARTS]],
-        "components": found and plots.components(found, names, [styles[group] for group in design.samples["group"]]),
+        "components": components,
     }

@@ -61,7 +61,8 @@ def place_labels(marks: Array, radius: float, sizes: Array, bounds: Array) -> La
             free = (tried[:, :2] >= bounds[:2]).all(axis=1) & (tried[:, 2:] <= bounds[2:]).all(axis=1)
             free &= ~_overlap(padded, np.r_[rings, boxes]).any(axis=1)
             if free.any():
-                tried, lines = tried[free], lines[free]
+                tried = tried[free]
+                lines = lines[free]
                 crossings = _cross(lines, np.r_[other_rings, boxes]).sum(axis=1) + _cross(leaders, tried).sum(axis=0)
                 if best is None or crossings.min() < best[0]:
                     best = crossings.min(), tried[crossings.argmin()], lines[crossings.argmin()]

@@ -11,7 +11,7 @@ from spotcore.report.charts import Axis, Box, Chart, Line
 from spotcore.stats.comparison import Comparison
 from spotcore.stats.differential import compare
 
-MOST_CHARTS = 12
+MOST_CHARTS = 12  # as many as there are volcano plots
 BINS = 50
 BASIS_COLOUR = "#00876c"
 OTHER_COLOUR = "#a9b2bd"
@@ -42,10 +42,10 @@ def _ratios(raw: Array, basis: Array, level: float, contrast: str) -> Chart:
     edges = np.linspace(min(low, level - 0.5), max(high, level + 0.5), BINS + 1)
     clipped = raw.clip(edges[0], edges[-1])
     totals = np.histogram(clipped[known], edges)[0]
-    rested = np.histogram(clipped[known & basis], edges)[0]
+    in_basis = np.histogram(clipped[known & basis], edges)[0]
     boxes = [
         Box(edges[at], edges[at + 1], 0, counts[at], colour)
-        for counts, colour in ((totals, OTHER_COLOUR), (rested, BASIS_COLOUR))
+        for counts, colour in ((totals, OTHER_COLOUR), (in_basis, BASIS_COLOUR))
         for at in np.flatnonzero(counts)
     ]
     x = Axis.around(f"log₂ ratio before normalising, {contrast}", [edges[0], edges[-1]])

@@ -8,9 +8,13 @@ from PIL import Image, ImageDraw, ImageFont
 
 from spotcore.core.arrays import Array
 
-LEAST_SIDE = 1400
-SURE = 0.9
-BLUE, ORANGE, MAGENTA, GREEN, GREY = "#0072b2", "#e66100", "#c51b8a", "#1b9e50", "#9aa3ad"
+LEAST_SIDE = 1400  # pixels; a smaller picture is enlarged, so that thin lines do not hide its spots
+SURE = 0.9  # a pair with a lower probability is marked as doubtful
+BLUE = "#0072b2"
+ORANGE = "#e66100"
+MAGENTA = "#c51b8a"
+GREEN = "#1b9e50"
+GREY = "#9aa3ad"
 
 
 class Canvas:
@@ -21,15 +25,18 @@ class Canvas:
         self.picture = picture.resize(
             (round(zoom * picture.width), round(zoom * picture.height)), Image.Resampling.BICUBIC
         )
-        self.origin, self.zoom = origin, zoom / pixel
+        self.origin = origin
+        self.zoom = zoom / pixel
         self._draw = ImageDraw.Draw(self.picture)
 
     @classmethod
     def over(cls, picture: Image.Image, binning: int) -> "Canvas":
+        """On a picture of a binned scan, in the pixels of the scan itself."""
         return cls(picture, np.full(2, -0.5), binning)
 
     @classmethod
     def around(cls, xy: Array) -> "Canvas":
+        """On a blank picture that holds all the (n, 2) points."""
         xy = xy if len(xy) else np.zeros((1, 2))
         pixel = float(np.ptp(xy, axis=0).max()) / (LEAST_SIDE - 60) or 1.0
         width, height = np.maximum(np.ptp(xy, axis=0) / pixel + 60, 700).round().astype(int)
@@ -49,15 +56,18 @@ class Canvas:
             self._draw.line(line, fill=colour, width=2)
 
     def with_key(self, key: Sequence[tuple[str, str]]) -> Image.Image:
+        """The finished picture, with a line of text below it for each colour and text of the ``key``."""
         page = Image.new("RGB", (self.picture.width, self.picture.height + 12 + 24 * len(key)), "white")
         page.paste(self.picture)
-        draw, font = ImageDraw.Draw(page), ImageFont.load_default(17)
+        draw = ImageDraw.Draw(page)
+        font = ImageFont.load_default(17)
         for row, (colour, text) in enumerate(key):
             draw.text((12, self.picture.height + 6 + 24 * row), text, fill=colour, font=font)
         return page
 
 
 def detection_picture(canvas: Canvas, spots: pd.DataFrame, dropped: pd.DataFrame) -> Image.Image:
+    """The outline of each spot, and a dot for each dropped shape."""
     for outline in spots["outline"]:
         canvas.polygon(np.array(outline.split(), float).reshape(-1, 2), ORANGE)
     canvas.rings(dropped[["x", "y"]].to_numpy(), 2.5, BLUE, filled=True)
@@ -71,11 +81,12 @@ def detection_picture(canvas: Canvas, spots: pd.DataFrame, dropped: pd.DataFrame
 
 def match_picture(canvas: Canvas, reference: Array, target: Array, pairs: pd.DataFrame) -> Image.Image:
     """``target`` is already turned, scaled and shifted onto the reference, so the lines show the distortion left."""
-    first, second = reference[pairs["reference"].to_numpy(int)], target[pairs["target"].to_numpy(int)]
+    starts = reference[pairs["reference"].to_numpy(int)]
+    ends = target[pairs["target"].to_numpy(int)]
     doubtful = pairs["probability"].to_numpy() < SURE
-    canvas.lines(first[~doubtful], second[~doubtful], BLUE)
-    canvas.lines(first[doubtful], second[doubtful], ORANGE)
-    canvas.rings(first[doubtful], 10, ORANGE)
+    canvas.lines(starts[~doubtful], ends[~doubtful], BLUE)
+    canvas.lines(starts[doubtful], ends[doubtful], ORANGE)
+    canvas.rings(starts[doubtful], 10, ORANGE)
     canvas.rings(reference, 2, MAGENTA, filled=True)
     canvas.rings(target, 2, GREEN, filled=True)
     return canvas.with_key(

@@ -11,43 +11,53 @@ from spotcore.stats.conventional import Conventional
 
 IMPORTANT = 1.0  # the VIP from which a variable counts
 MW_TICKS = (1, 2, 5, 10, 15, 20, 30, 50, 75, 100, 150, 250, 500)
-HIGHER, LOWER, UNCHANGED, MINOR = (200, 80, 10), (11, 107, 176), (247, 247, 247), "#e9ecf0"
+HIGHER = (200, 80, 10)
+LOWER = (11, 107, 176)
+UNCHANGED = (247, 247, 247)
+MINOR = "#e9ecf0"  # a variable that does not count
+LOWEST_Q2 = -2  # that is drawn; a few far lower ones would flatten the plot
 
 
-def score_plots(usual: Conventional, names: Sequence[str], styles: Sequence[str]) -> list[Chart]:
+def score_plots(conventional: Conventional, names: Sequence[str], styles: Sequence[str]) -> list[Chart]:
     """The first component against the second and the third."""
-    shares, charts = usual.by_component["r2y"].tolist(), []
+    shares = conventional.by_component["r2y"].tolist()
+    charts = []
     for other in range(1, min(len(shares), 3)):
-        pairs = usual.scores[:, [0, other]]
+        pairs = conventional.scores[:, [0, other]]
         marks = [Mark(x, y, f"large {style}", name) for (x, y), name, style in zip(pairs, names, styles, strict=True)]
-        x, y = (Axis.around(f"t{n + 1} (R²Y {shares[n]:.2f})", list(usual.scores[:, n])) for n in (0, other))
+        x, y = (Axis.around(f"t{n + 1} (R²Y {shares[n]:.2f})", list(conventional.scores[:, n])) for n in (0, other))
         charts.append(Chart(f"PLS-DA scores, components 1 and {other + 1}", x, y, marks))
     return charts
 
 
-def permutation_plot(usual: Conventional) -> Chart:
-    table, styles = usual.permutations, {"r2y": "up", "q2": "down"}
+def permutation_plot(conventional: Conventional) -> Chart:
+    """R2Y and Q2 of shuffled classes, against their correlation with the true ones."""
+    table = conventional.permutations
+    styles = {"r2y": "up", "q2": "down"}
     marks = [
-        Mark(x, max(y, -2), style if row else f"large {style}", f"{figure}: {y:.3f}")
+        Mark(x, max(y, LOWEST_Q2), style if row else f"large {style}", f"{figure}: {y:.3f}")
         for figure, style in styles.items()
         for row, (x, y) in enumerate(zip(table["correlation"], table[figure], strict=True))
     ]
     lines = [
-        Line(0, usual.line(name)[1], 1, usual.line(name).sum(), styles[name]) for name in styles if usual.has_lines
+        Line(0, conventional.line(name)[1], 1, conventional.line(name).sum(), styles[name])
+        for name in styles
+        if conventional.has_lines
     ]
     heights = [0, 1, *(mark.y for mark in marks), *(line.y1 for line in lines)]
     x = Axis.around("Correlation of the permuted classes with the true ones", [0, 1])
     return Chart("Permutation plot", x, Axis.around("R²Y and Q²", heights), marks, lines=lines)
 
 
-def null_distribution(found: Discrimination) -> Chart:
-    counts, edges = np.histogram(found.permuted_q2.clip(np.quantile(found.permuted_q2, 0.005)), 30)
+def null_distribution(discrimination: Discrimination) -> Chart:
+    """A histogram of the held-out Q2 of shuffled classes, with that of the true ones marked."""
+    counts, edges = np.histogram(discrimination.permuted_q2.clip(np.quantile(discrimination.permuted_q2, 0.005)), 30)
     boxes = [
         Box(left, right, 0, count, "#a9b2bd") for left, right, count in zip(edges, edges[1:], counts, strict=False)
     ]
-    x = Axis.around("Held-out Q²", [edges[0], edges[-1], found.q2])
-    mark = Mark(found.q2, counts.max(), "large up", label="true classes")
-    line = Line(found.q2, 0, found.q2, counts.max(), "up")
+    x = Axis.around("Held-out Q²", [edges[0], edges[-1], discrimination.q2])
+    mark = Mark(discrimination.q2, counts.max(), "large up", label="true classes")
+    line = Line(discrimination.q2, 0, discrimination.q2, counts.max(), "up")
     y = Axis.around("Permutations", [0, counts.max()])
     return Chart("Held-out Q² against chance", x, y, [mark], lines=[line], boxes=boxes)
 
@@ -80,11 +90,12 @@ def heat_map(variables: pd.DataFrame, title: str) -> Chart | None:
             places[row, 1],
             "plain" if colours[row] == MINOR else "large",
             titles[row],
-            colour=colours[row] * (colours[row] != MINOR),
+            colour="" if colours[row] == MINOR else colours[row],
         )
         for row in order
     ]
-    across, down = list(places[order, 0]), list(places[order, 1])
+    across = list(places[order, 0])
+    down = list(places[order, 1])
     if {"pi", "mw"} <= set(variables):
         return Chart(title, Axis.around("pI", across), _mw_axis(down), marks)
     return Chart(title, Axis.around("x", across), Axis.around("y", down).reversed(), marks)

@@ -3,9 +3,14 @@
 from spotcore.stats.comparison import FALSE_DISCOVERY_RATE, Comparison
 from spotcore.stats.design import Design
 
+FEW_SAMPLES = 4  # in a group; with fewer, finding nothing says little
+
 
 def headline(comparison: Comparison, things: str = "spots") -> str:
-    groups, count, hits = comparison.design.groups, f"{len(comparison.log2_volumes):,} {things}", len(comparison.hits)
+    """The answer in one line. ``things`` is what the rows are called."""
+    groups = comparison.design.groups
+    count = f"{len(comparison.log2_volumes):,} {things}"
+    hits = len(comparison.hits)
     if len(groups) == 1:
         return f"{count} measured, with one group and so nothing to compare"
     between = f"between {groups[1]} and {groups[0]}" if len(groups) == 2 else f"among the {len(groups)} groups"
@@ -25,11 +30,14 @@ def headline(comparison: Comparison, things: str = "spots") -> str:
 
 
 def true_sizes(design: Design) -> str:
+    """The number of independent samples in each group."""
     return "n = " + ", ".join(f"{size} ({group})" for group, size in zip(design.groups, design.sizes, strict=True))
 
 
 def explanation(comparison: Comparison) -> str:
-    design, hits = comparison.design, comparison.hits
+    """The sentences under the headline: the hits by direction or contrast, and how far to trust them."""
+    design = comparison.design
+    hits = comparison.hits
     if len(design.groups) == 1:
         return "A comparison needs two groups in the sheet."
     sentences = []
@@ -45,14 +53,15 @@ def explanation(comparison: Comparison) -> str:
         sentences.append(f"Up to about {FALSE_DISCOVERY_RATE:.0%} of such hits are expected to be chance.")
     elif comparison.tested:
         sentences.append(f"None passes a false discovery rate of {FALSE_DISCOVERY_RATE:.0%}.")
-        if design.sizes.min() < 4:
+        if design.sizes.min() < FEW_SAMPLES:
             sentences.append(
                 "With so few samples only very large changes could, so this does not show that there are none."
             )
-    if single := [group for group, size in zip(design.groups, design.sizes, strict=True) if size == 1]:
+    unreplicated = [group for group, size in zip(design.groups, design.sizes, strict=True) if size == 1]
+    if unreplicated:
         sentences.append(
-            f"There is only one sample in {' and in '.join(single)}. One sample cannot show how much a spot varies "
-            "by chance, so a comparison with it has fold changes but no p-values."
+            f"There is only one sample in {' and in '.join(unreplicated)}. One sample cannot show how much a spot "
+            "varies by chance, so a comparison with it has fold changes but no p-values."
         )
     elif not comparison.tested:
         sentences.append(f"With {' and '.join(design.blocks)} in the model, no sample is left to show the variation.")

@@ -14,10 +14,13 @@ from spotcore.core.threads import in_parallel, serial_blas
 from spotcore.stats.conventional import Conventional, conventional
 from spotcore.stats.folds import Shuffler, stratified_folds
 
-FOLDS = 5
-MAX_CLASSES, MAX_SAMPLES, MAX_PERMUTATIONS = 12, 2000, 100_000
-PLOTTED_PERMUTATIONS = 100
-PERMUTATIONS_AT_A_TIME = 200
+FOLDS = 5  # each fit sees four fifths of the samples
+# Limits that keep a run to minutes, as each pair of classes is permuted too.
+MAX_CLASSES = 12
+MAX_SAMPLES = 2000
+MAX_PERMUTATIONS = 100_000
+PLOTTED_PERMUTATIONS = 100  # in the conventional permutation plot
+PERMUTATIONS_AT_A_TIME = 200  # between reports of progress
 CHANCE_DRAWS = 4000  # give a share near 5% to within a third of a point
 
 
@@ -42,18 +45,22 @@ CLASSIFIERS: Registry[Classifier] = Registry("classifiers")
 
 @dataclass(frozen=True)
 class Method:
+    """Which classifier to use, how its variables are scaled, and how often the classes are shuffled."""
+
     classifier: str = "pls-da"
     scaling: str = "standard"
     permutations: int | None = None  # by default, the classifier's own number
 
     def load(self) -> Classifier:
         check_range("permutations", self.permutations or 0, 0, MAX_PERMUTATIONS)
-        return CLASSIFIERS.load(self.classifier, **({} if self.scaling == "standard" else {"scaling": self.scaling}))
+        if self.scaling == "standard":  # a plugin need not know the option
+            return CLASSIFIERS.load(self.classifier)
+        return CLASSIFIERS.load(self.classifier, scaling=self.scaling)
 
 
 @dataclass(frozen=True, eq=False)
 class Cohort:
-    """For each sample, numbers from 0."""
+    """Each sample's class, subject and batch, as numbers from 0."""
 
     labels: Array
     subjects: Array
@@ -63,7 +70,7 @@ class Cohort:
     def of(cls, labels: Array, subjects: Array, batches: Array) -> "Cohort":
         """Numbered anew: labels in their order, and the others as they come, so that their names do not matter."""
         _, classes = np.unique(labels, return_inverse=True)
-        return cls(classes, *(_as_they_come(names) for names in (subjects, batches)))
+        return cls(classes, *(_numbered_by_appearance(names) for names in (subjects, batches)))
 
     def __getitem__(self, rows: Array) -> "Cohort":
         return Cohort.of(self.labels[rows], self.subjects[rows], self.batches[rows])
@@ -71,6 +78,8 @@ class Cohort:
 
 @dataclass(frozen=True, eq=False)
 class Discrimination:
+    """How well the classes are told apart, on held-out samples. Accuracies are shares from 0 to 1."""
+
     q2: float
     accuracy: float
     balanced_accuracy: float
@@ -85,48 +94,76 @@ class Discrimination:
 
 @serial_blas
 def discriminate(values: Array, cohort: Cohort, method: Method, progress: Progress = silent) -> Discrimination:
-    """``values`` are samples x variables. Only the conventional Q2 depends on the order of the samples."""
-    classifier, classes = method.load(), _checked_classes(values, cohort)
+    """Cross-validate a classifier, and test it against shuffled classes.
+
+    Parameters
+    ----------
+    values : array of shape (samples, variables)
+        NaN where missing. Only the conventional Q2 depends on the order of the samples.
+    cohort : Cohort
+    method : Method
+    progress : callable, optional
+
+    Returns
+    -------
+    Discrimination
+
+    Raises
+    ------
+    InputError
+        If a class has one subject, no variable varies, or there are too many classes or samples.
+    """
+    classifier = method.load()
+    classes = _checked_classes(values, cohort)
+    # Sorted by content, so that the folds do not depend on the order of the rows.
     order = np.array(sorted(range(len(values)), key=lambda row: (values[row].tobytes(), cohort.labels[row])))
-    table, own, rng, back = values[order], cohort[order], np.random.default_rng(0), np.argsort(order)
-    count = min(len(table) // classes, FOLDS, int(own.subjects.max()) + 1)
-    folds = np.array([stratified_folds(own.labels, own.subjects, count, rng) for _ in range(classifier.repeats)])
+    unsort = np.argsort(order)
+    table = values[order]
+    samples = cohort[order]
+    rng = np.random.default_rng(0)
+    count = min(len(table) // classes, FOLDS, int(samples.subjects.max()) + 1)
+    folds = np.array(
+        [stratified_folds(samples.labels, samples.subjects, count, rng) for _ in range(classifier.repeats)]
+    )
 
     def run(sources: Array) -> tuple[Array, Array]:
         """Labels move with their folds, so every permutation is stratified as the true labels are."""
-        labels, moved = own.labels[sources].repeat(len(folds), axis=0), folds[:, sources].swapaxes(0, 1)
+        labels = samples.labels[sources].repeat(len(folds), axis=0)
+        moved = folds[:, sources].swapaxes(0, 1)
         scores = _held_out(classifier, table, labels, moved.reshape(labels.shape), classes)
         truth = labels[..., None] == np.arange(classes)
         explained = 1 - ((scores - truth) ** 2).sum(axis=(1, 2)) / (len(table) * truth[0].var(axis=0).sum())
         return scores, explained.reshape(len(sources), -1).mean(axis=1)
 
     scores, (q2,) = run(np.arange(len(table))[None])
-    shuffler, wanted = Shuffler(own.subjects, own.batches), method.permutations
-    wanted = classifier.permutations if wanted is None else wanted
-    sources = np.array([shuffler.draw(rng) for _ in range(max(wanted, PLOTTED_PERMUTATIONS))])
+    shuffler = Shuffler(samples.subjects, samples.batches)
+    permutations = classifier.permutations if method.permutations is None else method.permutations
+    sources = np.array([shuffler.draw(rng) for _ in range(max(permutations, PLOTTED_PERMUTATIONS))])
     batches = [
-        sources[first : min(first + PERMUTATIONS_AT_A_TIME, wanted)]
-        for first in range(0, wanted, PERMUTATIONS_AT_A_TIME)
+        sources[first : min(first + PERMUTATIONS_AT_A_TIME, permutations)]
+        for first in range(0, permutations, PERMUTATIONS_AT_A_TIME)
     ]
     permuted = np.zeros(0)
     for batch in batches:
-        progress("Permuting", len(permuted), wanted)
+        progress("Permuting", len(permuted), permutations)
         permuted = np.r_[permuted, run(batch)[1]]
     # A small study often draws its own classes again, and other folds must not make those look worse.
-    same = [_same_classes(own.labels, source) for source in sources[:wanted]]
-    right = scores.argmax(axis=2) == own.labels
-    plotted = own.labels[sources[:PLOTTED_PERMUTATIONS]][:, back]
+    gives_true_classes = [_same_classes(samples.labels, source) for source in sources[:permutations]]
+    is_right = scores.argmax(axis=2) == samples.labels
+    plotted = samples.labels[sources[:PLOTTED_PERMUTATIONS]][:, unsort]
     return Discrimination(
         q2=float(q2),
-        accuracy=float(right.mean()),
-        balanced_accuracy=float(np.mean([right[:, own.labels == label].mean() for label in range(classes)])),
-        p_value=(1 + int(((permuted >= q2) | np.array(same, bool)).sum())) / (1 + wanted) if wanted else np.nan,
+        accuracy=float(is_right.mean()),
+        balanced_accuracy=float(np.mean([is_right[:, samples.labels == label].mean() for label in range(classes)])),
+        p_value=(1 + int(((permuted >= q2) | np.array(gives_true_classes, bool)).sum())) / (1 + permutations)
+        if permutations
+        else np.nan,
         folds=count,
         repeats=len(folds),
-        scores=scores.mean(axis=0)[back],
+        scores=scores.mean(axis=0)[unsort],
         permuted_q2=permuted,
         conventional=conventional(values, cohort.labels, plotted, method.scaling),
-        model=classifier.fit(table, own.labels, folds[0], classes),
+        model=classifier.fit(table, samples.labels, folds[0], classes),
     )
 
 
@@ -134,12 +171,12 @@ def least_p_value(cohort: Cohort) -> float:
     """The p-value that a perfect classifier would get: the share of permutations that give the true classes again."""
     shuffler = Shuffler(cohort.subjects, cohort.batches)
     rng = np.random.default_rng(0)
-    same = 0
+    matches = 0
     for drawn in range(CHANCE_DRAWS):
-        if drawn == PERMUTATIONS_AT_A_TIME and not same:
+        if drawn == PERMUTATIONS_AT_A_TIME and not matches:
             return 0.0
-        same += _same_classes(cohort.labels, shuffler.draw(rng))
-    return same / CHANCE_DRAWS
+        matches += _same_classes(cohort.labels, shuffler.draw(rng))
+    return matches / CHANCE_DRAWS
 
 
 def _same_classes(labels: Array, source: Array) -> bool:
@@ -151,7 +188,8 @@ def fold_by_fold(classifier: Classifier, values: Array, labels: Array, folds: Ar
     scores = np.empty((*labels.shape, classes))
 
     def work(task: tuple[int, int]) -> None:
-        run, held = task[0], folds[task[0]] == task[1]
+        run, fold = task
+        held = folds[run] == fold
         model = classifier.fit(values[~held], labels[run, ~held], folds[run, ~held], classes)
         scores[run, held] = classifier.predict(model, values[held])
 
@@ -170,7 +208,7 @@ def _checked_classes(values: Array, cohort: Cohort) -> int:
         raise InputError("samples", "values and labels do not agree in number", "Give a row for each sample.")
     classes = int(cohort.labels.max()) + 1
     if not 2 <= classes <= MAX_CLASSES or len(values) > MAX_SAMPLES:
-        cause = f"{len(values):,} samples in {classes} class{'es' * (classes > 1)} cannot be classified"
+        cause = f"{len(values):,} samples in {classes} class{'es' if classes > 1 else ''} cannot be classified"
         raise InputError("samples", cause, f"Give 2 to {MAX_CLASSES} classes, and up to {MAX_SAMPLES:,} samples.")
     if min(len(set(cohort.subjects[cohort.labels == label])) for label in range(classes)) < 2:
         raise InputError("samples", "a class has one subject, so none can be held out", "Give each at least two.")
@@ -179,6 +217,6 @@ def _checked_classes(values: Array, cohort: Cohort) -> int:
     return classes
 
 
-def _as_they_come(names: Array) -> Array:
+def _numbered_by_appearance(names: Array) -> Array:
     numbers: dict[object, int] = {}
     return np.array([numbers.setdefault(name, len(numbers)) for name in names], int)

@@ -12,6 +12,7 @@ from spotcore.core.arrays import Array
 from spotcore.core.errors import DesignError
 
 ANY_GROUP = "any group"
+LARGEST_WEIGHT = 1e6  # a larger number in a contrast is a slip, and could overflow
 EXAMPLE = "Write it as 'name = a - b' or 'name = (a + b) / 2 - c'; with a second factor, a cell is 'group:level'."
 
 
@@ -24,6 +25,7 @@ class Contrast:
 
     @property
     def joint(self) -> bool:
+        """Whether it is an F test, which has no fold change."""
         return len(self.weights) > 1
 
 
@@ -48,14 +50,15 @@ def usual_contrasts(groups: Sequence[str], factor: str, levels: Sequence[str]) -
 def named_contrast(text: str, groups: Sequence[str], levels: Sequence[str]) -> Contrast:
     """From 'name = expression', or from the expression alone."""
     cells = np.eye(len(groups) * len(levels)).reshape(len(groups), len(levels), -1)
-    means = {group: own.mean(axis=0) for group, own in zip(groups, cells, strict=True)}
-    for group, own in zip(groups, cells, strict=True):
-        means |= {f"{group}:{level}": cell for level, cell in zip(levels, own, strict=True) if level}
+    means = {group: group_cells.mean(axis=0) for group, group_cells in zip(groups, cells, strict=True)}
+    for group, group_cells in zip(groups, cells, strict=True):
+        means |= {f"{group}:{level}": cell for level, cell in zip(levels, group_cells, strict=True) if level}
     # Labels may hold signs, spaces or only digits, so they are set aside before the rest is read as arithmetic.
     labels = sorted(means, key=len, reverse=True)
     pattern = re.compile(rf"(?<![\w.])(?:{'|'.join(map(re.escape, labels))})(?![\w.:])")
     cut = pattern.sub(lambda label: "_" * len(label[0]), text).find("=")
-    name, expression = text[: max(cut, 0)].strip(), text[cut + 1 :].strip()
+    name = text[: max(cut, 0)].strip()
+    expression = text[cut + 1 :].strip()
     try:
         tree = ast.parse(pattern.sub(lambda label: f"_{labels.index(label[0])}", expression), mode="eval")
         weights = _evaluated(tree.body, {f"_{number}": means[label] for number, label in enumerate(labels)})
@@ -71,12 +74,13 @@ def _evaluated(node: ast.expr, means: dict[str, Array]) -> Array | float:
     match node:
         case ast.Name(id=name) if name in means:
             return means[name]
-        case ast.Constant(value=int() | float() as number) if abs(number) < 1e6:
+        case ast.Constant(value=int() | float() as number) if abs(number) < LARGEST_WEIGHT:
             return float(number)
         case ast.UnaryOp(op=ast.USub() | ast.UAdd() as sign):
             return _evaluated(node.operand, means) * (-1 if isinstance(sign, ast.USub) else 1)
         case ast.BinOp():
-            left, right = _evaluated(node.left, means), _evaluated(node.right, means)
+            left = _evaluated(node.left, means)
+            right = _evaluated(node.right, means)
             match node.op, np.ndim(left), np.ndim(right):
                 case ast.Add() | ast.Sub(), first, second if first == second:
                     return left + right if isinstance(node.op, ast.Add) else left - right

@@ -1,20 +1,25 @@
 """Counting the spots that a gel and its blots have."""
 
 from dataclasses import dataclass, field
+from itertools import product
 
 import numpy as np
 import pandas as pd
 
 from spotcore.core.arrays import Array
 
-ABSENT, PRESENT = 2.0, 4.0  # standard errors above a blot's background; between them a spot is uncertain
+# In standard errors above a blot's background. Between the two, a spot is uncertain.
+ABSENT = 2.0
+PRESENT = 4.0
 ANY_BLOT = "any blot"
 FORMULA = "(both + blot only) / (both + blot only + uncertain + gel only)"
-THRESHOLDS = np.r_[np.arange(1, 10, 0.5), np.arange(10, 31, 2)]
+THRESHOLDS = np.r_[np.arange(1, 10, 0.5), np.arange(10, 31, 2)]  # standard errors, for the report's curve
 
 
 @dataclass(frozen=True, eq=False)
 class Coverage:
+    """The spots of a total-protein gel and its blots, each scored in standard errors above a blot's background."""
+
     spots: pd.DataFrame  # spot, x, y, volume, on_gel; pi and mw if they are known
     scores: pd.DataFrame  # a column for each blot; NaN off the blot
     stains: list[str]  # of the gel, then of each blot
@@ -27,17 +32,19 @@ class Coverage:
 
     def kinds(self, blot: str) -> Array:
         """Empty where a spot does not count: off the blot, or seen only on another blot."""
-        score, on_gel = self.blots[blot], self.spots["on_gel"]
+        score = self.blots[blot]
+        on_gel = self.spots["on_gel"]
         rules = {
             "both": on_gel & (score >= PRESENT),
             "blot only": score >= PRESENT,
             "uncertain": on_gel & (score >= ABSENT),
+            "gel only": on_gel & (score < ABSENT),
         }
-        rules["gel only"] = on_gel & (score < ABSENT)
         return np.select(list(rules.values()), list(rules), "")
 
     @property
     def table(self) -> pd.DataFrame:
+        """A row for each spot, with its call and score on each blot."""
         columns = dict[str, Array | pd.Series]()
         for blot, score in self.blots.items():
             calls = np.select(
@@ -48,31 +55,28 @@ class Coverage:
 
     @property
     def summary(self) -> pd.DataFrame:
+        """A row for each blot, with its counts and its coverage in percent."""
         return pd.DataFrame([{"blot": blot, **_counted(self.kinds(blot))} for blot in map(str, self.blots)])
 
     @property
     def quadrants(self) -> pd.DataFrame:
         """Divided at the median spot: by pI and MW where they are known, else by place."""
-        sides = []
-        for quantity, axis, title, words in (
-            ("pi", "x", "pI", ("left", "right")),
-            ("mw", "y", "MW", ("top", "bottom")),
-        ):
-            values = self.spots.get(quantity, self.spots[axis])
-            middle = float(f"{values.median():.2g}") if quantity in self.spots else values.median()
-            names = (f"{title} < {middle:g}", f"{title} ≥ {middle:g}") if quantity in self.spots else words
-            sides.append(np.where(values < middle, *names))
-        rows = [
-            {
-                "blot": blot,
-                "quadrant": f"{across}, {down}",
-                **_counted(kinds[(sides[0] == across) & (sides[1] == down)]),
-            }
-            for blot, kinds in ((blot, self.kinds(str(blot))) for blot in self.blots)
-            for across in np.unique(sides[0])
-            for down in np.unique(sides[1])
-        ]
+        columns = self._halves("pi", "pI", "x", ("left", "right"))
+        bands = self._halves("mw", "MW", "y", ("top", "bottom"))
+        rows = []
+        for blot in self.blots:
+            kinds = self.kinds(str(blot))
+            for across, down in product(np.unique(columns), np.unique(bands)):
+                inside = (columns == across) & (bands == down)
+                rows.append({"blot": blot, "quadrant": f"{across}, {down}", **_counted(kinds[inside])})
         return pd.DataFrame(rows)
+
+    def _halves(self, quantity: str, title: str, axis: str, sides: tuple[str, str]) -> Array:
+        """For each spot, the name of the half of the gel that it lies in."""
+        if quantity not in self.spots:
+            return np.where(self.spots[axis] < self.spots[axis].median(), *sides)
+        middle = float(f"{self.spots[quantity].median():.2g}")
+        return np.where(self.spots[quantity] < middle, f"{title} < {middle:g}", f"{title} ≥ {middle:g}")
 
     @property
     def thresholds(self) -> pd.DataFrame:

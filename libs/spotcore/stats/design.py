@@ -13,12 +13,14 @@ from spotcore.core.errors import DesignError
 from spotcore.stats.contrasts import Contrast, named_contrast, usual_contrasts
 from spotcore.stats.units import BLOCKS, Units, is_standard, own_where_empty
 
-MAX_CELLS = 100
+MAX_CELLS = 100  # groups times levels; more suggests a column of measurements
 RANDOM_BLOCKS = ("subject", "gel")  # several of these in each group are that group's replicates
 
 
 @dataclass(frozen=True)
 class Question:
+    """What the user asks of the samples: ``--baseline``, ``--factor`` and ``--contrast``."""
+
     baseline: str | None = None
     factor: str | None = None  # the sheet's column with a second factor
     contrasts: tuple[str, ...] = ()
@@ -50,6 +52,8 @@ class Model:
 
 @dataclass(frozen=True, eq=False)
 class Design:
+    """The samples, and the linear models that test them. A cell is one group at one level of a second factor."""
+
     samples: pd.DataFrame  # group, level and the blocks of each image
     question: Question
     groups: list[str]  # the baseline first
@@ -89,13 +93,32 @@ class Design:
 
 
 def make_design(samples: pd.DataFrame, source: object, question: Question | None = None) -> Design:
-    """``samples`` has a row for each image: ``group``, a second factor's ``level`` and any blocks, all as text."""
+    """Choose the linear models for a sample sheet.
+
+    Parameters
+    ----------
+    samples : DataFrame
+        A row for each image, all as text: ``group``, and any of ``level`` (of a second factor), ``subject``,
+        ``batch``, ``gel`` and ``dye``.
+    source : object
+        What errors name, such as the sheet's path.
+    question : Question, optional
+
+    Returns
+    -------
+    Design
+
+    Raises
+    ------
+    DesignError
+        If the baseline is unknown, a contrast is malformed, or a block is confounded with one.
+    """
     question = question or Question()
     samples = samples.reindex(columns=["group", "level", *BLOCKS], fill_value="").reset_index(drop=True)
-    units, compared = Units.of(samples, source), samples[~is_standard(samples)]
-    groups, levels = (
-        _ordered(compared[name], first) for name, first in (("group", question.baseline), ("level", None))
-    )
+    units = Units.of(samples, source)
+    compared = samples[~is_standard(samples)]
+    groups = _ordered(compared["group"], question.baseline)
+    levels = _ordered(compared["level"], None)
     if question.baseline is not None and groups[0].casefold() != question.baseline.casefold():
         cause = f"no group is called {question.baseline!r}"
         raise DesignError(source, cause, f"Choose a baseline from: {', '.join(groups)}.")
@@ -105,14 +128,17 @@ def make_design(samples: pd.DataFrame, source: object, question: Question | None
     if len({contrast.name for contrast in contrasts}) < len(contrasts):
         raise DesignError(source, "two contrasts have the same name", "Name each as 'name = a - b'.")
 
-    notes, blocks = list(_notes(compared, units, len(groups))), dict[str, Array]()
+    notes = list(_notes(compared, units, len(groups)))
+    blocks: dict[str, Array] = {}
     models = _models(cells, blocks, contrasts) or []
     for block in BLOCKS:
         shares = units.shares(own_where_empty(samples[block]))
         if shares.shape[1] == 1 or (shares > 0).sum(axis=0).max() == 1:
             continue  # one label for all, or one of its own for each sample, says nothing
-        if (wider := _models(cells, {**blocks, block: shares}, contrasts)) is not None:
-            models, blocks[block] = wider, shares
+        with_block = _models(cells, {**blocks, block: shares}, contrasts)
+        if with_block is not None:
+            models = with_block
+            blocks[block] = shares
         elif any(model.replicated(test.weights).any() for model in models for test in model.contrasts):
             raise _confounded(
                 Model(np.eye(len(cells)), np.c_[cells, *blocks.values(), shares], contrasts), block, source
@@ -146,8 +172,10 @@ def _cells(
         raise DesignError(source, cause, "A design with two factors needs two values of each.")
     names = [f"{group}\n{level}" for group in groups for level in levels]
     cells = units.shares((samples["group"] + "\n" + samples["level"]).to_numpy(), names)
-    for empty in np.flatnonzero(~cells.any(axis=0)):
-        cause = "no sample of {} has the {factor} {}".format(*names[empty].split("\n"), factor=question.factor)
+    empty = np.flatnonzero(~cells.any(axis=0))
+    if len(empty):
+        group, level = names[empty[0]].split("\n")[:2]
+        cause = f"no sample of {group} has the {question.factor} {level}"
         raise DesignError(source, cause, "Make each combination a group of its own, and name the contrasts.")
     return cells
 
@@ -159,15 +187,16 @@ def _models(cells: Array, blocks: dict[str, Array], contrasts: list[Contrast]) -
         if (shares.max(axis=1) == 1).all():
             pooling = shares.T / shares.sum(axis=0)[:, None]
             inside = [name for name in RANDOM_BLOCKS if name in blocks and _nested(blocks[name], shares)]
-            matrix = pooling @ np.c_[cells, *(own for name, own in blocks.items() if name not in inside)]
+            matrix = pooling @ np.c_[cells, *(columns for name, columns in blocks.items() if name not in inside)]
             if len(matrix) > np.linalg.matrix_rank(matrix):
                 candidates.append(Model(pooling, matrix, []))
-    models, left = [], contrasts
+    models = []
+    remaining = contrasts
     for model in candidates:
-        if own := [contrast for contrast in left if model.estimable(contrast.weights).all()]:
-            models.append(replace(model, contrasts=own))
-            left = [contrast for contrast in left if contrast not in own]
-    return None if left else models
+        if estimable_here := [contrast for contrast in remaining if model.estimable(contrast.weights).all()]:
+            models.append(replace(model, contrasts=estimable_here))
+            remaining = [contrast for contrast in remaining if contrast not in estimable_here]
+    return None if remaining else models
 
 
 def _nested(inner: Array, outer: Array) -> bool:

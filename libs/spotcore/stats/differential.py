@@ -15,18 +15,30 @@ from spotcore.stats.contrasts import ANY_GROUP
 from spotcore.stats.design import Design, Model
 from spotcore.stats.moderation import moderate
 
+INTERVAL_QUANTILE = 0.975  # of t, for a 95% confidence interval
 COLUMNS = ["spot", "contrast", "log2_fold_change", "ci_low", "ci_high", "statistic", "p_value", "q_value", "samples"]
 
 
 @serial_blas
 def compare(log2_volumes: pd.DataFrame, design: Design) -> pd.DataFrame:
-    """From spots x images (NaN where missing), a row for each spot and contrast.
+    """Test every spot in every contrast of a design.
 
-    A contrast has a p-value only where both of its sides have two samples or more.
+    Parameters
+    ----------
+    log2_volumes : DataFrame
+        Normalised, spots x images, NaN where missing.
+    design : Design
+
+    Returns
+    -------
+    DataFrame
+        A row for each spot and contrast, with `COLUMNS`. A contrast has a p-value only where both of its sides have
+        two samples or more.
     """
     logs = log2_volumes.to_numpy(float)
-    plain, values = design.units.means(logs), design.units.means(design.units.ratios(logs))
-    abundance = np.nansum(plain, axis=1) / np.maximum(np.isfinite(plain).sum(axis=1), 1)
+    unit_logs = design.units.means(logs)
+    values = design.units.means(design.units.ratios(logs))
+    abundance = np.nansum(unit_logs, axis=1) / np.maximum(np.isfinite(unit_logs).sum(axis=1), 1)
     tables = {name: table for model in design.models for name, table in _tests(values, abundance, model)}
     if not tables:
         return pd.DataFrame(columns=COLUMNS).astype(float).astype({"spot": int, "contrast": str})
@@ -61,42 +73,53 @@ def _tests(units: Array, abundance: Array, model: Model) -> Iterator[tuple[str, 
     values = np.where(np.isnan(units) @ model.pooling.T, np.nan, np.nan_to_num(units) @ model.pooling.T)
     variance, freedom, effects, scales = _least_squares(values, model)
     posterior, prior_freedom = moderate(variance, freedom, abundance)
-    posterior, total = np.maximum(posterior, 1e-24), np.minimum(freedom + prior_freedom, freedom.sum())
+    posterior = np.maximum(posterior, 1e-24)
+    total_freedom = np.minimum(freedom + prior_freedom, freedom.sum())
     for contrast, effect, scale in zip(model.contrasts, effects, scales, strict=True):
         if contrast.joint:
-            ratio, exact = effect / posterior, np.isinf(prior_freedom)
-            p = chdtrc(scale, scale * ratio) if exact else fdtrc(scale, freedom + prior_freedom, ratio)
+            ratio = effect / posterior
+            if np.isinf(prior_freedom):  # F then becomes chi-squared
+                p = chdtrc(scale, scale * ratio)
+            else:
+                p = fdtrc(scale, freedom + prior_freedom, ratio)
             columns = {"statistic": ratio}
         else:
             error = np.sqrt(scale * posterior)
-            margin, p = stdtrit(total, 0.975) * error, 2 * stdtr(total, -np.abs(effect / error))
+            margin = stdtrit(total_freedom, INTERVAL_QUANTILE) * error
+            p = 2 * stdtr(total_freedom, -np.abs(effect / error))
             columns = {"log2_fold_change": effect, "ci_low": effect - margin, "ci_high": effect + margin}
             columns["statistic"] = effect / error
         columns |= {"p_value": p, "q_value": q_values(p), "samples": np.isfinite(values).sum(axis=1)}
         yield contrast.name, pd.DataFrame(columns)
 
 
-def _least_squares(values: Array, whole: Model) -> tuple[Array, Array, Array, Array]:
+def _least_squares(values: Array, full_model: Model) -> tuple[Array, Array, Array, Array]:
     """Residual variance and freedom; for each t its effect and unscaled variance, for F its mean square and rank."""
-    variance, freedom = np.full(len(values), np.nan), np.zeros(len(values))
-    effects, scales = np.full((2, len(whole.contrasts), len(values)), np.nan)
+    variance = np.full(len(values), np.nan)
+    freedom = np.zeros(len(values))
+    effects, scales = np.full((2, len(full_model.contrasts), len(values)), np.nan)
     known = np.isfinite(values)
-    for rows in (patterns := pd.Series([row.tobytes() for row in known])).groupby(patterns).indices.values():
+    patterns = pd.Series([row.tobytes() for row in known])
+    for rows in patterns.groupby(patterns).indices.values():  # spots with the same gaps share one model
         stop_if_abandoned()
-        if not (present := known[rows[0]]).any():
+        present = known[rows[0]]
+        if not present.any():
             continue
-        model, seen = replace(whole, matrix=whole.matrix[present]), values[rows][:, present]
+        model = replace(full_model, matrix=full_model.matrix[present])
+        observed = values[rows][:, present]
         hat = model.matrix @ model.inverse
-        freedom[rows] = spare = len(hat) - round(np.trace(hat))
-        variance[rows] = ((seen - seen @ hat) ** 2).sum(axis=1) / (spare or np.nan)
+        residual_freedom = len(hat) - round(np.trace(hat))
+        freedom[rows] = residual_freedom
+        variance[rows] = ((observed - observed @ hat) ** 2).sum(axis=1) / (residual_freedom or np.nan)
         for number, contrast in enumerate(model.contrasts):
             weights = contrast.weights @ model.inverse[: contrast.weights.shape[1]]
             possible = model.estimable(contrast.weights)
-            testable = possible & model.replicated(contrast.weights) & (spare > 0)
+            testable = possible & model.replicated(contrast.weights) & (residual_freedom > 0)
             if not contrast.joint:
-                effects[number, rows] = seen @ weights[0] if possible[0] else np.nan
+                effects[number, rows] = observed @ weights[0] if possible[0] else np.nan
                 scales[number, rows] = weights[0] @ weights[0] if testable[0] else np.nan
             elif testable.any():
                 directions = orth(weights[testable].T, 1e-10)
-                effects[number, rows], scales[number, rows] = ((seen @ directions) ** 2).mean(axis=1), len(directions.T)
+                effects[number, rows] = ((observed @ directions) ** 2).mean(axis=1)
+                scales[number, rows] = len(directions.T)
     return variance, freedom, effects, scales

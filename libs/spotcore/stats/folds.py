@@ -20,7 +20,8 @@ class Shuffler:
     """
 
     def __init__(self, subjects: Array, batches: Array) -> None:
-        self.subjects, self.batches = subjects, batches
+        self.subjects = subjects
+        self.batches = batches
         patterns = [tuple(sorted(batches[subjects == subject])) for subject in range(subjects.max() + 1)]
         kinds = {pattern: number for number, pattern in enumerate(dict.fromkeys(patterns))}
         self.kinds = np.array([kinds[pattern] for pattern in patterns])[subjects]

@@ -27,6 +27,8 @@ LEVEL_ERRORS = 2.5  # a smaller rival counts only if its raw volumes are level t
 TIED_RIVAL = 0.85  # 46% against 54%
 TIE_BREAKING_ODDS = 20.0  # by which the loading must favour the larger of two tied populations
 NOTABLE_LOADING = 0.4  # log2; a consistent difference between groups of a third is worth saying
+CERTAIN_LOADING_ERRORS = 4  # and it must be so many standard errors, or chance could have made it
+REFERENCE_ROUNDS = 20  # of filling gaps and averaging in turn; the levels settle in far fewer
 CHOICES = (
     "Name spots that stay with --reference-spots, or give --normalize none (equal loading and exposure), "
     "--normalize total (equal total volume) or --normalize majority (the larger set stayed)."
@@ -87,7 +89,7 @@ def _reference_levels(references: pd.DataFrame) -> Array:
         raise InputError("--reference-spots", f"none has a volume in {', '.join(lacking)}", "Name further spots.")
     logs = pd.DataFrame(np.log(references.where(present).to_numpy(float)))
     levels = pd.Series(0.0, logs.columns)
-    for _ in range(20):
+    for _ in range(REFERENCE_ROUNDS):
         levels = logs.sub((logs - levels).mean(axis=1), axis=0).mean()
     return levels.to_numpy()
 
@@ -129,14 +131,14 @@ def _robust(values: Array, usable: Array, design: Design, *, may_stop: bool) -> 
         if not len(rows):
             centres.append(0.0)
             continue
-        found = populations(changes[rows], errors[rows])
+        peaks = populations(changes[rows], errors[rows])
         loading = loadings.loc[[contrast.name]].iloc[0]
         if may_stop:
-            findings += _judged(contrast, found, float(np.median(errors[rows])), loading, design)
-        centres.append(found[0].centre)
+            findings += _check_rivals(contrast, peaks, float(np.median(errors[rows])), loading, design)
+        centres.append(peaks[0].centre)
         if not replicated:
             errors = np.maximum(errors, robust_sd(changes[rows]))
-        basis &= np.abs(changes - found[0].centre) <= UNCHANGED_ERRORS * errors
+        basis &= np.abs(changes - peaks[0].centre) <= UNCHANGED_ERRORS * errors
     shifts = np.linalg.lstsq(np.concatenate([contrast.weights for contrast in contrasts]), centres)[0]
     offsets = offsets + np.where(design.cell_numbers >= 0, shifts[design.cell_numbers], 0)
     return Loading(2 ** (offsets - offsets.mean()), basis, findings)
@@ -148,23 +150,23 @@ def _first_offsets(values: Array, usable: Array, design: Design) -> Array:
     offsets = np.zeros(len(cells))
     profiles = []
     for cell in range(cells.max() + 1):
-        own = cells == cell
-        offsets[own] = np.log2(loading_factors(values[:, own], usable[:, own]))
-        logs = np.log2(np.where(usable[:, own], values[:, own], np.nan)) - offsets[own]
+        in_cell = cells == cell
+        offsets[in_cell] = np.log2(loading_factors(values[:, in_cell], usable[:, in_cell]))
+        logs = np.log2(np.where(usable[:, in_cell], values[:, in_cell], np.nan)) - offsets[in_cell]
         profiles.append(2 ** np.ma.masked_invalid(logs).mean(axis=1).filled(np.nan))
     means = np.column_stack(profiles)
     return np.asarray(offsets + np.log2(loading_factors(means, np.isfinite(means)))[cells])
 
 
-def _judged(
-    contrast: Contrast, found: list[Population], spot_error: float, loading: pd.Series, design: Design
+def _check_rivals(
+    contrast: Contrast, peaks: list[Population], spot_error: float, loading: pd.Series, design: Design
 ) -> list[Finding]:
     """Stop if another population could as well be the unchanged one.
 
     Ratios alone cannot tell 60% of the spots doubled from 40% halved. The raw volumes can, as far as replicates show
     that samples were loaded alike: the unchanged spots are then level before normalising.
     """
-    main, *others = found
+    main, *others = peaks
     error = np.hypot(np.nan_to_num(loading["error"], nan=USUAL_LOADING_ERROR), LEAST_LOADING_ERROR)
     freedom = max(len(design.units) - contrast.weights.shape[1], 2)
 
@@ -196,7 +198,7 @@ def _judged(
         way = "up" if rivals[0].centre > main.centre else "down"
         text = f"In {contrast.name}, many spots went {way} together. The larger set was taken as unchanged."
         return [Finding(f"{text} If it is not, give --reference-spots, --normalize none or --normalize total.")]
-    if abs(raw_change(main)) > max(NOTABLE_LOADING, 4 * error):
+    if abs(raw_change(main)) > max(NOTABLE_LOADING, CERTAIN_LOADING_ERRORS * error):
         text = f"In {contrast.name}, most spots differ {2 ** raw_change(main):.2f}-fold. That was taken as loading."
         return [Finding(f"{text} If it is biology, give --normalize none or --reference-spots.")]
     return []

@@ -11,19 +11,20 @@ from spotcore.core.findings import Finding
 from spotcore.stats.design import Design
 from spotcore.stats.differential import compare
 
-FEWEST_SPOTS = 20
-FEWEST_SAMPLES = 4
+FEWEST_SPOTS = 20  # fewer give no pattern to know a sample by
+FEWEST_SAMPLES = 4  # fewer show no usual distance
+LEAST_PRESENCE = 0.75  # share of the images; a spot with more gaps is not used
 LARGEST_DEVIATION = 5.0  # in SDs; keeps a few wild spots from deciding
-MOST_SUSPECTS = 20
+MOST_SUSPECTS = 20  # samples that are examined for a wrong label; it bounds the time
 CLEAR_GAP = 5.0  # between two groups, in SDs of their members' positions
 GAP_CONFIDENCE = 0.995  # few samples show that SD poorly, so the gap must also pass this quantile of t
 CROSSED = 0.65  # the share of that gap that a sample must have crossed
 FAR = 1.8  # a sample's distance to its nearest, over the usual such distance
-FAR_SDS = 4.0
+FAR_SDS = 4.0  # and that distance must lie so many robust SDs above the usual
 FEWEST_FOR_BEND = 50  # spots
 END_SHARE = 0.2  # the faintest and the strongest fifth of the spots are compared
 LEAST_BEND = 0.3  # log2, between those two ends
-BEND_P = 0.01
+BEND_P = 0.01  # the bend must be this consistent over a group's samples
 LEVEL_SUPPORT = 0.8  # the support for no bend must be under this share of that for the best
 
 
@@ -41,10 +42,10 @@ def misfits(logs: Array, clear: Array, names: Sequence[str], design: Design) -> 
     design : Design
     """
     compared = design.cell_numbers >= 0
-    logs = logs[clear & (np.isfinite(logs).mean(axis=1) >= 0.75)]
+    logs = logs[clear & (np.isfinite(logs).mean(axis=1) >= LEAST_PRESENCE)]
     if len(logs) < FEWEST_SPOTS or compared.sum() < FEWEST_SAMPLES:
         return []
-    own_names = np.array(names, object)[compared]
+    compared_names = np.array(names, object)[compared]
     samples = design.samples[compared]
     cells = design.cell_numbers[compared]
     scores = _standardised(design.units.ratios(logs)[:, compared], cells, samples, design.blocks)
@@ -53,12 +54,14 @@ def misfits(logs: Array, clear: Array, names: Sequence[str], design: Design) -> 
     far = _far_from_all(similarity, cells, samples)
     for sample, ratio in far.items():
         text = f"far from all other samples: {ratio:.1f} times the usual distance. It was kept; check it."
-        findings.append(Finding(text, (own_names[sample],)))
+        findings.append(Finding(text, (compared_names[sample],)))
     labels = (samples["group"] + " " + samples["level"]).str.strip().to_numpy()
     for sample, cell in _with_another_group(similarity, cells, len(scores)):
         if sample not in far:
             text = f"labelled {labels[sample]}, but looks like {labels[cells == cell][0]}. Check its label."
-            findings.append(Finding(f"{text} It was tested as labelled, which can cost hits.", (own_names[sample],)))
+            findings.append(
+                Finding(f"{text} It was tested as labelled, which can cost hits.", (compared_names[sample],))
+            )
     return [*findings, *_bends(logs, names, design)]
 
 
@@ -99,25 +102,27 @@ def _with_another_group(similarity: Array, cells: Array, spots: int) -> Iterator
     # Minus half the squared distance, as the median over each cell's other members.
     closeness = (others - (lengths[:, None] + lengths) / 2).groupby(cells).median()
     nearest = closeness.fillna(-np.inf).idxmax().to_numpy()
-    own_closeness = closeness.loc[cells].to_numpy().diagonal()
-    pulls = closeness.max().to_numpy() - own_closeness
-    suspects = [sample for sample in np.argsort(-pulls) if pulls[sample] > 0]
+    closeness_to_label = closeness.loc[cells].to_numpy().diagonal()
+    gains_if_moved = closeness.max().to_numpy() - closeness_to_label
+    suspects = [sample for sample in np.argsort(-gains_if_moved) if gains_if_moved[sample] > 0]
     for sample in suspects[:MOST_SUSPECTS]:
-        home = (cells == cells[sample]) & (np.arange(len(cells)) != sample)
-        away = cells == nearest[sample]
-        if min(home.sum(), away.sum()) < 2:
+        labelled_group = (cells == cells[sample]) & (np.arange(len(cells)) != sample)
+        nearest_group = cells == nearest[sample]
+        if min(labelled_group.sum(), nearest_group.sum()) < 2:
             continue
-        positions = (others[home].median() - others[away].median()).to_numpy()
-        home_centre = np.median(positions[home])
-        away_centre = np.median(positions[away])
-        residuals = np.sort(np.abs(np.r_[positions[home] - home_centre, positions[away] - away_centre]))
+        positions = (others[labelled_group].median() - others[nearest_group].median()).to_numpy()
+        labelled_centre = np.median(positions[labelled_group])
+        nearest_centre = np.median(positions[nearest_group])
+        residuals = np.sort(
+            np.abs(np.r_[positions[labelled_group] - labelled_centre, positions[nearest_group] - nearest_centre])
+        )
         # The largest is left out, since labels are often swapped in pairs; each median takes up one more.
         freedom = len(residuals) - 3
         scatter = np.sqrt((residuals[:-1] ** 2).sum() / freedom)
         chance = np.median(lengths) / np.sqrt(spots)
-        gap = home_centre - away_centre
+        gap = labelled_centre - nearest_centre
         least_gap = max(CLEAR_GAP * max(scatter, chance), stdtrit(freedom, GAP_CONFIDENCE) * scatter)
-        if gap > least_gap and home_centre - positions[sample] > CROSSED * gap:
+        if gap > least_gap and labelled_centre - positions[sample] > CROSSED * gap:
             yield int(sample), int(nearest[sample])
 
 
@@ -149,7 +154,7 @@ def _bends(logs: Array, names: Sequence[str], design: Design) -> Iterator[Findin
                 f"{2**bend:.2f}-fold against its faintest, as after a gamma correction or another exposure. "
                 "Hits among strong or faint spots may be false; use the original, linear data."
             )
-            yield Finding(text, tuple(name for name, own in zip(names, groups, strict=True) if own == group))
+            yield Finding(text, tuple(name for name, label in zip(names, groups, strict=True) if label == group))
 
 
 def _ends(abundance: pd.Series) -> tuple[Array, Array]:

@@ -4,7 +4,9 @@ import numpy as np
 
 from spotcore.core.arrays import Array, robust_sd
 
-BIWEIGHT_LIMIT = 4.0  # in robust standard deviations
+BIWEIGHT_LIMIT = 4.0  # in robust standard deviations; a value further out has no weight
+BIWEIGHT_ROUNDS = 10  # enough to settle, from the median
+OFFSET_ROUNDS = 5  # a spot's mean depends on the offsets once some of its values are missing
 
 
 def loading_factors(volumes: Array, usable: Array) -> Array:
@@ -13,7 +15,9 @@ def loading_factors(volumes: Array, usable: Array) -> Array:
     rows = usable.sum(axis=1) >= min(max(2, usable.shape[1] / 2), usable.shape[1])
     logs = np.log(np.where(usable, volumes, np.nan)[rows])
     offsets = np.zeros(volumes.shape[1])
-    for _ in range(5 if len(logs) else 0):  # a spot's mean depends on the offsets once some of its values are missing
+    if not len(logs):
+        return np.ones(len(offsets))
+    for _ in range(OFFSET_ROUNDS):
         offsets = log_offsets(logs, np.nanmean(logs - offsets, axis=1))
     return np.asarray(np.exp(offsets - offsets.mean()))
 
@@ -24,10 +28,14 @@ def log_offsets(logs: Array, reference: Array) -> Array:
 
 
 def biweight_centre(values: Array) -> float:
+    """Tukey's mean, which outliers do not move; 0 if there are no values."""
     if not len(values):
         return 0.0
-    centre, limit = float(np.median(values)), BIWEIGHT_LIMIT * robust_sd(values)
-    for _ in range(10 if limit else 0):
+    centre = float(np.median(values))
+    limit = BIWEIGHT_LIMIT * robust_sd(values)
+    if not limit:
+        return centre
+    for _ in range(BIWEIGHT_ROUNDS):
         weights = np.maximum(1 - ((values - centre) / limit) ** 2, 0) ** 2
         centre = float((values * weights).sum() / weights.sum())
     return centre

@@ -12,8 +12,8 @@ from spotcore.core.arrays import Array
 from spotcore.core.errors import InputError
 
 ALONG = {"pi": "x", "mw": "y"}
-LEAST_CORRELATION = 0.8
-MAX_CELLS_A_SIDE = 100
+LEAST_CORRELATION = 0.8  # of markers' values with their places; less means swapped axes or wrong markers
+MAX_CELLS_A_SIDE = 100  # finer cells would be smaller than a spot
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,10 +32,11 @@ class Scale:
             raise InputError(f"{self.quantity} markers", "they do not rise or fall across the gel", remedy)
 
     def __call__(self, positions: Array) -> Array:
-        values = _through(self.positions, self._linear, self._correlation > 0, positions)
+        values = _monotone_curve(self.positions, self._linear, self._correlation > 0, positions)
         return np.asarray(10**values if self.quantity == "mw" else values)
 
     def beyond(self, positions: Array) -> Array:
+        """Which positions, in pixels, lie outside the markers, so that their values are extrapolated."""
         return np.asarray((positions < self.positions.min()) | (positions > self.positions.max()))
 
     @property
@@ -44,8 +45,9 @@ class Scale:
         predicted = np.full(len(self.values), np.nan)
         for row, others in enumerate(~np.eye(len(predicted), dtype=bool)):
             if len(set(self.positions[others])) > 1:
-                known = self.positions[others], self._linear[others]
-                predicted[row] = _through(*known, self._correlation > 0, self.positions[row : row + 1])[0]
+                predicted[row] = _monotone_curve(
+                    self.positions[others], self._linear[others], self._correlation > 0, self.positions[row : row + 1]
+                )[0]
         predicted = 10**predicted if self.quantity == "mw" else predicted
         error = (predicted - self.values) * (100 / self.values if self.quantity == "mw" else 1)
         columns = {"position": self.positions, "value": self.values, "left_out": predicted, "error": error}
@@ -53,12 +55,13 @@ class Scale:
 
     @property
     def words(self) -> str:
-        name, unit = ("MW", "%") if self.quantity == "mw" else ("pI", "")
+        """How many markers there are, and how well they agree."""
+        is_mw = self.quantity == "mw"
+        text = f"{'MW' if is_mw else 'pI'}: {len(self.values)} markers"
         errors = self.markers["error"].abs().dropna()
-        return (
-            f"{name}: {len(self.values)} markers"
-            + f", median error {errors.median():.2g}{unit} when left out" * bool(len(errors))
-        )
+        if len(errors):
+            text += f", median error {errors.median():.2g}{'%' if is_mw else ''} when left out"
+        return text
 
     @property
     def _linear(self) -> Array:
@@ -79,18 +82,20 @@ def with_scales(spots: pd.DataFrame, scales: list[Scale]) -> pd.DataFrame:
     return spots
 
 
-def _through(positions: Array, values: Array, rising: bool, wanted: Array) -> Array:
+def _monotone_curve(positions: Array, values: Array, rising: bool, wanted: Array) -> Array:
     """Known spots scatter, so those out of order are pooled first."""
     places, place, counts = np.unique(positions, return_inverse=True, return_counts=True)
     levels = isotonic_regression(np.bincount(place, values) / counts, weights=counts, increasing=rising)
     starts = levels.blocks[:-1]
     if len(starts) < 2:
         return np.full(len(wanted), levels.x[0])
-    x, y = np.add.reduceat(places * counts, starts) / levels.weights, levels.x[starts]
+    x = np.add.reduceat(places * counts, starts) / levels.weights
+    y = levels.x[starts]
     inside = np.clip(wanted, x[0], x[-1])
     # Over a quarter of the span, since two close markers give a wild slope.
     near = np.where(wanted < x[0], x[0] + np.ptp(x) / 4, x[-1] - np.ptp(x) / 4)
-    end, curve = np.where(wanted < x[0], x[0], x[-1]), PchipInterpolator(x, y)
+    end = np.where(wanted < x[0], x[0], x[-1])
+    curve = PchipInterpolator(x, y)
     return np.asarray(curve(inside) + (wanted - inside) * (curve(end) - curve(near)) / (end - near))
 
 
@@ -107,7 +112,8 @@ class Cells:
         counts = [int(count) if count.isdecimal() else 0 for count in shape.lower().split("x")]
         if len(counts) != 2 or not 1 <= min(counts) <= max(counts) <= MAX_CELLS_A_SIDE:
             raise InputError(shape, "not a number of cells", f"Write it as 12x9, with up to {MAX_CELLS_A_SIDE} a side.")
-        pi, mw = spots["pi"], spots["mw"]
+        pi = spots["pi"]
+        mw = spots["mw"]
         if not (pi.max() > pi.min() and mw.max() > mw.min() > 0):
             raise InputError("cells", "the spots span no range of pI and positive MW", "Check those columns.")
         steps = np.linspace if linear_mw else np.geomspace
@@ -115,6 +121,7 @@ class Cells:
 
     @property
     def table(self) -> pd.DataFrame:
+        """A row for each cell, named by its ranges, with its edges."""
         column, row = np.indices((len(self.pi_edges) - 1, len(self.mw_edges) - 1)).reshape(2, -1)
         edges = {"pi_low": self.pi_edges[column], "pi_high": self.pi_edges[column + 1]}
         edges |= {"mw_low": self.mw_edges[row], "mw_high": self.mw_edges[row + 1]}
@@ -125,9 +132,8 @@ class Cells:
     def describe(self, spots: pd.DataFrame) -> Array:
         """The percent of one gel's total ``volume`` that lies in each cell."""
         spots = spots.dropna(subset=["pi", "mw", "volume"])
-        pi, mw = (
-            spots[name].clip(edges[0], edges[-1]) for name, edges in (("pi", self.pi_edges), ("mw", self.mw_edges))
-        )
+        pi = spots["pi"].clip(self.pi_edges[0], self.pi_edges[-1])
+        mw = spots["mw"].clip(self.mw_edges[0], self.mw_edges[-1])
         sums = np.histogram2d(pi, mw, [self.pi_edges, self.mw_edges], weights=spots["volume"].clip(lower=0))[0]
         return np.asarray(100 * sums.ravel() / (sums.sum() or np.nan))
 

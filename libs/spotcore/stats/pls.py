@@ -13,7 +13,9 @@ from spotcore.core.arrays import Array
 from spotcore.core.errors import InputError
 
 SCALINGS = {"standard": 1.0, "pareto": 0.5, "center": 0.0}  # the power of its SD that a variable is divided by
-MOST_COMPONENTS = 10
+MOST_COMPONENTS = 10  # as in ropls
+LEAST_VARIANCE = 1e-4  # of a variable in a training set, against the whole table; less is rounding in single precision
+EXHAUSTED = 1e-4  # the relative size under which a residual, or a new component, is only rounding
 
 
 class Centred:
@@ -23,7 +25,8 @@ class Centred:
         if scaling not in SCALINGS:
             raise InputError(scaling, "not a scaling", f"Choose from: {', '.join(SCALINGS)}.")
         known = np.ma.masked_invalid(values)
-        self.centre, spread = known.mean(axis=0).filled(0), known.std(axis=0).filled(0)
+        self.centre = known.mean(axis=0).filled(0)
+        spread = known.std(axis=0).filled(0)
         varies = spread > 1e-12 * np.abs(self.centre)
         self.unit = np.where(varies, spread, np.inf)
         self.values = ((known - self.centre) / self.unit).filled(0).astype(precision)
@@ -37,12 +40,15 @@ class TrainingSets:
     """The table as each set centres and scales it, with the set's own mean for a missing value."""
 
     def __init__(self, table: Centred, masks: Array) -> None:
-        self.table, self.masks = table, masks.astype(table.values.dtype)
+        self.table = table
+        self.masks = masks.astype(table.values.dtype)
         counts = self.masks.sum(axis=1, keepdims=True) if table.known is None else self.masks @ table.known
         sums = self.masks @ table.values
         self.means = sums / np.maximum(counts, 1)
         variance = (self.masks @ table.squares - sums * self.means) / np.maximum(counts - 1, 1)
-        self.weights = np.where(variance > 1e-4, table.sizes / np.maximum(variance, 1e-4) ** table.power, 0)
+        self.weights = np.where(
+            variance > LEAST_VARIANCE, table.sizes / np.maximum(variance, LEAST_VARIANCE) ** table.power, 0
+        )
 
     def directions(self, vectors: Array) -> Array:
         """X' v, weighted, for (sets, k, samples) vectors that sum to zero on their set and are zero outside it."""
@@ -65,7 +71,7 @@ class TrainingSets:
 class Component:
     """Scores have length 1 on the training set. ``dual`` gives them as X X' dual."""
 
-    pull: Array  # (sets, samples): the residual that the component's weights follow
+    response_scores: Array  # (sets, samples): the residual that the component's weights follow
     dual: Array
     scores: Array
     loadings: Array  # (sets, responses)
@@ -90,7 +96,8 @@ class Responses:
 
 def indicators(labels: Array, classes: int) -> Array:
     """From (sets, samples) to (sets, responses, samples)."""
-    return np.asarray(labels[:, None] == np.arange(classes == 2, classes)[:, None])
+    first = 1 if classes == 2 else 0  # of two classes, one indicator says all
+    return np.asarray(labels[:, None] == np.arange(first, classes)[:, None])
 
 
 def class_scores(responses: Array) -> Array:
@@ -101,20 +108,22 @@ def class_scores(responses: Array) -> Array:
 
 def components(sets: TrainingSets, responses: Array, count: int) -> Iterator[Component]:
     """Those of NIPALS, one after another. Once a set is exhausted, its further components are zero."""
-    left, masks = responses.copy(), sets.masks
-    duals, earlier = np.zeros((2, len(left), count, left.shape[2]), left.dtype)
+    residuals = responses.copy()
+    masks = sets.masks
+    duals, all_scores = np.zeros((2, len(residuals), count, residuals.shape[2]), residuals.dtype)
     for number in range(count):
-        pull, raw = strongest(left, sets.gram(left))
-        overlaps = np.einsum("skn,sn->sk", earlier[:, :number], raw * masks)
-        scores = raw - np.einsum("sk,skn->sn", overlaps, earlier[:, :number])
-        size, before = (np.sqrt((masks * vector**2).sum(axis=1, keepdims=True)) for vector in (scores, raw))
-        alive = (size > 1e-4 * before) & (np.abs(left).max(axis=(1, 2))[:, None] > 1e-4)
-        scale = alive / np.maximum(size, 1e-30)
-        earlier[:, number] = scores = scores * scale
-        duals[:, number] = (pull - np.einsum("sk,skn->sn", overlaps, duals[:, :number])) * scale
-        loadings = np.einsum("srn,sn->sr", left, scores)
-        left -= loadings[:, :, None] * (scores * masks)[:, None]
-        yield Component(pull, duals[:, number], scores, loadings)
+        response_scores, raw = strongest(residuals, sets.gram(residuals))
+        overlaps = np.einsum("skn,sn->sk", all_scores[:, :number], raw * masks)
+        scores = raw - np.einsum("sk,skn->sn", overlaps, all_scores[:, :number])
+        size, raw_size = (np.sqrt((masks * vector**2).sum(axis=1, keepdims=True)) for vector in (scores, raw))
+        has_component = (size > EXHAUSTED * raw_size) & (np.abs(residuals).max(axis=(1, 2))[:, None] > EXHAUSTED)
+        scale = has_component / np.maximum(size, 1e-30)
+        scores = scores * scale
+        all_scores[:, number] = scores
+        duals[:, number] = (response_scores - np.einsum("sk,skn->sn", overlaps, duals[:, :number])) * scale
+        loadings = np.einsum("srn,sn->sr", residuals, scores)
+        residuals -= loadings[:, :, None] * (scores * masks)[:, None]
+        yield Component(response_scores, duals[:, number], scores, loadings)
 
 
 def strongest(responses: Array, grams: Array) -> tuple[Array, Array]:
@@ -126,6 +135,7 @@ def strongest(responses: Array, grams: Array) -> tuple[Array, Array]:
 
 
 def masked_mean(vectors: Array, masks: Array) -> Array:
+    """The mean of (sets, k, samples) vectors over each set's samples, as (sets, k, 1)."""
     return np.asarray(vectors @ masks[:, :, None] / masks.sum(axis=1)[:, None, None])
 
 

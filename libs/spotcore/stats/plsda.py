@@ -11,21 +11,28 @@ from spotcore.stats.pls import MOST_COMPONENTS, Centred, Responses, TrainingSets
 
 NUMBERS_AT_A_TIME = 400_000  # of each working array, so that it stays in the processor's cache
 
+ERROR_TOLERANCE = 1.01  # fewer components are preferred while their error is within 1% of the least
+
 
 class PlsDa:
-    permutations, repeats = 1000, 5
+    """Partial least squares discriminant analysis: the default `spotcore.stats.classification.Classifier`."""
+
+    permutations = 1000
+    repeats = 5
 
     def __init__(self, scaling: str = "standard") -> None:
         self.scaling = scaling
 
     def fit(self, values: Array, labels: Array, folds: Array, classes: int) -> dict[str, Array]:
-        table, count = Centred(values, self.scaling), 1
-        if len(names := np.unique(folds)) > 1:
-            held = folds == names[:, None]
-            misses = _predictions(table, ~held, np.tile(labels, (len(held), 1)), classes) - indicators(
-                labels[None], classes
-            )
-            count = int(_best_count((misses**2 * held[:, None]).sum(axis=(1, 2, 3)))) + 1
+        """The regression coefficients, with as many components as predict the ``folds`` best."""
+        table = Centred(values, self.scaling)
+        count = 1
+        fold_numbers = np.unique(folds)
+        if len(fold_numbers) > 1:
+            held = folds == fold_numbers[:, None]
+            predicted = _predictions(table, ~held, np.tile(labels, (len(held), 1)), classes)
+            errors = predicted - indicators(labels[None], classes)
+            count = int(_best_count((errors**2 * held[:, None]).sum(axis=(1, 2, 3)))) + 1
         sets = TrainingSets(table, np.ones((1, len(values))))
         responses = Responses.of(labels[None], classes, sets.masks)
         duals = np.sum([part.loadings.T * part.dual for part in components(sets, responses.scaled, count)], axis=0)
@@ -38,11 +45,13 @@ class PlsDa:
         }
 
     def predict(self, model: Mapping[str, Array], values: Array) -> Array:
+        """The scores, samples x classes. A missing value counts as its variable's mean."""
         return class_scores(model["intercepts"] + model["coefficients"] @ np.nan_to_num(values - model["centre"]).T)
 
     def held_out(self, values: Array, labels: Array, folds: Array, classes: int) -> Array:
         """What ``fit`` and ``predict`` give fold by fold, for (runs, samples) labels and folds at once."""
-        table, count = Centred(values, self.scaling, np.float32), int(folds.max()) + 1
+        table = Centred(values, self.scaling, np.float32)
+        count = int(folds.max()) + 1
         # Tuning for fold a leaves out a and b, as does tuning for fold b: one fit serves both.
         pairs = np.array(
             [pair for pair in combinations_with_replacement(range(count), 2) if count > 2 or pair[0] == pair[1]]
@@ -50,19 +59,22 @@ class PlsDa:
         scores = np.empty((*labels.shape, classes), np.float32)
 
         def work(first: int, last: int) -> None:
-            own, member = labels[first:last], folds[first:last, None] == np.arange(count)[:, None]
-            masks = ~member[:, pairs].any(axis=2)
-            flat = _predictions(table, masks.reshape(-1, len(values)), own.repeat(len(pairs), axis=0), classes)
+            run_labels = labels[first:last]
+            in_fold = folds[first:last, None] == np.arange(count)[:, None]
+            masks = ~in_fold[:, pairs].any(axis=2)
+            flat = _predictions(table, masks.reshape(-1, len(values)), run_labels.repeat(len(pairs), axis=0), classes)
             predicted = flat.reshape(len(flat), *masks.shape[:2], *flat.shape[2:])
-            misses = ((predicted - indicators(own, classes)[:, None]) ** 2).sum(axis=3)
-            by_fold, runs = misses @ member.swapaxes(1, 2).astype(np.float32), np.arange(len(own))
+            errors = ((predicted - indicators(run_labels, classes)[:, None]) ** 2).sum(axis=3)
+            by_fold = errors @ in_fold.swapaxes(1, 2).astype(np.float32)
+            runs = np.arange(len(run_labels))
             for fold in range(count):
                 others = [(number, a + b - fold) for number, (a, b) in enumerate(pairs) if a != b and fold in (a, b)]
                 chosen = _best_count(sum((by_fold[:, :, *other] for other in others), np.zeros(by_fold.shape[:2])))
                 answers = class_scores(predicted[chosen, runs, np.flatnonzero((pairs == fold).all(axis=1))[0]])
-                scores[first:last][member[:, fold]] = answers[member[:, fold]]
+                scores[first:last][in_fold[:, fold]] = answers[in_fold[:, fold]]
 
-        width = len(pairs) * (classes - (classes == 2)) * max(values.shape[1], 4 * len(values))
+        responses = 1 if classes == 2 else classes
+        width = len(pairs) * responses * max(values.shape[1], 4 * len(values))
         in_chunks(work, len(labels), max(NUMBERS_AT_A_TIME // width, 4))
         return scores
 
@@ -83,4 +95,4 @@ def _predictions(table: Centred, masks: Array, labels: Array, classes: int) -> A
 
 def _best_count(errors: Array) -> Array:
     """Along the first axis, the first place whose error is within 1% of the least."""
-    return np.asarray((errors <= 1.01 * errors.min(axis=0)).argmax(axis=0))
+    return np.asarray((errors <= ERROR_TOLERANCE * errors.min(axis=0)).argmax(axis=0))

@@ -10,7 +10,7 @@ from spotcore.stats.normalize import biweight_centre
 
 FEWEST_SPOTS = 10  # fewer cannot show more than one population
 MOST_COMPONENTS = 3  # unchanged, up and down
-MOST_STEPS = 150
+MOST_STEPS = 150  # of one fit; it bounds the time where components overlap
 SETTLED = 2e-5  # gain in log likelihood per spot at which a fit ends
 STRAY_SHARE = 0.02  # at the start of a fit: the spots that belong to no population
 LEAST_ERROR = 0.02  # log2; keeps a few very precise spots from deciding alone
@@ -64,8 +64,8 @@ def populations(changes: Array, errors: Array) -> list[Population]:
     density = mixture.weights @ _normal(places - mixture.means[:, None], variances[:, None])
     padded = np.r_[-1, density, -1]
     peaks = np.flatnonzero((density > padded[:-2]) & (density >= padded[2:]))
-    found = [Population(float(places[peak]), float(density[peak] / density.max())) for peak in peaks]
-    return sorted(found, key=lambda population: -population.size)
+    candidates = [Population(float(places[peak]), float(density[peak] / density.max())) for peak in peaks]
+    return sorted(candidates, key=lambda population: -population.size)
 
 
 def _best_mixture(changes: Array, noise: Array) -> Mixture:

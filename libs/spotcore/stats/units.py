@@ -22,16 +22,20 @@ class Units:
     @classmethod
     def of(cls, samples: pd.DataFrame, source: object) -> "Units":
         """``samples`` has ``group``, ``level`` and the blocks as text, and is numbered from 0."""
-        gels, standard = samples["gel"].to_numpy(), is_standard(samples)
+        gels = samples["gel"].to_numpy()
+        standard = is_standard(samples)
         standards = (gels[:, None] == gels) & standard
-        if standard.any() and len(lacking := gels[~standards.any(axis=1)]):
+        lacking = gels[~standards.any(axis=1)]
+        if standard.any() and len(lacking):
             remedy = "List the standard of every gel, or of none."
             raise DesignError(source, f"gel {lacking[0]!r} has no standard, but other gels do", remedy)
-        own = samples[~standard]
-        keys = own[["group", "level", "subject"]].assign(alone=np.where(own["subject"] != "", -1, own.index))
+        compared = samples[~standard]
+        keys = compared[["group", "level", "subject"]].assign(
+            alone=np.where(compared["subject"] != "", -1, compared.index)
+        )
         unit = keys.groupby(list(keys), sort=False).ngroup().to_numpy()
         membership = np.zeros((unit.max() + 1, len(samples)))
-        membership[unit, own.index] = 1
+        membership[unit, compared.index] = 1
         return cls(membership, standards.astype(float))
 
     def __len__(self) -> int:
@@ -39,6 +43,7 @@ class Units:
 
     @property
     def first_images(self) -> Array:
+        """The index of each unit's first image."""
         return np.asarray(self.membership.argmax(axis=1))
 
     def shares(self, labels: Array, order: list[str] | None = None) -> Array:
@@ -56,11 +61,13 @@ class Units:
 
 
 def is_standard(samples: pd.DataFrame) -> Array:
+    """Which images are a DIGE gel's pooled standard."""
     standard = ((samples["group"].str.lower() == STANDARD) & (samples["gel"] != "")).to_numpy(bool)
     return np.asarray(standard & ~standard.all())
 
 
 def own_where_empty(labels: pd.Series) -> Array:
+    """The labels, with a unique one in place of each that is empty, so that those rows stay unrelated."""
     return labels.where(labels != "", "\n" + labels.index.astype(str)).to_numpy(object)
 
 

@@ -1,5 +1,6 @@
 """Whether the samples of a table can be told apart, and by what."""
 
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from itertools import combinations
 from pathlib import Path
@@ -35,8 +36,9 @@ from spotcore.workflows.tables.variables import Variables
 
 CLASSIFICATION_FORMAT = Format("spotcore-classification", 1)
 TABLES = ("vip", "predictions", "components", "variables")
-SIGNIFICANT = 0.05
-TOP_VARIABLES = 10
+SIGNIFICANT = 0.05  # the p-value under which classes are said to differ
+TOP_VARIABLES = 10  # that the report lists
+FEW_SAMPLES = 4  # in a class; with fewer, the report warns that the figures are rough
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,6 +89,8 @@ class Separation:
 
 @dataclass(frozen=True, eq=False)
 class ClassifiedTable:
+    """What `classify_table` found. `summary`, `vip` and `predictions` are the files of those names."""
+
     design: Design
     method: Method
     variables: Variables
@@ -99,9 +103,9 @@ class ClassifiedTable:
 
     @property
     def summary(self) -> dict[str, Any]:
-        whole, *pairs = self.separations
+        all_classes, *pairs = self.separations
         return {
-            **whole.summary,
+            **all_classes.summary,
             "sizes": self.design.sizes.tolist(),
             "outliers": list(self.values.index[self.pca.outliers]),
             "pairs": [pair.summary for pair in pairs],
@@ -110,8 +114,11 @@ class ClassifiedTable:
 
     @property
     def vip(self) -> pd.DataFrame:
-        whole, *pairs = self.separations
-        table = pd.concat([whole.variables, *(pair.variables.add_suffix(f" {pair.name}") for pair in pairs)], axis=1)
+        """Each variable's importance in the projection, the highest first; above 1 is more than average."""
+        all_classes, *pairs = self.separations
+        table = pd.concat(
+            [all_classes.variables, *(pair.variables.add_suffix(f" {pair.name}") for pair in pairs)], axis=1
+        )
         table = table.rename_axis("variable").reset_index().sort_values("vip", ascending=False, kind="stable")
         return annotated(table, "variable", self.variables.annotation)
 
@@ -124,7 +131,9 @@ class ClassifiedTable:
 
     @property
     def headline(self) -> str:
-        groups, found = self.design.groups, self.separations[0].found
+        """The answer in one sentence."""
+        groups = self.design.groups
+        found = self.separations[0].found
         classes = f"{groups[1]} and {groups[0]}" if len(groups) == 2 else f"The {len(groups)} classes"
         if untestable := self.separations[0].untestable:
             return f"{classes}: {untestable}; {found.accuracy:.0%} of held-out samples are right"
@@ -154,10 +163,62 @@ def classify_table(
     progress: Progress = silent,
     engine: Engine | None = None,
 ) -> ClassifiedTable:
-    """Classify the samples of a table, a study's folder or a sheet of spot lists. With ``out``, write the results."""
-    path, sheet, folder = Path(table), located(samples), located(out)
+    """Find whether the groups can be told apart by their whole pattern of spots, and by which spots.
+
+    The classifier is judged on samples that took no part in fitting it, and against shuffled groups.
+
+    Parameters
+    ----------
+    table : str or Path
+        As for `compare_table`; or a sheet of ``file`` and ``group``, each file a list of ``pi``, ``mw`` and ``volume``.
+    samples, group, baseline, scale, normalize, reference_spots : optional
+        As for `compare_table`.
+    out : str or Path, optional
+        A folder for the tables, the report and the fitted model. Without it, nothing is written.
+    cells : str, optional
+        Such as ``"12x9"``: in place of spots, classify the percent of total volume in so many cells of pI and MW.
+    linear_mw : bool
+        Make cells of equal steps in MW, not in its log.
+    classifier : str
+        ``pls-da``, ``ga-svm`` or a plugin.
+    scaling : {"standard", "pareto", "center"}
+        Each centred variable is divided by its SD, by the root of that, or by nothing.
+    permutations : int, optional
+        How often the groups are shuffled for the p-value, up to 100,000. For ``pls-da``, 1,000 by default.
+    overwrite : bool
+        Whether to replace results that are in ``out``.
+    progress : callable, optional
+        Called with a stage's name, the steps done and their total.
+    engine : Engine, optional
+        A `Client`, to classify on a server. By default the work is done in this process.
+
+    Returns
+    -------
+    ClassifiedTable
+        Its ``summary`` has the held-out ``accuracy`` (0 to 1), ``q2`` and ``p_value``. ``vip`` ranks the variables,
+        and ``predictions`` gives each sample's class when it was held out.
+
+    Raises
+    ------
+    SpotcoreError
+        If a table cannot be read, a group has one subject, there are not 2 to 12 groups, or ``out`` holds results.
+
+    Examples
+    --------
+    >>> import numpy as np, pandas as pd, spotcore
+    >>> volumes = pd.DataFrame(np.random.default_rng(0).lognormal(8, 0.1, (12, 40))).add_prefix("spot")
+    >>> volumes.iloc[6:, :8] *= 4
+    >>> volumes.insert(0, "group", np.repeat(["control", "treated"], 6))
+    >>> volumes.rename(index="gel{}".format).to_csv("classified.csv", index_label="sample")
+    >>> spotcore.classify_table("classified.csv", permutations=99).summary["accuracy"]
+    1.0
+    """
+    path = Path(table)
+    sheet = located(samples)
+    folder = located(out)
     check_results(folder, [path, sheet], TABLES, overwrite=overwrite)
-    source, method = read_source(path, sheet, group, None), Method(classifier, scaling, permutations)
+    source = read_source(path, sheet, group, None)
+    method = Method(classifier, scaling, permutations)
     design = make_design(source.samples, sheet or path, Question(baseline))
     reading = source.reading(path, scale)
     comparison = None
@@ -170,109 +231,137 @@ def classify_table(
         raise InputError("--reference-spots", "cells are always percent of the total volume", "Leave it out.")
     else:
         variables = Variables.from_cells(source, path, reading, cells, linear_mw)
-    images, units = variables.of(source, path), design.units
-    values = units.means(images if variables.cells else units.ratios(images)).T
-    own = design.samples.iloc[units.first_images]
-    labels = np.array([design.groups.index(name) for name in own["group"]])
-    # Channels of one gel share its faults, so without subjects to go by they are held out together.
-    together = own["subject"] if (own["subject"] != "").any() else own["gel"]
-    cohort = Cohort.of(labels, own_where_empty(together), own["batch"].to_numpy())
+    units = design.units
+    by_image = variables.of(source, path)
+    values = units.means(by_image if variables.cells else units.ratios(by_image)).T
+    names = source.samples.index[units.first_images]
+    groups = list(design.samples["group"].iloc[units.first_images])
 
     engine = engine or LocalEngine()
-    classes = list(range(len(design.groups)))
-    tasks, separations = [classes, *(map(list, combinations(classes, 2)) if len(classes) > 2 else [])], []
-    for done, chosen in enumerate(tasks):
-        progress("Cross-validating", done, len(tasks))
-        rows = np.flatnonzero(np.isin(labels, chosen))
-        found = engine.discriminate(values[rows], cohort[rows], method, progress)
-        scores = pd.DataFrame({"vip": found.conventional.vip}, variables.annotation.index)
-        if len(chosen) == 2:
-            scores["log_ratio"] = variables.log_ratios(*(values[labels == label] for label in chosen))
-        if "chosen" in found.model:
-            scores["chosen"] = np.isin(np.arange(len(scores)), found.model["chosen"])
-        separations.append(
-            Separation([design.groups[label] for label in chosen], rows, found, scores, least_p_value(cohort[rows]))
-        )
-
-    names = source.samples.index[units.first_images]
+    separations = _separations(values, design, variables, method, engine, progress)
     pca = principal_components(values, standardize=scaling == "standard")
     notes = [variables.words, *(source.matrix.notes if source.matrix else []), *design.notes]
     if comparison:
         notes[0] += f" {comparison.normalization.words}"
         notes += [*reading.notes, *map(str, comparison.findings)]
-    whole = separations[0]
-    if whole.least_p >= SIGNIFICANT:
-        notes.append(f"With these samples p cannot fall below about {whole.least_p:.2g}, whatever the difference.")
-    elif whole.untestable:
-        notes.append("A perfect classifier could have got this p-value too. Give more with --permutations.")
-    if pca.outliers.any():
-        notes.append(f"These samples stand apart in the PCA, and were kept: {', '.join(names[pca.outliers])}.")
-    if design.sizes.min() < 4:
-        notes.append("With so few samples the figures are rough, and chance alone often separates the classes.")
+    notes += _cautions(separations[0], list(names[pca.outliers]), design)
     frame = pd.DataFrame(values, names, variables.annotation.index)
-    result = ClassifiedTable(design, method, variables, frame, list(own["group"]), separations, pca, notes, comparison)
+    result = ClassifiedTable(design, method, variables, frame, groups, separations, pca, notes, comparison)
     if folder:
         software = engine.versions()
         with whole_folder(folder, overwrite=overwrite) as draft:
-            _write(result, draft, software, path, sheet, list(source.samples.index))
+            _write_tables(result, draft, software, [path, sheet])
+            _saved_classifier(result).save(draft / MODEL_FILE)
+            _write_report(result, draft, path.name, list(source.samples.index))
     return result
 
 
-def _write(
-    result: ClassifiedTable,
-    folder: Path,
-    software: dict[str, Any],
-    path: Path,
-    sheet: Path | None,
-    sample_names: list[str],
-) -> None:
-    design, variables, whole = result.design, result.variables, result.separations[0].found
-    by_component = [part.found.conventional.by_component.assign(classes=part.name) for part in result.separations]
-    used = result.values.T.rename_axis("variable").reset_index(allow_duplicates=True)
-    tables = dict(zip(TABLES, [result.vip, result.predictions, pd.concat(by_component), used], strict=True))
-    write_tables(folder, tables, only_csv=("variables",))
-    comparison = result.comparison
-    normalization = comparison.normalization if comparison else Normalization(NONE)
-    settings = {**asdict(result.method), **preparation(variables.reading, normalization)}
-    record = {**result.summary, "software": software, "settings": settings, "inputs": input_hashes([path, sheet])}
-    CLASSIFICATION_FORMAT.write_json(folder / "summary.json", record)
-    to_standard = bool(design.units.standards.any()) and not variables.cells
-    saved = SavedClassifier(
-        result.method.classifier, design.groups, variables, NUMBERED in result.notes, to_standard, whole.model
-    )
-    saved.save(folder / MODEL_FILE)
+def _separations(
+    values: Array, design: Design, variables: Variables, method: Method, engine: Engine, progress: Progress
+) -> list[Separation]:
+    """Of all classes, and then of each pair if there are more than two."""
+    samples = design.samples.iloc[design.units.first_images]
+    labels = np.array([design.groups.index(name) for name in samples["group"]])
+    # Channels of one gel share its faults, so without subjects to go by they are held out together.
+    subjects = samples["subject"] if (samples["subject"] != "").any() else samples["gel"]
+    cohort = Cohort.of(labels, own_where_empty(subjects), samples["batch"].to_numpy())
+    class_sets = [list(range(len(design.groups)))]
+    if len(design.groups) > 2:
+        class_sets += [list(pair) for pair in combinations(class_sets[0], 2)]
+    separations = []
+    for done, classes in enumerate(class_sets):
+        progress("Cross-validating", done, len(class_sets))
+        rows = np.flatnonzero(np.isin(labels, classes))
+        discrimination = engine.discriminate(values[rows], cohort[rows], method, progress)
+        importance = pd.DataFrame({"vip": discrimination.conventional.vip}, variables.annotation.index)
+        if len(classes) == 2:
+            importance["log_ratio"] = variables.log_ratios(*(values[labels == label] for label in classes))
+        if "chosen" in discrimination.model:
+            importance["chosen"] = np.isin(np.arange(len(importance)), discrimination.model["chosen"])
+        groups = [design.groups[label] for label in classes]
+        separations.append(Separation(groups, rows, discrimination, importance, least_p_value(cohort[rows])))
+    return separations
 
-    styles, names, called = plots.group_styles(design.groups), np.array(result.values.index), result.predictions
-    own_styles = np.array([styles[group] for group in result.groups])
-    parts = [
-        {
-            **{name: getattr(part, name) for name in ("name", "groups", "found", "untestable")},
-            "scores": patterns.score_plots(
-                part.found.conventional, list(names[part.rows]), list(own_styles[part.rows])
-            ),
-            "permutations": patterns.permutation_plot(part.found.conventional),
-            "map": len(part.groups) == 2
-            and patterns.heat_map(
-                part.variables.join(variables.annotation.select_dtypes(float)), f"What differs, {part.name}"
-            ),
-            "top": part.shown_variables.rename_axis("variable").reset_index().to_dict("records"),
-        }
-        for part in result.separations
-    ]
+
+def _cautions(all_classes: Separation, outliers: list[str], design: Design) -> Iterator[str]:
+    if all_classes.least_p >= SIGNIFICANT:
+        yield f"With these samples p cannot fall below about {all_classes.least_p:.2g}, whatever the difference."
+    elif all_classes.untestable:
+        yield "A perfect classifier could have got this p-value too. Give more with --permutations."
+    if outliers:
+        yield f"These samples stand apart in the PCA, and were kept: {', '.join(outliers)}."
+    if design.sizes.min() < FEW_SAMPLES:
+        yield "With so few samples the figures are rough, and chance alone often separates the classes."
+
+
+def _write_tables(result: ClassifiedTable, folder: Path, software: dict[str, Any], inputs: list[Path | None]) -> None:
+    by_component = [part.found.conventional.by_component.assign(classes=part.name) for part in result.separations]
+    tables = {
+        "vip": result.vip,
+        "predictions": result.predictions,
+        "components": pd.concat(by_component),
+        "variables": result.values.T.rename_axis("variable").reset_index(allow_duplicates=True),
+    }
+    write_tables(folder, tables, only_csv=("variables",))
+    normalization = result.comparison.normalization if result.comparison else Normalization(NONE)
+    settings = {**asdict(result.method), **preparation(result.variables.reading, normalization)}
+    record = {**result.summary, "software": software, "settings": settings, "inputs": input_hashes(inputs)}
+    CLASSIFICATION_FORMAT.write_json(folder / "summary.json", record)
+
+
+def _saved_classifier(result: ClassifiedTable) -> SavedClassifier:
+    return SavedClassifier(
+        classifier=result.method.classifier,
+        classes=result.design.groups,
+        variables=result.variables,
+        numbered=NUMBERED in result.notes,
+        to_standard=bool(result.design.units.standards.any()) and not result.variables.cells,
+        fitted=result.separations[0].found.model,
+    )
+
+
+def _section(separation: Separation, names: Array, styles: Array, annotation: pd.DataFrame) -> dict[str, Any]:
+    """What the report shows of one separation. ``names`` and ``styles`` are those of all samples."""
+    conventional = separation.found.conventional
+    heat_map = None
+    if len(separation.groups) == 2:
+        placed = separation.variables.join(annotation.select_dtypes(float))
+        heat_map = patterns.heat_map(placed, f"What differs, {separation.name}")
+    return {
+        "name": separation.name,
+        "groups": separation.groups,
+        "found": separation.found,
+        "untestable": separation.untestable,
+        "scores": patterns.score_plots(conventional, list(names[separation.rows]), list(styles[separation.rows])),
+        "permutations": patterns.permutation_plot(conventional),
+        "map": heat_map,
+        "top": separation.shown_variables.rename_axis("variable").reset_index().to_dict("records"),
+    }
+
+
+def _write_report(result: ClassifiedTable, folder: Path, source_name: str, image_names: list[str]) -> None:
+    all_classes = result.separations[0].found
+    held_out = result.predictions
+    names = np.array(result.values.index)
+    styles = plots.group_styles(result.design.groups)
+    sample_styles = np.array([styles[group] for group in result.groups])
     write_report(
         folder,
         "classify.html",
-        **{name: getattr(result, name) for name in ("headline", "design", "method", "notes")},
-        source=path.name,
+        headline=result.headline,
+        design=result.design,
+        method=result.method,
+        notes=result.notes,
+        source=source_name,
         preparation=result.notes[0],
-        normalization=comparison and normalization_content(comparison, sample_names),
-        chooses="chosen" in whole.model,
+        normalization=normalization_content(result.comparison, image_names) if result.comparison else None,
+        chooses="chosen" in all_classes.model,
         styles=styles,
-        parts=parts,
+        parts=[_section(part, names, sample_styles, result.variables.annotation) for part in result.separations],
         pair_q=q_values(np.array([part.found.p_value for part in result.separations[1:]])),
-        guess=called["group"].value_counts(normalize=True).max(),
-        null=len(whole.permuted_q2) and patterns.null_distribution(whole),
-        components=plots.components(result.pca, list(names), list(own_styles)),
-        samples=len(called),
-        missed=called[called["group"] != called["predicted"]].to_dict("records"),
+        guess=held_out["group"].value_counts(normalize=True).max(),
+        null=patterns.null_distribution(all_classes) if len(all_classes.permuted_q2) else None,
+        components=plots.components(result.pca, list(names), list(sample_styles)),
+        samples=len(held_out),
+        missed=held_out[held_out["group"] != held_out["predicted"]].to_dict("records"),
     )

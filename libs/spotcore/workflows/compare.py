@@ -29,19 +29,32 @@ from spotcore.workflows.tables.sources import read_source
 COMPARISON_FORMAT = Format("spotcore-comparison", 1)
 NO_FOLDS = "The base of the table's logarithms is unknown, so there are p-values but no fold changes. --scale names it."
 MOST_ROWS = 1000  # on the page, which says so when there are more
-MOST_ANNOTATIONS = 3
-MOST_NAMED = 20
+MOST_ANNOTATIONS = 3  # columns of the input that fit beside the tests on the page
+MOST_NAMED = 20  # rows that one note lists
 TABLES = ("differential", "one_group_only", "tested")
 
 
 @dataclass(frozen=True, eq=False)
 class ComparedTable:
+    """What `compare_table` found.
+
+    Attributes
+    ----------
+    matrix : Matrix
+        The table as it was read.
+    reading : Reading
+        The scale that it was taken to be on.
+    comparison : Comparison
+        The normalised logs, the tests and the hits.
+    """
+
     matrix: Matrix
     reading: Reading
     comparison: Comparison
 
     @property
     def differential(self) -> pd.DataFrame:
+        """A row for each spot and contrast, as in differential.csv."""
         table = self.comparison.differential
         if self.reading.scale == SOME_LOG:
             blank = dict.fromkeys(["log2_fold_change", "ci_low", "ci_high"], np.nan)
@@ -59,11 +72,14 @@ class ComparedTable:
 
     @property
     def notes(self) -> list[str]:
+        """What was assumed or left out, in sentences."""
         notes = [f"{self.reading.words} {self.comparison.normalization.words}", *self.reading.notes]
         if self.reading.scale == SOME_LOG:
             notes.append(NO_FOLDS)
         for groups, spots in self.one_group_only.groupby("present_in")["spot"]:
-            names = ", ".join(spots[:MOST_NAMED]) + (" and more" if len(spots) > MOST_NAMED else "")
+            names = ", ".join(spots[:MOST_NAMED])
+            if len(spots) > MOST_NAMED:
+                names += " and more"
             notes.append(f"Present only in {groups} ({len(spots):,}, listed in one_group_only.csv): {names}.")
         return [*notes, *map(str, self.comparison.findings), *self.matrix.notes, *self.comparison.design.notes]
 
@@ -83,11 +99,67 @@ def compare_table(
     overwrite: bool = False,
     engine: Engine | None = None,
 ) -> ComparedTable:
-    """Test every variable of a table, a SameSpots export or a study's folder. With ``out``, write the results there."""
-    path, sheet, folder = Path(table), located(samples), located(out)
+    """Find the rows of a table of volumes that differ between groups.
+
+    Linear values are logged and normalised. Each row then gets a linear model and moderated t and F tests.
+
+    Parameters
+    ----------
+    table : str or Path
+        A CSV or Excel table of spots and samples, either way round; a SameSpots export; or a study's folder.
+    samples : str or Path, optional
+        A sheet that names the samples in its first column. Not needed if ``table`` gives the groups.
+    out : str or Path, optional
+        A folder for the tables and the report. Without it, nothing is written.
+    group : str, optional
+        The sheet's column of groups. By default ``group``, or its only other column.
+    baseline : str, optional
+        The group that the others are compared with. By default ``control``, or the first by name.
+    factor : str, optional
+        The sheet's column with a second factor, such as time.
+    contrasts : sequence of str
+        Further comparisons, such as ``"drugs = (a + b) / 2 - control"``.
+    scale : {"linear", "log2", "log10", "ln"}, optional
+        By default it is judged from the values. Logs of an unknown base give p-values, but no fold changes.
+    normalize : {"robust", "majority", "total", "none"}, optional
+        By default ``robust``, but for a table that has been normalised already.
+    reference_spots : str, Path or sequence, optional
+        Spots known not to change, to normalise on: a list, or a table with a ``spot`` column.
+    overwrite : bool
+        Whether to replace results that are in ``out``.
+    engine : Engine, optional
+        A `Client`, to test on a server. By default the work is done in this process.
+
+    Returns
+    -------
+    ComparedTable
+        Its ``differential`` has a row for each spot and contrast, with ``log2_fold_change``, its 95% interval,
+        ``p_value`` and ``q_value``. Its ``notes`` say what was assumed.
+
+    Raises
+    ------
+    SpotcoreError
+        If a table cannot be read, the design cannot be tested, or ``out`` holds results.
+
+    Examples
+    --------
+    >>> import numpy as np, pandas as pd, spotcore
+    >>> volumes = pd.DataFrame(np.random.default_rng(0).lognormal(8, 0.1, (8, 40))).add_prefix("spot")
+    >>> volumes.loc[4:, "spot7"] *= 4
+    >>> volumes.insert(0, "group", np.repeat(["control", "treated"], 4))
+    >>> volumes.rename(index="gel{}".format).to_csv("compared.csv", index_label="sample")
+    >>> tests = spotcore.compare_table("compared.csv").differential
+    >>> best = tests.sort_values("p_value").iloc[0]
+    >>> best["spot"], round(best["log2_fold_change"])
+    ('spot7', 2)
+    """
+    path = Path(table)
+    sheet = located(samples)
+    folder = located(out)
     check_results(folder, [path, sheet], TABLES, overwrite=overwrite)
     source = read_source(path, sheet, group, factor)
-    if (matrix := source.matrix) is None:
+    matrix = source.matrix
+    if matrix is None:
         raise TableError(path, "unmatched spot lists have no spots in common", "Run 'spotcore study' on the scans.")
     design = make_design(source.samples, sheet or path, Question(baseline, factor, tuple(contrasts)))
     if len(design.groups) < 2:
@@ -100,21 +172,24 @@ def compare_table(
     if folder:
         software = engine.versions()
         with whole_folder(folder, overwrite=overwrite) as draft:
-            _write(result, draft, software, path, sheet)
+            _write_tables(result, draft, software, [path, sheet])
+            _write_report(result, draft, path.name)
     return result
 
 
-def _write(result: ComparedTable, folder: Path, software: dict[str, Any], path: Path, sheet: Path | None) -> None:
-    comparison, matrix, names = result.comparison, result.matrix, list(result.matrix.values.columns)
-    logs = comparison.log2_volumes.set_axis(names, axis=1)
+def _write_tables(result: ComparedTable, folder: Path, software: dict[str, Any], inputs: list[Path | None]) -> None:
+    comparison = result.comparison
     design = comparison.design
-    folds = result.reading.scale != SOME_LOG
-    only = annotated(result.one_group_only, "spot", matrix.annotation)
-    tables = dict(zip(TABLES, [result.differential, only, logs.reset_index(allow_duplicates=True)], strict=True))
+    names = list(result.matrix.values.columns)
+    tables = {
+        "differential": result.differential,
+        "one_group_only": annotated(result.one_group_only, "spot", result.matrix.annotation),
+        "tested": comparison.log2_volumes.set_axis(names, axis=1).reset_index(allow_duplicates=True),
+    }
     write_tables(folder, tables, only_csv=("tested",))
     record = {
         "software": software,
-        "inputs": input_hashes([path, sheet]),
+        "inputs": input_hashes(inputs),
         "settings": {
             **preparation(result.reading, comparison.normalization),
             **asdict(design.question),
@@ -126,28 +201,30 @@ def _write(result: ComparedTable, folder: Path, software: dict[str, Any], path: 
     }
     COMPARISON_FORMAT.write_json(folder / "run.json", record)
 
+
+def _write_report(result: ComparedTable, folder: Path, source_name: str) -> None:
+    comparison = result.comparison
+    design = comparison.design
+    matrix = result.matrix
+    names = list(matrix.values.columns)
+    folds = result.reading.scale != SOME_LOG
     rows = differences.listed(comparison)[:MOST_ROWS]
-    top, shown = list(rows.index[: differences.TOP_HITS]), matrix.annotation.iloc[:, :MOST_ANNOTATIONS]
-    samples = design.samples.assign(image=names)
+    annotation = matrix.annotation.iloc[:, :MOST_ANNOTATIONS]
+    rows = rows.assign(annotations=annotation.loc[rows.index].astype(str).fillna("").to_numpy().tolist())
+    top = list(rows.index[: differences.TOP_HITS])
+    cards = []
+    for spot in top:
+        values = design.samples.assign(image=names, value=comparison.log2_volumes.loc[spot].to_numpy())
+        cards.append((spot, plots.by_group(values, design.groups, "log₂" if folds else "log")))
     write_report(
         folder,
         "compare.html",
         **differences.summary(comparison, names, set(top), matrix.things, folds=folds),
-        source=path.name,
+        source=source_name,
         notes=result.notes,
         preparation=f"{result.reading.words} {comparison.normalization.words}",
         one_group_only=result.one_group_only.to_dict("records"),
-        annotations=list(shown),
-        rows=rows.assign(annotations=shown.loc[rows.index].astype(str).fillna("").to_numpy().tolist())
-        .reset_index()
-        .to_dict("records"),
-        cards=[
-            (
-                spot,
-                plots.by_group(
-                    samples.assign(value=logs.loc[spot].to_numpy()), design.groups, "log₂" if folds else "log"
-                ),
-            )
-            for spot in top
-        ],
+        annotations=list(annotation),
+        rows=rows.reset_index().to_dict("records"),
+        cards=cards,
     )

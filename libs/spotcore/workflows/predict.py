@@ -21,6 +21,7 @@ from spotcore.stats.units import is_standard
 from spotcore.study.inputs.sheet import named_files
 from spotcore.workflows.tables.matrix import (
     ID_TITLES,
+    Matrix,
     locate,
     numeric_places,
     samples_in_columns,
@@ -39,26 +40,31 @@ MOST_WILD = 0.1  # the share of a new table's cells that may be too large for lo
 
 @dataclass(frozen=True, eq=False)
 class SavedClassifier:
+    """The content of ``model.npz``: the fitted arrays, and how to prepare new samples for them."""
+
     classifier: str
     classes: list[str]
     variables: Variables
     numbered: bool  # its variables have no names, so only their order identifies them
-    to_standard: bool
+    to_standard: bool  # it reads ratios to each gel's pooled standard
     fitted: dict[str, Array]
 
     def save(self, path: Path) -> None:
-        own = self.variables
+        variables = self.variables
         arrays = {
-            **{name: getattr(self, name) for name in ("classifier", "classes", "numbered", "to_standard")},
+            "classifier": self.classifier,
+            "classes": self.classes,
+            "numbered": self.numbered,
+            "to_standard": self.to_standard,
             **{FITTED + name: array for name, array in self.fitted.items()},
-            "scale": own.reading.scale,
-            "floor": own.reading.floors,
-            "limits": own.reading.limits,
-            "normalization": own.normalization,
-            **(asdict(own.cells) if own.cells else {}),
-            "variables": np.array(own.annotation.index, str),
-            "annotations": np.array(own.annotation.columns, str),
-            "reference": own.reference,
+            "scale": variables.reading.scale,
+            "floor": variables.reading.floors,
+            "limits": variables.reading.limits,
+            "normalization": variables.normalization,
+            **(asdict(variables.cells) if variables.cells else {}),
+            "variables": np.array(variables.annotation.index, str),
+            "annotations": np.array(variables.annotation.columns, str),
+            "reference": variables.reference,
         }
         CLASSIFIER_FORMAT.write_arrays(path, arrays)
 
@@ -94,6 +100,7 @@ class SavedClassifier:
 
 
 def predictions(names: Sequence[str], classes: Sequence[str], scores: Array) -> pd.DataFrame:
+    """From scores (samples x classes), a row for each sample with its class and its scores."""
     table = pd.DataFrame({"sample": names, "predicted": np.array(classes)[scores.argmax(axis=1)]})
     return table.join(pd.DataFrame(scores, columns=[f"score {name}" for name in classes]))
 
@@ -106,18 +113,61 @@ def predict_table(
     samples: Location | None = None,
     overwrite: bool = False,
 ) -> pd.DataFrame:
-    """The class of each sample of a table like the one that ``model`` was fitted to. ``samples`` picks some of them."""
-    path, folder, sheet = Path(table), located(out), located(samples)
+    """Assign new samples to groups, with a classifier that `classify_table` fitted.
+
+    Parameters
+    ----------
+    table : str or Path
+        A table or a study's folder with the same variables, on the same scale, as the model was fitted to.
+    model : str or Path
+        The folder that `classify_table` wrote, or its ``model.npz``.
+    out : str or Path, optional
+        A folder for predictions.csv. Without it, nothing is written.
+    samples : str or Path, optional
+        A sheet that picks some of the samples. It is needed if the variables have no names.
+    overwrite : bool
+        Whether to replace results that are in ``out``.
+
+    Returns
+    -------
+    DataFrame
+        A row for each ``sample``, with the ``predicted`` group and a ``score GROUP`` for each group: near 1 for its
+        members and near 0 for others. Scores are not probabilities.
+
+    Raises
+    ------
+    SpotcoreError
+        If a file cannot be read, the variables or their scale are not the model's, or ``out`` holds results.
+
+    Examples
+    --------
+    >>> import numpy as np, pandas as pd, spotcore
+    >>> volumes = pd.DataFrame(np.random.default_rng(0).lognormal(8, 0.1, (12, 40))).add_prefix("spot")
+    >>> volumes.iloc[6:, :8] *= 4
+    >>> volumes.insert(0, "group", np.repeat(["control", "treated"], 6))
+    >>> volumes = volumes.rename(index="gel{}".format).rename_axis("sample")
+    >>> volumes.iloc[1:-1].to_csv("known.csv")
+    >>> volumes.iloc[[0, -1], 1:].to_csv("new.csv")
+    >>> fitted = spotcore.classify_table("known.csv", out="classifier", permutations=0)
+    >>> spotcore.predict_table("new.csv", "classifier")["predicted"].tolist()
+    ['control', 'treated']
+    """
+    path = Path(table)
+    folder = located(out)
+    sheet = located(samples)
     check_results(folder, [path, sheet, Path(model)], ["predictions"], overwrite=overwrite)
     saved = SavedClassifier.load(Path(model))
     source = read_source(path, sheet, None, None) if sheet or saved.to_standard else _unlabelled(path, saved)
     _check_alike(source, saved, path)
-    values, names = saved.variables.of(source, path), source.samples.index
+    values = saved.variables.of(source, path)
+    names = source.samples.index
     if saved.to_standard:
         units = make_design(source.samples, sheet or path).units
         if not units.standards.any():
             raise TableError(sheet or path, "the model reads ratios to a pooled standard", "List each gel's standard.")
-        values, names = units.ratios(values)[:, ~is_standard(source.samples)], names[~is_standard(source.samples)]
+        is_sample = ~is_standard(source.samples)
+        values = units.ratios(values)[:, is_sample]
+        names = names[is_sample]
     result = saved.predict(values.T, list(names))
     if folder:
         with whole_folder(folder, overwrite=overwrite) as draft:
@@ -126,7 +176,6 @@ def predict_table(
 
 
 def _unlabelled(path: Path, saved: SavedClassifier) -> Source:
-    known = saved.variables.annotation
     if path.is_dir():
         matrix = study_matrix(path)
     elif export := samespots_export(path):
@@ -137,29 +186,35 @@ def _unlabelled(path: Path, saved: SavedClassifier) -> Source:
     elif saved.numbered or saved.variables.cells:
         raise TableError(path, "its variables have no names to find the samples by", "Name a sheet with --samples.")
     else:
-        grid, header, column = locate(path, list(known.index), "variable")
-        titles, body = titled_body(grid, header)
-        if column is None:
-            wanted = {name.lower() for name in known.index}
-            first = next(
-                (at for at, title in enumerate(titles) if title.lower() not in wanted and body[at].any()), None
-            )
-            named = body.assign(name=np.arange(1, len(body) + 1).astype(str) if first is None else body[first])
-            matrix = samples_in_rows(
-                grid, titles, named.rename(columns={"name": -1}), -1, {t.lower() for t in titles} - wanted
-            )
-        else:
-            passed = {*ID_TITLES, titles[column].lower(), *(name.lower() for name in known.columns)}
-            places = [place for place in numeric_places(grid, header) if grid.rows[header][place].lower() not in passed]
-            matrix = samples_in_columns(grid, header, places)
+        matrix = _matrix_by_variables(path, saved.variables.annotation)
     return Source(pd.DataFrame(index=matrix.values.columns), matrix)
+
+
+def _matrix_by_variables(path: Path, annotation: pd.DataFrame) -> Matrix:
+    """Without a sheet, the names of the model's variables show which way the table lies."""
+    grid, header, column = locate(path, list(annotation.index), "variable")
+    titles, body = titled_body(grid, header)
+    if column is not None:
+        not_samples = {*ID_TITLES, titles[column].lower(), *(name.lower() for name in annotation.columns)}
+        places = [
+            place for place in numeric_places(grid, header) if grid.rows[header][place].lower() not in not_samples
+        ]
+        return samples_in_columns(grid, header, places)
+    not_variables = {title.lower() for title in titles} - {name.lower() for name in annotation.index}
+    text_columns = [place for place, title in enumerate(titles) if title.lower() in not_variables and body[place].any()]
+    name_column = len(titles)
+    body = body.copy()
+    body[name_column] = body[text_columns[0]] if text_columns else np.arange(1, len(body) + 1).astype(str)
+    return samples_in_rows(grid, titles, body, name_column, not_variables)
 
 
 def _check_alike(source: Source, saved: SavedClassifier, path: Path) -> None:
     if source.matrix is None or saved.variables.cells:
         return
-    values, known = source.matrix.values, saved.variables.annotation.index
-    if len(absent := known.difference(values.index)) or (saved.numbered and len(values) != len(known)):
+    values = source.matrix.values
+    expected = saved.variables.annotation.index
+    absent = expected.difference(values.index)
+    if len(absent) or (saved.numbered and len(values) != len(expected)):
         cause = f"its variables are not the model's (it has {len(values):,}, and lacks {len(absent):,})"
         raise TableError(path, cause, "Give the same variables; for gels, add them to the study with --from.")
     numbers = values.to_numpy()[np.isfinite(values.to_numpy())]

@@ -12,6 +12,7 @@ from spotcore.workflows.tables.scales import Reading
 
 
 def input_hashes(paths: Iterable[Path | None]) -> list[dict[str, Any]]:
+    """The name and SHA-256 of each input; for a study's folder, those of its volumes."""
     files = [path / "volumes.csv" if path.is_dir() else path for path in paths if path]
     return [{"file": file.name, "sha256": file_hash(file)} for file in files]
 
@@ -27,4 +28,5 @@ def preparation(reading: Reading, normalization: Normalization) -> dict[str, Any
 
 
 def annotated(table: pd.DataFrame, key: str, annotation: pd.DataFrame) -> pd.DataFrame:
+    """Add the input's other columns to a result, by its ``key`` column, and mark those whose names clash."""
     return table.join(annotation.rename(columns={name: f"{name} (input)" for name in table}), on=key)

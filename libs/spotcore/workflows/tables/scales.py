@@ -14,14 +14,21 @@ from spotcore.stats.normalize import soft_log2
 BASES = {"log2": 2.0, "log10": 10.0, "ln": np.e}
 LINEAR = "linear"
 SOME_LOG = "log"
-LARGEST_LOG = 64
+LARGEST_LOG = 64  # no instrument counts past 2**64, so a larger value is no log
+MOST_NEGATIVE_VOLUMES = 0.4  # share of cells; noise around absent spots cannot give more
+NEGATIVE_AS_LOGS = 0.2  # share of cells; small values that are negative so often are log ratios
+NEGATIVE_AS_LINEAR = 0.01  # share of cells; so few may be strays among ratios or abundances
+LONG_TAIL = 1.2  # the mean over the median, from which values are skewed as abundances are
+PROPORTIONAL_SLOPE = 0.7  # of log SD on log mean, which is 1 for abundances and 0 or less for logs
+FEWEST_ROWS_FOR_SLOPE = 10
+LEAST_SPREAD_FOR_SLOPE = 0.25  # the SD of the rows' log means; rows that are more alike show no slope
 TAIL = 0.005  # the share of cells at each end that has no say in the scale
 WILD_RANGES = 3.0  # a log that lies so many times the others' range beyond them is no measurement
 LEAST_WILD_GAP = 10.0  # in logs, so that a large real change among narrow ratios stays
 RATIO_MEDIANS = (0.5, 2.0)  # positive values that centre here are ratios; log ratios would centre on 0
 FAINT_SHARE = 0.1  # a row among the faintest tenth of the values may truly reach zero
 CHANCE_ZEROS = 0.001  # a row's zeros are no scattered gaps if chance gives as many less often than this
-MOST_NAMED = 10
+MOST_NAMED = 10  # cells that one note lists
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +69,7 @@ class Reading:
             inside = (values >= bulk.min()) & (values <= bulk.max()) & (values != 0)
             scale = SOME_LOG if looks_logarithmic(np.where(inside, values, np.nan)) else LINEAR
         if scale == LINEAR:
-            if (known < 0).mean() > 0.4 or known.max() <= 0:
+            if (known < 0).mean() > MOST_NEGATIVE_VOLUMES or known.max() <= 0:
                 raise TableError(path, "so many values are negative that they cannot be volumes", "Give its --scale.")
             floors = _floors(values, zeros_are_low)
             return cls(scale, floors, notes=_linear_notes(table, floors))
@@ -93,6 +100,7 @@ class Reading:
 
     @property
     def words(self) -> str:
+        """A sentence for a report's methods."""
         if self.scale == SOME_LOG:
             return "The values look logarithmic, so they were not logged again."
         if self.scale == LINEAR:
@@ -106,9 +114,11 @@ def looks_logarithmic(table: Array) -> bool:
     if np.abs(values).max() > LARGEST_LOG:
         return False
     negative = (values < 0).mean()
-    if negative > 0.2:
+    if negative > NEGATIVE_AS_LOGS:
         return True
-    if negative < 0.01 and (RATIO_MEDIANS[0] < np.median(values) < RATIO_MEDIANS[1] or _scatter_grows(table)):
+    if negative < NEGATIVE_AS_LINEAR and (
+        RATIO_MEDIANS[0] < np.median(values) < RATIO_MEDIANS[1] or _scatter_grows(table)
+    ):
         return False
     spread = max(values.std(), 1e-300)
     skew = (((values - values.mean()) / spread) ** 3).mean()
@@ -118,7 +128,7 @@ def looks_logarithmic(table: Array) -> bool:
 def plainly_linear(table: Array) -> bool:
     """Whether even small values (rows x samples) cannot be logs: none negative, long-tailed, with growing scatter."""
     values = table[np.isfinite(table)]
-    return bool(values.min() >= 0 and _scatter_grows(table) and values.mean() > 1.2 * np.median(values))
+    return bool(values.min() >= 0 and _scatter_grows(table) and values.mean() > LONG_TAIL * np.median(values))
 
 
 def _scatter_grows(table: Array) -> bool:
@@ -126,8 +136,9 @@ def _scatter_grows(table: Array) -> bool:
     rows = pd.DataFrame(table)
     moments = np.c_[rows.mean(axis=1), rows.std(axis=1)]
     means, spreads = np.log(moments[(moments > 0).all(axis=1)]).T
-    # The slope is 1 for abundances and 0 or less for logs. It takes ten rows that differ by a quarter to show it.
-    return bool(len(means) >= 10 and means.std() > 0.25 and np.polyfit(means, spreads, 1)[0] > 0.7)
+    if len(means) < FEWEST_ROWS_FOR_SLOPE or means.std() <= LEAST_SPREAD_FOR_SLOPE:
+        return False
+    return bool(np.polyfit(means, spreads, 1)[0] > PROPORTIONAL_SLOPE)
 
 
 def _bulk(known: Array) -> Array:
@@ -151,9 +162,8 @@ def _floors(values: Array, zeros_are_low: bool) -> Array:
     is_absent = (counts > 1) & (bdtrc(counts - 1, values.shape[1], low.mean()) < CHANCE_ZEROS)
     noise = np.sqrt((np.where(low, values, 0) ** 2).sum(axis=1) / np.maximum(counts, 1))
     floors = np.maximum(smallest / 2, np.minimum(noise, positive.median(axis=1) / 2))
-    return np.asarray(np.nan_to_num(np.where((counts > 0) & (reaches_zero | is_absent | zeros_are_low), floors, 0)))[
-        :, None
-    ]
+    has_floor = (counts > 0) & (reaches_zero | is_absent | zeros_are_low)
+    return np.asarray(np.nan_to_num(np.where(has_floor, floors, 0)))[:, None]
 
 
 def _linear_notes(table: pd.DataFrame, floors: Array) -> list[str]:

@@ -20,6 +20,8 @@ LIST_COLUMNS = ["pi", "mw", "volume"]
 
 @dataclass(frozen=True, eq=False)
 class Source:
+    """The samples of an input, with either one table of their matched spots or a spot list for each."""
+
     samples: pd.DataFrame  # by name, in the order of the values: group, level and the blocks
     matrix: Matrix | None = None
     lists: list[pd.DataFrame] | None = None  # in place of a matrix: pi, mw and volume of each sample's own spots
@@ -27,6 +29,7 @@ class Source:
     normalized: bool = False  # by the program that wrote it
 
     def reading(self, path: Path, scale: str | None) -> Reading:
+        """How the cells become volumes: on the user's ``scale``, else the known one, else the one that they show."""
         if self.matrix is None:
             return Reading(LINEAR)
         scale = scale or (LINEAR if self.linear else None)
@@ -39,22 +42,40 @@ class Source:
         return Normalization(NONE) if self.normalized else None
 
     def spot_lists(self, path: Path) -> list[pd.DataFrame]:
+        """Each sample's ``pi``, ``mw`` and ``volume``."""
         if self.matrix is None:
             return self.lists or []
         if not {"pi", "mw"} <= set(self.matrix.annotation.select_dtypes(float)):
             raise TableError(path, "its spots have no pi and mw", "Run the study with --markers, or add those columns.")
-        return [self.matrix.annotation.assign(volume=own) for _, own in self.matrix.values.items()]
+        return [self.matrix.annotation.assign(volume=volumes) for _, volumes in self.matrix.values.items()]
 
 
 def read_source(path: Path, sheet: Path | None, group: str | None, factor: str | None) -> Source:
+    """Read any input of ``compare`` or ``classify``.
+
+    Parameters
+    ----------
+    path : Path
+        A table, a SameSpots export, a study's folder, or a sheet of spot lists.
+    sheet : Path or None
+        The sample sheet, if it is a file of its own.
+    group, factor : str or None
+        The sheet's columns of groups, and of a second factor.
+
+    Raises
+    ------
+    TableError
+        If a file cannot be read, or the sheet and the table do not name the same samples.
+    """
     if path.is_dir():
         return _study(path, sheet, group, factor)
     if export := samespots_export(path):
         if sheet is None or export.matrix is None:
             return export
         samples = _samples(read_samples(sheet, group), group, factor)
-        for name in samples.index.difference(export.samples.index):
-            raise TableError(path, f"it lacks the sample {name!r}", "Name the samples as the export does.")
+        absent = samples.index.difference(export.samples.index)
+        if len(absent):
+            raise TableError(path, f"it lacks the sample {absent[0]!r}", "Name the samples as the export does.")
         return replace(
             export, samples=samples, matrix=replace(export.matrix, values=export.matrix.values[samples.index])
         )
@@ -65,11 +86,11 @@ def read_source(path: Path, sheet: Path | None, group: str | None, factor: str |
     if table is None:
         raise TableError(path, "nothing says which sample is in which group", "Name a sheet with --samples.")
     samples = _samples(table, group, factor)
-    # A table that is its own sheet has variables among the sheet's columns.
-    used = (
-        {*samples.columns, (group or "").lower(), (factor or "").lower()} if sheet is None else set(table.cells.columns)
-    )
-    matrix = read_matrix(path, list(samples.index), used)
+    if sheet is None:  # a table that is its own sheet has variables among the sheet's columns
+        not_variables = {*samples.columns, (group or "").lower(), (factor or "").lower()}
+    else:
+        not_variables = set(table.cells.columns)
+    matrix = read_matrix(path, list(samples.index), not_variables)
     return Source(samples.loc[matrix.values.columns], matrix)
 
 
@@ -83,6 +104,7 @@ def read_samples(path: Path, group: str | None) -> Table:
 
 
 def spot_list(path: Path) -> pd.DataFrame:
+    """The spots of one gel that have a ``pi``, an ``mw`` and a ``volume``."""
     table = read_table(path, LIST_COLUMNS)
     spots = pd.DataFrame({name: table.numbers(name, gaps=True) for name in LIST_COLUMNS}).dropna()
     if not (spots["volume"] > 0).any():
@@ -96,10 +118,10 @@ def samespots_export(path: Path) -> Source | None:
         for number, row in enumerate(grid.rows[: min(HEADER_ROWS, len(grid.rows) - 3)]):
             if not any(cell.lower() in SAMESPOTS_BLOCKS for cell in row) or "#" not in grid.rows[number + 2]:
                 continue
-            blocks, groups, names = (
-                own.replace("", np.nan) for _, own in pd.DataFrame(grid.rows[number : number + 3]).iterrows()
-            )
-            blocks, groups = blocks.ffill(), groups.ffill()
+            header = pd.DataFrame(grid.rows[number : number + 3])
+            blocks, groups, names = (cells.replace("", np.nan) for _, cells in header.iterrows())
+            blocks = blocks.ffill()
+            groups = groups.ffill()
             chosen = list(names.index[blocks.astype(str).str.lower().isin(SAMESPOTS_BLOCKS) & names.notna()])
             if names[chosen].duplicated().any() or groups[chosen].isna().any():
                 raise grid.error(number + 3, "a sample is named twice, or has no group", "Export the table again.")
@@ -112,10 +134,12 @@ def samespots_export(path: Path) -> Source | None:
 
 
 def study_matrix(folder: Path) -> Matrix:
+    """The volumes in a study's folder, with each spot's place."""
     record = RUN_FORMAT.read_json(folder / "run.json")
     with RUN_FORMAT.understood(folder / "run.json"):
         names = [image["image"] for image in record["images"]]
-    matrix, spots = read_matrix(folder / "volumes.csv", names), read_table(folder / "spots.csv", ["spot"])
+    matrix = read_matrix(folder / "volumes.csv", names)
+    spots = read_table(folder / "spots.csv", ["spot"])
     places = {name: spots.numbers(name, gaps=True) for name in PLACES if name in spots.cells}
     return replace(matrix, annotation=pd.DataFrame(places, spots.cells["spot"]).reindex(matrix.values.index))
 
@@ -123,8 +147,9 @@ def study_matrix(folder: Path) -> Matrix:
 def _study(folder: Path, sheet: Path | None, group: str | None, factor: str | None) -> Source:
     matrix = study_matrix(folder)
     samples = _samples(read_samples(sheet or folder / "images.csv", group), group, factor)
-    for name in samples.index.difference(matrix.values.columns):
-        raise TableError(folder, f"the study has no image {name!r}", "Name the samples as images.csv does.")
+    absent = samples.index.difference(matrix.values.columns)
+    if len(absent):
+        raise TableError(folder, f"the study has no image {absent[0]!r}", "Name the samples as images.csv does.")
     return Source(samples, replace(matrix, values=matrix.values[samples.index]), linear=True)
 
 
@@ -145,8 +170,10 @@ def _samples(table: Table, group: str | None, factor: str | None) -> pd.DataFram
         raise TableError(table.grid.path, "no column is called 'group'", remedy)
     is_study_sheet = first == "file" or {"file", "name"} <= set(table.cells)
     names = named_files(table)["name"] if is_study_sheet else table.cells[first]
-    for row, name in names[names.duplicated() | (names == "")].items():
-        raise table.error(row, f"the sample {name!r} is listed twice, or has no name", "List each sample once.")
+    faulty = names[names.duplicated() | (names == "")]
+    if len(faulty):
+        cause = f"the sample {faulty.iloc[0]!r} is listed twice, or has no name"
+        raise table.error(faulty.index[0], cause, "List each sample once.")
     if names.empty:
         raise TableError(table.grid.path, "it lists no samples", "List one in each row.")
     group = group or ("group" if "group" in table.cells else others[0])

@@ -16,6 +16,7 @@ from spotcore.workflows.tables.scales import SOME_LOG, Reading
 from spotcore.workflows.tables.sources import Source
 
 USUAL_CELLS = "12x9"
+EMPTY_CELL_PERCENT = 1e-3  # added to both sides of a ratio, so that an empty cell has a log
 FEW_CHANGED = 0.2  # up to this share of changed rows, a robust centre over all rows is not drawn aside
 
 
@@ -76,12 +77,15 @@ class Variables:
         return np.asarray(np.log2(np.ma.average(2**ratios, axis=0, weights=np.nan_to_num(2**self.reference))))
 
     def log_ratios(self, first: Array, second: Array) -> Array:
-        """From two classes' samples x variables."""
+        """Each variable's log2 ratio of the second class to the first, from their samples x variables."""
         low, high = (np.ma.masked_invalid(side).mean(axis=0).filled(np.nan) for side in (first, second))
-        return np.asarray(high - low if self.cells is None else np.log2((high + 1e-3) / (low + 1e-3)))
+        return np.asarray(
+            high - low if self.cells is None else np.log2((high + EMPTY_CELL_PERCENT) / (low + EMPTY_CELL_PERCENT))
+        )
 
     @property
     def words(self) -> str:
+        """A sentence for a report's methods."""
         if self.cells is None:
             return self.reading.words
         shape = f"{len(self.cells.pi_edges) - 1} x {len(self.cells.mw_edges) - 1}"
