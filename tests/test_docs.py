@@ -17,7 +17,8 @@ BLOCK = re.compile(r"(?:Save this as\s`(\S+)`:\n\n)?^```(\w+)\n(.*?)^```", re.DO
 
 @pytest.mark.parametrize("page", PAGES)
 def test_examples_run(page, request, tmp_path):
-    text, ran = (ROOT / "docs" / page).read_text(), 0
+    text = (ROOT / "docs" / page).read_text()
+    ran = 0
     if page.startswith("services"):
         text = text.replace("127.0.0.1:50051", request.getfixturevalue("server").address)
     for name in re.findall(r"\b(grpcurl|jq) ", text):
@@ -40,7 +41,5 @@ def test_links_lead_somewhere():
             assert target.exists(), (page.name, name)
             if anchor:
                 headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
-                assert anchor in [re.sub(r"[^\w -]", "", own).lower().replace(" ", "-") for own in headings], (
-                    page.name,
-                    anchor,
-                )
+                anchors = [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+                assert anchor in anchors, (page.name, anchor)

@@ -18,7 +18,8 @@ def cohort(labels, subjects=None):
 
 
 def example(classes=2, samples=30, variables=40, shift=1.0, seed=0):
-    rng, labels = np.random.default_rng(seed), np.arange(samples) % classes
+    rng = np.random.default_rng(seed)
+    labels = np.arange(samples) % classes
     values = rng.normal(size=(samples, variables)) * rng.lognormal(size=variables) + 5
     values[:, :9] += shift * values[:, :9].std(axis=0) * (labels[:, None] == np.arange(9) % classes)
     return values, labels
@@ -26,7 +27,8 @@ def example(classes=2, samples=30, variables=40, shift=1.0, seed=0):
 
 def test_the_conventional_figures_are_those_of_ropls(real_data):
     folder = real_data / "oracles/sacurine"
-    table, people = pd.read_csv(folder / "data_matrix.csv", index_col=0), pd.read_csv(folder / "sample_metadata.csv")
+    table = pd.read_csv(folder / "data_matrix.csv", index_col=0)
+    people = pd.read_csv(folder / "sample_metadata.csv")
     expected = json.loads((folder / "expected.json").read_text())
     values = table.to_numpy()
     sex = (people["gender"] == "F").to_numpy(int)
@@ -53,7 +55,8 @@ def test_the_conventional_figures_are_those_of_ropls(real_data):
 
 @pytest.mark.parametrize("classes", [2, 3])
 def test_the_model_is_that_of_scikit_learn(classes):
-    (values, labels), new = example(classes, shift=2), example(classes, seed=1)[0]
+    (values, labels) = example(classes, shift=2)
+    new = example(classes, seed=1)[0]
     model = PlsDa().fit(values, labels, np.arange(30) // 6, classes)
     theirs = PLSRegression(int(model["components"]), tol=1e-14, max_iter=5000).fit(values, np.eye(classes)[labels])
     np.testing.assert_allclose(PlsDa().predict(model, new), theirs.predict(new), atol=1e-4)
@@ -61,7 +64,8 @@ def test_the_model_is_that_of_scikit_learn(classes):
 
 @pytest.mark.parametrize(("classes", "gaps", "scaling"), [(2, 0, "standard"), (3, 0.1, "standard"), (4, 0.1, "pareto")])
 def test_the_batched_folds_equal_a_fit_that_never_sees_the_held_out_rows(classes, gaps, scaling):
-    (values, labels), rng = example(classes), np.random.default_rng(1)
+    (values, labels) = example(classes)
+    rng = np.random.default_rng(1)
     values[rng.random(values.shape) < gaps] = np.nan
     folds = np.array([stratified_folds(labels, np.arange(30), 5, rng) for _ in range(3)])
     arguments = values, np.tile(labels, (3, 1)), folds, classes
@@ -74,15 +78,16 @@ def test_pure_noise_is_classified_at_chance():
         discriminate(values, cohort(labels), method)
         for values, labels in (example(2, 16, 100, 0, seed) for seed in range(100))
     ]
-    assert 0.45 < np.mean([own.accuracy for own in found]) < 0.55
-    assert 1 <= sum(own.p_value <= 0.05 for own in found) <= 10
-    assert np.mean([own.conventional.figures["r2y"] for own in found]) > 0.8
+    assert 0.45 < np.mean([result.accuracy for result in found]) < 0.55
+    assert 1 <= sum(result.p_value <= 0.05 for result in found) <= 10
+    assert np.mean([result.conventional.figures["r2y"] for result in found]) > 0.8
 
 
 def test_features_are_chosen_inside_the_folds():
     from spotcore.texture.classifier import GeneticClassifier
 
-    (values, labels), chooser = example(2, 24, 500, 0), GeneticClassifier(generations=4, population=40)
+    (values, labels) = example(2, 24, 500, 0)
+    chooser = GeneticClassifier(generations=4, population=40)
     inside = chooser.predict(chooser.fit(values, labels, np.arange(24) // 6, 2), values)
     held = fold_by_fold(chooser, values, labels[None], np.arange(24)[None] // 6, 2)[0]
     assert (inside.argmax(axis=1) == labels).mean() > 0.9
@@ -90,7 +95,9 @@ def test_features_are_chosen_inside_the_folds():
 
 
 def test_row_order_and_threads_do_not_matter(monkeypatch):
-    (values, labels), order, method = example(3), np.random.default_rng(2).permutation(30), Method(permutations=50)
+    (values, labels) = example(3)
+    order = np.random.default_rng(2).permutation(30)
+    method = Method(permutations=50)
     first = discriminate(values, cohort(labels), method)
     monkeypatch.setenv("SPOTCORE_THREADS", "1")
     second = discriminate(values[order], cohort(labels[order]), method)
@@ -101,13 +108,16 @@ def test_row_order_and_threads_do_not_matter(monkeypatch):
 def test_a_subject_is_never_on_both_sides():
     values, labels = example(2, 12, 200, 0)
     copies = np.repeat(values, 3, axis=0) + np.random.default_rng(0).normal(0, 0.05, (36, 200))
-    method, labels = Method(permutations=0), np.repeat(labels, 3)
+    method = Method(permutations=0)
+    labels = np.repeat(labels, 3)
     assert discriminate(copies, cohort(labels), method).accuracy > 0.95
     assert discriminate(copies, cohort(labels, np.arange(36) // 3), method).accuracy < 0.8
 
 
 def test_permutations_keep_pairs_and_batches():
-    subjects, batches, rng = np.arange(12) // 2, np.arange(12) // 6, np.random.default_rng(0)
+    subjects = np.arange(12) // 2
+    batches = np.arange(12) // 6
+    rng = np.random.default_rng(0)
     drawn = np.array([Shuffler(subjects, batches).draw(rng) for _ in range(300)])
     assert (np.sort(drawn) == np.arange(12)).all()
     assert (batches[drawn] == batches).all()

@@ -168,7 +168,8 @@ def test_two_dyes_with_a_standard_are_compared_as_ratios():
 
 
 def test_a_dye_bias_is_taken_out_of_an_unbalanced_swap():
-    rng, dyes = np.random.default_rng(10), "333335" + "555553"
+    rng = np.random.default_rng(10)
+    dyes = "333335" + "555553"
     values = rng.normal(0, 0.2, (3000, 12)) + rng.normal(0, 0.4, (3000, 1)) * (np.array(list(dyes)) == "5")
     assert false_positives(values, design_of(group="a" * 6 + "b" * 6, dye=dyes)) < 0.065
     assert false_positives(values, design_of(group="a" * 6 + "b" * 6)) > 0.2

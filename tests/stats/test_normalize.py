@@ -28,7 +28,8 @@ def test_components_equal_those_of_a_singular_value_decomposition():
     values = np.random.default_rng(1).normal(size=(80, 6))
     left, singular, _ = np.linalg.svd(values.T - values.T.mean(axis=0), full_matrices=False)
     found = principal_components(np.r_[values, [[np.nan] * 6]].T)
-    scores, shares = found.scores, found.shares
+    scores = found.scores
+    shares = found.shares
     np.testing.assert_allclose(np.abs(scores), np.abs(left * singular)[:, :2])
     assert shares[0] == pytest.approx(singular[0] ** 2 / (singular**2).sum())
 
@@ -40,7 +41,8 @@ def compared(volumes, errors=0.0):
 
 @pytest.mark.parametrize(("share", "fold"), [(0.15, 4), (0.12, 1.5)])
 def test_changes_all_one_way_do_not_drag_the_other_spots(share, fold):
-    rng, changed = np.random.default_rng(2), round(3000 * share)
+    rng = np.random.default_rng(2)
+    changed = round(3000 * share)
     volumes = rng.lognormal(8, 1, (3000, 1)) * 2 ** rng.normal(0, 0.14, (3000, 12))
     volumes[:changed, 6:] *= fold
     result = compared(volumes)

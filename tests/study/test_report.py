@@ -19,7 +19,8 @@ QUIET = ["--disable-background-networking", "--disable-component-update", "--dis
 @pytest.fixture
 def open_report():
     """Opens a report in Chromium, and fails on any request, console message or dialog."""
-    chromium, events = program("chromium"), []
+    chromium = program("chromium")
+    events = []
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=chromium, args=QUIET).new_page(
             viewport={"width": 1280, "height": 1000}
@@ -41,7 +42,8 @@ def open_report():
 
 def test_leads_with_the_hits_and_shows_each_on_every_gel(analysed, open_report):
     study, out = analysed
-    page, best = open_report(out), study.hits["spot"][0]
+    page = open_report(out)
+    best = study.hits["spot"][0]
     assert page.inner_text("h1") == f"{len(study.hits)} of {len(study.spots)} spots differ between treated and control"
     assert page.locator("svg[aria-label^=Volcano] circle").count() == study.differential["p_value"].count()
     assert page.locator("svg[aria-label^=Principal] circle").count() == 8
@@ -106,7 +108,8 @@ def view(page):
 
 
 def click_at(page, x, y):
-    now, box = view(page), page.locator("#map").bounding_box()
+    now = view(page)
+    box = page.locator("#map").bounding_box()
     page.click(
         "#map",
         position={
@@ -117,8 +120,10 @@ def click_at(page, x, y):
 
 
 def test_map_table_and_volcano_choose_each_other(analysed, open_report):
-    study, page = analysed[0], open_report(analysed[1])
-    spots, title = study.spots.set_index("spot"), page.locator("#detail h3")
+    study = analysed[0]
+    page = open_report(analysed[1])
+    spots = study.spots.set_index("spot")
+    title = page.locator("#detail h3")
     click_at(page, *spots.loc[100, ["x", "y"]])
     expect(title).to_have_text("Spot 100")
     assert (
@@ -160,7 +165,8 @@ def test_the_keyboard_pans_zooms_and_edits(analysed, open_report):
 
 
 def test_a_warp_is_shown_in_two_colours_and_by_flicker(analysed, open_report):
-    study, page = analysed[0], open_report(analysed[1])
+    study = analysed[0]
+    page = open_report(analysed[1])
     other = int(np.flatnonzero(study.images["image"] != study.alignment.reference)[-1])
     page.uncheck("#outlines")
     coloured = """() => { const copy = new OffscreenCanvas(map.width, map.height).getContext("2d");
@@ -177,8 +183,11 @@ def test_a_warp_is_shown_in_two_colours_and_by_flicker(analysed, open_report):
 
 
 def test_every_kind_of_edit_reaches_the_tables(simulated, analysed, open_report, tmp_path):
-    study, page = analysed[0], open_report(analysed[1])
-    spots, names, highest = study.spots.set_index("spot"), list(study.images["image"]), study.spots["spot"].max()
+    study = analysed[0]
+    page = open_report(analysed[1])
+    spots = study.spots.set_index("spot")
+    names = list(study.images["image"])
+    highest = study.spots["spot"].max()
     lone = spots[(spots["overlap"] < 0.01) & (spots["measured"] == 8)].nlargest(6, "mean_volume")
     deleted, kept, merged, split, named, marked = lone.index
     bent, excluded = [name for name in names if name != study.alignment.reference][:2]
@@ -232,7 +241,8 @@ def test_every_kind_of_edit_reaches_the_tables(simulated, analysed, open_report,
 
 def test_the_queue_leads_with_a_hit_that_rests_on_one_gel(analysed):
     study = analysed[0]
-    logs, spot = study.comparison.log2_volumes.copy(), study.differential.nlargest(1, "p_value")["spot"].iloc[0]
+    logs = study.comparison.log2_volumes.copy()
+    spot = study.differential.nlargest(1, "p_value")["spot"].iloc[0]
     logs.loc[spot] = [20, 20.1, 19.9, 20, 20.1, 20.2, 20.1, 24]
     differential = compare(logs, study.design)
     differential.loc[differential["spot"] == spot, "q_value"] = 0.01

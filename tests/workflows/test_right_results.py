@@ -166,5 +166,5 @@ def test_the_compare_call_refuses_linear_volumes():
     for linear in (2**logs, 100 * 2**logs / (2**logs).sum(axis=0)):
         with pytest.raises(SpotcoreError, match="linear volumes"):
             Classifier.compare(None, Call(), linear, samples)
-    for own in (logs, logs - 16, logs - logs.min()):
-        assert Classifier.compare(None, Call(), own, samples)["differential"]["q_value"][:30].max() < 0.05
+    for shifted in (logs, logs - 16, logs - logs.min()):
+        assert Classifier.compare(None, Call(), shifted, samples)["differential"]["q_value"][:30].max() < 0.05

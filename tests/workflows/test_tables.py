@@ -21,7 +21,8 @@ REAL = {
 
 
 def volumes(seed=0, groups="ab", each=6):
-    rng, labels = np.random.default_rng(seed), np.repeat(list(groups), each)
+    rng = np.random.default_rng(seed)
+    labels = np.repeat(list(groups), each)
     values = (
         np.random.default_rng(0).lognormal(9, 1, (80, 1))
         * rng.lognormal(0, 0.12, (80, len(labels)))
@@ -106,7 +107,8 @@ def test_nothing_is_logged_twice_and_offset_logs_are_normalised(files, scale, ba
 def test_percent_volumes_with_zeros_and_gaps_are_linear(files):
     table = volumes()[0]
     table = 100 * table / table.sum()
-    table.iloc[10, :6], table.iloc[11, 0] = 0, np.nan
+    table.iloc[10, :6] = 0
+    table.iloc[11, 0] = np.nan
     table.to_csv(files[0], na_rep="NA")
     result = compare_table(*files).differential
     assert result["log2_fold_change"][10] > 1
@@ -179,7 +181,8 @@ def test_a_saved_model_predicts_new_samples(tmp_path, classifier, monkeypatch):
 
 
 def test_unmatched_spot_lists_are_classified_by_their_cells(tmp_path):
-    rng, rows = np.random.default_rng(0), []
+    rng = np.random.default_rng(0)
+    rows = []
     for number in range(14):
         spots = pd.DataFrame(
             {"pi": rng.uniform(4, 7, 600), "mw": rng.uniform(10, 100, 600), "volume": rng.lognormal(8, 0.3, 600)}

@@ -2,7 +2,8 @@
 
 A module is named after its command, and the command line is a thin layer over it. `detect` is the shortest, and the
 place to start. `match` pairs two gels, `pick` makes a pick list, `coverage` compares blots with a gel, and `slides`
-measures arrays. `compare`, `classify` and `predict` work on tables of volumes, which `tables` reads.
+measures arrays. `compare`, `classify` and `predict` work on tables of volumes, which `tables` reads. `simulate` writes
+simulated data.
 """
 
-__all__ = ["classify", "compare", "coverage", "detect", "match", "pick", "predict", "slides", "tables"]
+__all__ = ["classify", "compare", "coverage", "detect", "match", "pick", "predict", "simulate", "slides", "tables"]
