@@ -53,7 +53,7 @@ SCALES = {
 def test_the_changed_rows_are_the_hits_on_every_scale(saved, change, scale, said):
     result = compare_table(*saved(change(log_table())))
     hits = set(result.comparison.hits["spot"])
-    assert result.reading.scale == scale
+    assert result.value_scale.scale == scale
     assert len(hits & CHANGED) >= 29
     assert len(hits - CHANGED) <= 4
     assert said in " ".join(result.notes)
@@ -127,7 +127,7 @@ def test_the_page_lists_what_the_genetic_model_uses_and_explains_its_accuracy(sa
     monkeypatch.setattr(GeneticClassifier.__init__, "__defaults__", (3, 30))
     result = classify_table(*saved(2 ** log_table(6, 80)), tmp_path / "fit", classifier="ga-svm")
     page = (tmp_path / "fit/report.html").read_text()
-    found = result.separations[0].found
+    found = result.separations[0].discrimination
     assert set(re.findall(r'<td class="text">(p\d+)</td>', page)) == {f"p{row}" for row in found.model["chosen"]}
     assert f"{round(24 * found.accuracy)} of those 24 calls were right" in page
 

@@ -48,7 +48,7 @@ def test_real_tables_work_as_they_are(real_data, tmp_path, table, sheet, group, 
     paths = real_data / table, sheet and real_data / sheet
     compared = compare_table(*paths, tmp_path / "compared", group=group)
     written = pd.read_csv(tmp_path / "compared/differential.csv")
-    assert (len(written), written["p_value"].count(), compared.reading.scale) == (rows, rows, scale)
+    assert (len(written), written["p_value"].count(), compared.value_scale.scale) == (rows, rows, scale)
     assert written["log2_fold_change"].count() == (rows if scale == "linear" else 0)
     assert compared.comparison.normalization.method == ("robust" if rows == 766 else "none")
     assert not compared.comparison.findings or group

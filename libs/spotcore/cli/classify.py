@@ -69,7 +69,7 @@ def classify(
             progress=progress,
             engine=client,
         )
-    discrimination = result.separations[0].found
+    discrimination = result.separations[0].discrimination
     figures = f"Held out: Q2 {discrimination.q2:.3f}"
     if len(discrimination.permuted_q2):
         figures += f", p = {discrimination.p_value:.3g}"

@@ -46,5 +46,5 @@ def compare(
             engine=client,
         )
     conclude(
-        result.notes, [true_sizes(result.comparison.design), headline(result.comparison, result.matrix.things)], out
+        result.notes, [true_sizes(result.comparison.design), headline(result.comparison, result.matrix.row_noun)], out
     )

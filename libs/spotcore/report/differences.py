@@ -19,7 +19,7 @@ TOP_LEADS = 10  # spots that are listed where there is no hit
 MOST_CHARTS = 12  # each has a dot for every spot, so more would make the page slow
 
 
-def listed(comparison: Comparison, solid: pd.Series | None = None) -> pd.DataFrame:
+def leading_spots(comparison: Comparison, solid: pd.Series | None = None) -> pd.DataFrame:
     """The hits of every contrast; failing those, the nearest to significance; without tests, the largest changes.
 
     Parameters
@@ -58,15 +58,20 @@ def listed(comparison: Comparison, solid: pd.Series | None = None) -> pd.DataFra
 
 
 def summary(
-    comparison: Comparison, names: Sequence[str], shown: Collection[Hashable], things: str, *, folds: bool = True
+    comparison: Comparison,
+    names: Sequence[str],
+    shown: Collection[Hashable],
+    row_noun: str,
+    *,
+    has_fold_changes: bool = True,
 ) -> dict[str, Any]:
-    """The content for ``differences.html``. Without ``folds``, the base of the logs is unknown."""
+    """The content for ``differences.html``. Without ``has_fold_changes``, the base of the logs is unknown."""
     design = comparison.design
     logs = comparison.log2_volumes
     hits = len(comparison.hit_spots)
     styles = plots.group_styles([*design.groups, *design.samples["group"]])
     by_contrast = dict(list(comparison.differential.set_index("spot").groupby("contrast", sort=False)))
-    unit = "log₂ fold change" if folds else "difference of logs"
+    unit = "log₂ fold change" if has_fold_changes else "difference of logs"
 
     def chart(contrast: str) -> Chart:
         if by_contrast[contrast]["p_value"].notna().any():
@@ -78,17 +83,17 @@ def summary(
         pca = principal_components(design.units.ratios(logs.to_numpy()).T)
         components = plots.components(pca, names, [styles[group] for group in design.samples["group"]])
     if hits:
-        list_title = f"{things.capitalize()} that differ"
+        list_title = f"{row_noun.capitalize()} that differ"
     elif comparison.tested:
         list_title = "Nearest to significance"
     else:
         list_title = "Largest changes"
     return {
-        "headline": headline(comparison, things),
+        "headline": headline(comparison, row_noun),
         "explanation": explanation(comparison),
         "normalization": normalization_content(comparison, names),
-        "things": things,
-        "folds": folds,
+        "row_noun": row_noun,
+        "has_fold_changes": has_fold_changes,
         "design": design,
         "styles": styles,
         "tested": comparison.tested,

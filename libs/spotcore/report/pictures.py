@@ -75,7 +75,7 @@ def packed_warp(warp: "Warp") -> dict[str, object]:
 
 
 @dataclass(frozen=True)
-class Coding:
+class GreyCoding:
     """Signal with strong spots near 1, in 8 bits: linear up to the ``knee``, then logarithmic. 0 is off the gel."""
 
     knee: float

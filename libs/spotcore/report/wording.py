@@ -6,10 +6,10 @@ from spotcore.stats.design import Design
 FEW_SAMPLES = 4  # in a group; with fewer, finding nothing says little
 
 
-def headline(comparison: Comparison, things: str = "spots") -> str:
-    """The answer in one line. ``things`` is what the rows are called."""
+def headline(comparison: Comparison, row_noun: str = "spots") -> str:
+    """The answer in one line. ``row_noun`` is what the rows are called."""
     groups = comparison.design.groups
-    count = f"{len(comparison.log2_volumes):,} {things}"
+    count = f"{len(comparison.log2_volumes):,} {row_noun}"
     hits = len(comparison.hits)
     if len(groups) == 1:
         return f"{count} measured, with one group and so nothing to compare"

@@ -47,7 +47,7 @@ class Separation:
 
     groups: list[str]
     rows: Array
-    found: Discrimination
+    discrimination: Discrimination
     variables: pd.DataFrame  # vip and log_ratio, by name
     least_p: float  # that these samples allow, however well they are classified
 
@@ -56,12 +56,12 @@ class Separation:
         """Why even a perfect classifier could have missed significance; empty if it could not."""
         if self.least_p >= SIGNIFICANT:
             return "too few samples to test"
-        count = len(self.found.permuted_q2)
+        count = len(self.discrimination.permuted_q2)
         if not count:
             return ""
         # Permutations that happen to give the true classes again count against them.
         repeats = count * self.least_p + 2 * np.sqrt(count * self.least_p)
-        if SIGNIFICANT <= self.found.p_value <= (1 + repeats) / (1 + count) or SIGNIFICANT * (1 + count) <= 1:
+        if SIGNIFICANT <= self.discrimination.p_value <= (1 + repeats) / (1 + count) or SIGNIFICANT * (1 + count) <= 1:
             return "too few permutations to test"
         return ""
 
@@ -77,13 +77,15 @@ class Separation:
 
     @property
     def summary(self) -> dict[str, Any]:
-        figures = {name: getattr(self.found, name) for name in ("q2", "accuracy", "balanced_accuracy", "p_value")}
+        figures = {
+            name: getattr(self.discrimination, name) for name in ("q2", "accuracy", "balanced_accuracy", "p_value")
+        }
         return {
             **{name: None if np.isnan(value) else value for name, value in figures.items()},
-            "permutations": len(self.found.permuted_q2),
+            "permutations": len(self.discrimination.permuted_q2),
             "untestable": self.untestable or None,
             "classes": self.groups,
-            "conventional": self.found.conventional.figures,
+            "conventional": self.discrimination.conventional.figures,
         }
 
 
@@ -125,7 +127,7 @@ class ClassifiedTable:
     @property
     def predictions(self) -> pd.DataFrame:
         """Of each sample, when it was held out."""
-        table = predictions(list(self.values.index), self.design.groups, self.separations[0].found.scores)
+        table = predictions(list(self.values.index), self.design.groups, self.separations[0].discrimination.scores)
         table.insert(1, "group", self.groups)
         return table.assign(outlier=self.pca.outliers)
 
@@ -133,14 +135,14 @@ class ClassifiedTable:
     def headline(self) -> str:
         """The answer in one sentence."""
         groups = self.design.groups
-        found = self.separations[0].found
+        discrimination = self.separations[0].discrimination
         classes = f"{groups[1]} and {groups[0]}" if len(groups) == 2 else f"The {len(groups)} classes"
         if untestable := self.separations[0].untestable:
-            return f"{classes}: {untestable}; {found.accuracy:.0%} of held-out samples are right"
-        if np.isnan(found.p_value):
-            return f"{classes}: {found.accuracy:.0%} of held-out samples are right, untested against chance"
-        if found.p_value < SIGNIFICANT:
-            return f"{classes} can be told apart: {found.accuracy:.0%} of held-out samples are right"
+            return f"{classes}: {untestable}; {discrimination.accuracy:.0%} of held-out samples are right"
+        if np.isnan(discrimination.p_value):
+            return f"{classes}: {discrimination.accuracy:.0%} of held-out samples are right, untested against chance"
+        if discrimination.p_value < SIGNIFICANT:
+            return f"{classes} can be told apart: {discrimination.accuracy:.0%} of held-out samples are right"
         return f"{classes} cannot be told apart beyond chance"
 
 
@@ -220,17 +222,17 @@ def classify_table(
     source = read_source(path, sheet, group, None)
     method = Method(classifier, scaling, permutations)
     design = make_design(source.samples, sheet or path, Question(baseline))
-    reading = source.reading(path, scale)
+    value_scale = source.value_scale(path, scale)
     comparison = None
     if source.matrix is not None and cells is None:
         comparison = compare_rows(
-            source.matrix.values, reading, design, source.normalization(normalize, reference_spots)
+            source.matrix.values, value_scale, design, source.normalization(normalize, reference_spots)
         )
-        variables = Variables.from_rows(source.matrix.annotation, reading, comparison)
+        variables = Variables.from_rows(source.matrix.annotation, value_scale, comparison)
     elif reference_spots:
         raise InputError("--reference-spots", "cells are always percent of the total volume", "Leave it out.")
     else:
-        variables = Variables.from_cells(source, path, reading, cells, linear_mw)
+        variables = Variables.from_cells(source, path, value_scale, cells, linear_mw)
     units = design.units
     by_image = variables.of(source, path)
     values = units.means(by_image if variables.cells else units.ratios(by_image)).T
@@ -243,7 +245,7 @@ def classify_table(
     notes = [variables.words, *(source.matrix.notes if source.matrix else []), *design.notes]
     if comparison:
         notes[0] += f" {comparison.normalization.words}"
-        notes += [*reading.notes, *map(str, comparison.findings)]
+        notes += [*value_scale.notes, *map(str, comparison.findings)]
     notes += _cautions(separations[0], list(names[pca.outliers]), design)
     frame = pd.DataFrame(values, names, variables.annotation.index)
     result = ClassifiedTable(design, method, variables, frame, groups, separations, pca, notes, comparison)
@@ -295,7 +297,9 @@ def _cautions(all_classes: Separation, outliers: list[str], design: Design) -> I
 
 
 def _write_tables(result: ClassifiedTable, folder: Path, software: dict[str, Any], inputs: list[Path | None]) -> None:
-    by_component = [part.found.conventional.by_component.assign(classes=part.name) for part in result.separations]
+    by_component = [
+        part.discrimination.conventional.by_component.assign(classes=part.name) for part in result.separations
+    ]
     tables = {
         "vip": result.vip,
         "predictions": result.predictions,
@@ -304,7 +308,7 @@ def _write_tables(result: ClassifiedTable, folder: Path, software: dict[str, Any
     }
     write_tables(folder, tables, only_csv=("variables",))
     normalization = result.comparison.normalization if result.comparison else Normalization(NONE)
-    settings = {**asdict(result.method), **preparation(result.variables.reading, normalization)}
+    settings = {**asdict(result.method), **preparation(result.variables.value_scale, normalization)}
     record = {**result.summary, "software": software, "settings": settings, "inputs": input_hashes(inputs)}
     CLASSIFICATION_FORMAT.write_json(folder / "summary.json", record)
 
@@ -316,13 +320,13 @@ def _saved_classifier(result: ClassifiedTable) -> SavedClassifier:
         variables=result.variables,
         numbered=NUMBERED in result.notes,
         to_standard=bool(result.design.units.standards.any()) and not result.variables.cells,
-        fitted=result.separations[0].found.model,
+        fitted=result.separations[0].discrimination.model,
     )
 
 
 def _section(separation: Separation, names: Array, styles: Array, annotation: pd.DataFrame) -> dict[str, Any]:
     """What the report shows of one separation. ``names`` and ``styles`` are those of all samples."""
-    conventional = separation.found.conventional
+    conventional = separation.discrimination.conventional
     heat_map = None
     if len(separation.groups) == 2:
         placed = separation.variables.join(annotation.select_dtypes(float))
@@ -330,7 +334,7 @@ def _section(separation: Separation, names: Array, styles: Array, annotation: pd
     return {
         "name": separation.name,
         "groups": separation.groups,
-        "found": separation.found,
+        "discrimination": separation.discrimination,
         "untestable": separation.untestable,
         "scores": patterns.score_plots(conventional, list(names[separation.rows]), list(styles[separation.rows])),
         "permutations": patterns.permutation_plot(conventional),
@@ -340,7 +344,7 @@ def _section(separation: Separation, names: Array, styles: Array, annotation: pd
 
 
 def _write_report(result: ClassifiedTable, folder: Path, source_name: str, image_names: list[str]) -> None:
-    all_classes = result.separations[0].found
+    all_classes = result.separations[0].discrimination
     held_out = result.predictions
     names = np.array(result.values.index)
     styles = plots.group_styles(result.design.groups)
@@ -358,7 +362,7 @@ def _write_report(result: ClassifiedTable, folder: Path, source_name: str, image
         chooses="chosen" in all_classes.model,
         styles=styles,
         parts=[_section(part, names, sample_styles, result.variables.annotation) for part in result.separations],
-        pair_q=q_values(np.array([part.found.p_value for part in result.separations[1:]])),
+        pair_q=q_values(np.array([part.discrimination.p_value for part in result.separations[1:]])),
         guess=held_out["group"].value_counts(normalize=True).max(),
         null=patterns.null_distribution(all_classes) if len(all_classes.permuted_q2) else None,
         components=plots.components(result.pca, list(names), list(sample_styles)),

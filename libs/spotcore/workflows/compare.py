@@ -23,11 +23,13 @@ from spotcore.study.local_engine import LocalEngine
 from spotcore.workflows.tables.matrix import Matrix
 from spotcore.workflows.tables.record import annotated, input_hashes, preparation
 from spotcore.workflows.tables.rows import compare_rows, one_group_only
-from spotcore.workflows.tables.scales import SOME_LOG, Reading
+from spotcore.workflows.tables.scales import SOME_LOG, ValueScale
 from spotcore.workflows.tables.sources import read_source
 
 COMPARISON_FORMAT = Format("spotcore-comparison", 1)
-NO_FOLDS = "The base of the table's logarithms is unknown, so there are p-values but no fold changes. --scale names it."
+NO_FOLD_CHANGES = (
+    "The base of the table's logarithms is unknown, so there are p-values but no fold changes. --scale names it."
+)
 MOST_ROWS = 1000  # on the page, which says so when there are more
 MOST_ANNOTATIONS = 3  # columns of the input that fit beside the tests on the page
 MOST_NAMED = 20  # rows that one note lists
@@ -42,21 +44,21 @@ class ComparedTable:
     ----------
     matrix : Matrix
         The table as it was read.
-    reading : Reading
+    value_scale : ValueScale
         The scale that it was taken to be on.
     comparison : Comparison
         The normalised logs, the tests and the hits.
     """
 
     matrix: Matrix
-    reading: Reading
+    value_scale: ValueScale
     comparison: Comparison
 
     @property
     def differential(self) -> pd.DataFrame:
         """A row for each spot and contrast, as in differential.csv."""
         table = self.comparison.differential
-        if self.reading.scale == SOME_LOG:
+        if self.value_scale.scale == SOME_LOG:
             blank = dict.fromkeys(["log2_fold_change", "ci_low", "ci_high"], np.nan)
             table = table.assign(difference=table["log2_fold_change"], **blank)
         table = table.assign(only_in=table["spot"].map(self.one_group_only.set_index("spot")["present_in"]))
@@ -66,16 +68,16 @@ class ComparedTable:
     def one_group_only(self) -> pd.DataFrame:
         """The rows that one group has and another wholly lacks. No test can judge them, but they are findings."""
         values = self.matrix.values
-        present = pd.DataFrame(self.reading.linear(values.to_numpy()) > 0, values.index)
+        present = pd.DataFrame(self.value_scale.linear(values.to_numpy()) > 0, values.index)
         design = self.comparison.design
         return one_group_only(present, list(design.samples["group"]), design.groups)
 
     @property
     def notes(self) -> list[str]:
         """What was assumed or left out, in sentences."""
-        notes = [f"{self.reading.words} {self.comparison.normalization.words}", *self.reading.notes]
-        if self.reading.scale == SOME_LOG:
-            notes.append(NO_FOLDS)
+        notes = [f"{self.value_scale.words} {self.comparison.normalization.words}", *self.value_scale.notes]
+        if self.value_scale.scale == SOME_LOG:
+            notes.append(NO_FOLD_CHANGES)
         for groups, spots in self.one_group_only.groupby("present_in")["spot"]:
             names = ", ".join(spots[:MOST_NAMED])
             if len(spots) > MOST_NAMED:
@@ -164,11 +166,11 @@ def compare_table(
     design = make_design(source.samples, sheet or path, Question(baseline, factor, tuple(contrasts)))
     if len(design.groups) < 2:
         raise TableError(sheet or path, "there is only one group", "A comparison needs two or more.")
-    reading = source.reading(path, scale)
+    value_scale = source.value_scale(path, scale)
     normalization = source.normalization(normalize, reference_spots)
     engine = engine or LocalEngine()
-    comparison = compare_rows(matrix.values, reading, design, normalization, engine.compare)
-    result = ComparedTable(matrix, reading, comparison)
+    comparison = compare_rows(matrix.values, value_scale, design, normalization, engine.compare)
+    result = ComparedTable(matrix, value_scale, comparison)
     if folder:
         software = engine.versions()
         with whole_folder(folder, overwrite=overwrite) as draft:
@@ -191,7 +193,7 @@ def _write_tables(result: ComparedTable, folder: Path, software: dict[str, Any],
         "software": software,
         "inputs": input_hashes(inputs),
         "settings": {
-            **preparation(result.reading, comparison.normalization),
+            **preparation(result.value_scale, comparison.normalization),
             **asdict(design.question),
             "blocks": design.blocks,
         },
@@ -207,22 +209,22 @@ def _write_report(result: ComparedTable, folder: Path, source_name: str) -> None
     design = comparison.design
     matrix = result.matrix
     names = list(matrix.values.columns)
-    folds = result.reading.scale != SOME_LOG
-    rows = differences.listed(comparison)[:MOST_ROWS]
+    has_fold_changes = result.value_scale.scale != SOME_LOG
+    rows = differences.leading_spots(comparison)[:MOST_ROWS]
     annotation = matrix.annotation.iloc[:, :MOST_ANNOTATIONS]
     rows = rows.assign(annotations=annotation.loc[rows.index].astype(str).fillna("").to_numpy().tolist())
     top = list(rows.index[: differences.TOP_HITS])
     cards = []
     for spot in top:
         values = design.samples.assign(image=names, value=comparison.log2_volumes.loc[spot].to_numpy())
-        cards.append((spot, plots.by_group(values, design.groups, "log₂" if folds else "log")))
+        cards.append((spot, plots.by_group(values, design.groups, "log₂" if has_fold_changes else "log")))
     write_report(
         folder,
         "compare.html",
-        **differences.summary(comparison, names, set(top), matrix.things, folds=folds),
+        **differences.summary(comparison, names, set(top), matrix.row_noun, has_fold_changes=has_fold_changes),
         source=source_name,
         notes=result.notes,
-        preparation=f"{result.reading.words} {comparison.normalization.words}",
+        preparation=f"{result.value_scale.words} {comparison.normalization.words}",
         one_group_only=result.one_group_only.to_dict("records"),
         annotations=list(annotation),
         rows=rows.reset_index().to_dict("records"),

@@ -28,7 +28,7 @@ from spotcore.workflows.tables.matrix import (
     samples_in_rows,
     titled_body,
 )
-from spotcore.workflows.tables.scales import LARGEST_LOG, LINEAR, Reading, looks_logarithmic
+from spotcore.workflows.tables.scales import LARGEST_LOG, LINEAR, ValueScale, looks_logarithmic
 from spotcore.workflows.tables.sources import Source, read_source, samespots_export, spot_list, study_matrix
 from spotcore.workflows.tables.variables import Variables
 
@@ -57,9 +57,9 @@ class SavedClassifier:
             "numbered": self.numbered,
             "to_standard": self.to_standard,
             **{FITTED + name: array for name, array in self.fitted.items()},
-            "scale": variables.reading.scale,
-            "floor": variables.reading.floors,
-            "limits": variables.reading.limits,
+            "scale": variables.value_scale.scale,
+            "floor": variables.value_scale.floors,
+            "limits": variables.value_scale.limits,
             "normalization": variables.normalization,
             **(asdict(variables.cells) if variables.cells else {}),
             "variables": np.array(variables.annotation.index, str),
@@ -75,7 +75,9 @@ class SavedClassifier:
         with CLASSIFIER_FORMAT.understood(path):
             # Version 1 has one floor for all rows, no limits, and only the robust normalisation.
             lowest, highest = map(float, stored.get("limits", (-np.inf, np.inf)))
-            reading = Reading(str(stored["scale"]), stored["floor"].astype(float).reshape(-1, 1), (lowest, highest))
+            value_scale = ValueScale(
+                str(stored["scale"]), stored["floor"].astype(float).reshape(-1, 1), (lowest, highest)
+            )
             normalization = str(stored.get("normalization", ROBUST))
             cells = Cells(stored["pi_edges"], stored["mw_edges"]) if "pi_edges" in stored else None
             annotation = pd.DataFrame(index=stored["variables"].tolist(), columns=stored["annotations"].tolist())
@@ -83,7 +85,7 @@ class SavedClassifier:
             model = cls(
                 str(stored["classifier"]),
                 [str(name) for name in stored["classes"]],
-                Variables(annotation, reading, stored["reference"].astype(float), cells, normalization),
+                Variables(annotation, value_scale, stored["reference"].astype(float), cells, normalization),
                 bool(stored["numbered"]),
                 bool(stored["to_standard"]),
                 fitted,
@@ -91,7 +93,7 @@ class SavedClassifier:
             model.predict(np.zeros((1, len(cells.table if cells else annotation))), ["trial"])
             if model.variables.reference.shape not in ((0,), (len(annotation),)):
                 raise ValueError("its reference profile does not fit")
-            if len(reading.floors) not in (1, len(annotation)):
+            if len(value_scale.floors) not in (1, len(annotation)):
                 raise ValueError("its floors do not fit")
         return model
 
@@ -221,8 +223,8 @@ def _check_alike(source: Source, saved: SavedClassifier, path: Path) -> None:
     if not len(numbers):
         raise TableError(path, "it has no values", "Check the table.")
     # A few codes such as 999 are taken as missing; many large values are linear.
-    if saved.variables.reading.scale != LINEAR and (np.abs(numbers) > LARGEST_LOG).mean() > MOST_WILD:
+    if saved.variables.value_scale.scale != LINEAR and (np.abs(numbers) > LARGEST_LOG).mean() > MOST_WILD:
         raise TableError(path, "the model reads logarithms, and these are too large", "Give them on its scale.")
     was_large = (saved.variables.reference > np.log2(LARGEST_LOG)).any()
-    if saved.variables.reading.scale == LINEAR and was_large and looks_logarithmic(values.to_numpy()):
+    if saved.variables.value_scale.scale == LINEAR and was_large and looks_logarithmic(values.to_numpy()):
         raise TableError(path, "the model reads linear volumes, and these look logarithmic", "Give them on its scale.")

@@ -8,7 +8,7 @@ import pandas as pd
 from spotcore.core.arrays import Array
 from spotcore.core.status import Status
 from spotcore.report import differences
-from spotcore.report.pictures import Coding, packed, packed_warp
+from spotcore.report.pictures import GreyCoding, packed, packed_warp
 from spotcore.study.context import Context
 from spotcore.study.inputs.edits import ACTIONS, EDITS_FORMAT
 from spotcore.study.outputs.cautions import GRAVE, HEAVY_OVERLAP
@@ -30,7 +30,7 @@ def report_content(context: Context, study: Study) -> dict[str, Any]:
     spots = study.spots.set_index("spot")
     is_suspect = spots.index.isin([caution.spot for caution in study.cautions if caution.gravity >= GRAVE])
     is_solid = (spots[Status.MEASURED] + spots[Status.SATURATED] > 0) & (spots["overlap"] < HEAVY_OVERLAP)
-    listed = differences.listed(study.comparison, is_solid & ~is_suspect)
+    listed = differences.leading_spots(study.comparison, is_solid & ~is_suspect)
     # A spot whose change may be a fault of the gel does not lead.
     listed = listed.iloc[np.argsort(listed.index.isin(spots.index[is_suspect]), kind="stable")]
     top = list(listed.index[: differences.TOP_HITS])
@@ -111,7 +111,7 @@ def _pictures(context: Context, study: Study) -> dict[str, Any]:
     frame = alignment.frame
     contrast = float(np.median([survey.contrast for survey in images.surveys]))
     knee = float(np.clip(KNEE_NOISE_SDS / contrast, *KNEE_RANGE))
-    coding = Coding(knee, min(MOST_PIXELS // (len(images) + 1), MOST_PIXELS_EACH))
+    coding = GreyCoding(knee, min(MOST_PIXELS // (len(images) + 1), MOST_PIXELS_EACH))
 
     def aligned(index: int) -> tuple[Array, float]:
         warp = alignment.warps[index]

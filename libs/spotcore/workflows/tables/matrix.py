@@ -30,7 +30,7 @@ class Matrix:
     values: pd.DataFrame  # variables x samples
     annotation: pd.DataFrame  # of the variables
     notes: list[str] = field(default_factory=list)
-    things: str = "spots"  # what a report calls the rows
+    row_noun: str = "spots"  # what a report calls the rows
 
 
 def read_matrix(path: Path, samples: Sequence[str], not_variables: Collection[str] = ()) -> Matrix:
@@ -167,7 +167,7 @@ def samples_in_rows(
         raise TableError(grid.path, "no column of numbers", "Check the file and its separator.")
     ids = pd.Index(_distinct([titles[place] for place in variable_columns]), name="spot")
     values = grid.numbers(body[variable_columns].set_axis(ids, axis=1), gaps=True).T
-    return Matrix(pd.DataFrame(values, ids, list(body[column])), pd.DataFrame(index=ids), things="variables")
+    return Matrix(pd.DataFrame(values, ids, list(body[column])), pd.DataFrame(index=ids), row_noun="variables")
 
 
 def numeric_places(grid: Grid, header: int) -> list[int]:

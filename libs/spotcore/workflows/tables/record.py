@@ -8,7 +8,7 @@ import pandas as pd
 
 from spotcore.core.files import file_hash
 from spotcore.stats.normalization import NONE, Normalization
-from spotcore.workflows.tables.scales import Reading
+from spotcore.workflows.tables.scales import ValueScale
 
 
 def input_hashes(paths: Iterable[Path | None]) -> list[dict[str, Any]]:
@@ -17,10 +17,10 @@ def input_hashes(paths: Iterable[Path | None]) -> list[dict[str, Any]]:
     return [{"file": file.name, "sha256": file_hash(file)} for file in files]
 
 
-def preparation(reading: Reading, normalization: Normalization) -> dict[str, Any]:
+def preparation(value_scale: ValueScale, normalization: Normalization) -> dict[str, Any]:
     """The settings by which a table's cells became logs."""
     return {
-        "scale": reading.scale,
+        "scale": value_scale.scale,
         "normalize": normalization.method != NONE,
         "normalization": normalization.method,
         "reference_spots": list(normalization.reference_spots),

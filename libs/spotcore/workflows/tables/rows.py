@@ -9,7 +9,7 @@ from spotcore.stats.comparison import Compare, Comparison, compare_volumes
 from spotcore.stats.design import Design
 from spotcore.stats.differential import compare, standard_errors
 from spotcore.stats.normalization import NONE, Normalization
-from spotcore.workflows.tables.scales import LINEAR, Reading
+from spotcore.workflows.tables.scales import LINEAR, ValueScale
 
 SMALL_OFFSET = 0.2  # between groups, in SDs of a typical row: by convention a small effect
 OFFSET_ERRORS = (0.5, 1.0)  # in standard errors of a row's change: less is always harmless, and more never is
@@ -18,18 +18,22 @@ PLAIN_SAMPLE_OFFSETS = 0.5  # their SD, in SDs of a typical row; it widens every
 
 
 def compare_rows(
-    table: pd.DataFrame, reading: Reading, design: Design, normalization: Normalization | None, test: Compare = compare
+    table: pd.DataFrame,
+    value_scale: ValueScale,
+    design: Design,
+    normalization: Normalization | None,
+    test: Compare = compare,
 ) -> Comparison:
     """Test a ``table`` of rows x samples.
 
     Without a chosen ``normalization`` it is robust. Logs have usually been normalised before, so they are then left
     as they are unless their samples are plainly offset.
     """
-    volumes = pd.DataFrame(reading.volumes(table.to_numpy()), table.index, table.columns)
-    floors = np.broadcast_to(reading.floors, table.shape)
+    volumes = pd.DataFrame(value_scale.volumes(table.to_numpy()), table.index, table.columns)
+    floors = np.broadcast_to(value_scale.floors, table.shape)
     usable = volumes.notna().to_numpy()
     comparison = compare_volumes(volumes, floors, usable, design, test, normalization)
-    if normalization is None and reading.scale != LINEAR and not _plainly_offset(comparison):
+    if normalization is None and value_scale.scale != LINEAR and not _plainly_offset(comparison):
         return compare_volumes(volumes, floors, usable, design, test, Normalization(NONE))
     return comparison
 

@@ -32,7 +32,7 @@ MOST_NAMED = 10  # cells that one note lists
 
 
 @dataclass(frozen=True, eq=False)
-class Reading:
+class ValueScale:
     """How a table's cells become volumes.
 
     Attributes
@@ -53,7 +53,7 @@ class Reading:
     notes: list[str] = field(default_factory=list)
 
     @classmethod
-    def of(cls, path: Path, table: pd.DataFrame, scale: str | None, *, zeros_are_low: bool = False) -> "Reading":
+    def of(cls, path: Path, table: pd.DataFrame, scale: str | None, *, zeros_are_low: bool = False) -> "ValueScale":
         """Read ``table`` (rows x samples) on the given ``scale``, or on the one that the bulk of its cells shows.
 
         With ``zeros_are_low``, no cell at or below zero is a gap, as in a study's own volumes.

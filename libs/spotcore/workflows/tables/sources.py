@@ -12,7 +12,7 @@ from spotcore.stats.normalization import NONE, Normalization, ReferenceSpots
 from spotcore.study.inputs.sheet import design_columns, named_files
 from spotcore.study.stored import RUN_FORMAT
 from spotcore.workflows.tables.matrix import HEADER_ROWS, PLACES, Matrix, read_matrix, samples_in_columns
-from spotcore.workflows.tables.scales import LINEAR, Reading
+from spotcore.workflows.tables.scales import LINEAR, ValueScale
 
 SAMESPOTS_BLOCKS = ("normalized volume", "normalised volume")
 LIST_COLUMNS = ["pi", "mw", "volume"]
@@ -28,12 +28,12 @@ class Source:
     linear: bool = False  # known to be so, whatever the values look like
     normalized: bool = False  # by the program that wrote it
 
-    def reading(self, path: Path, scale: str | None) -> Reading:
+    def value_scale(self, path: Path, scale: str | None) -> ValueScale:
         """How the cells become volumes: on the user's ``scale``, else the known one, else the one that they show."""
         if self.matrix is None:
-            return Reading(LINEAR)
+            return ValueScale(LINEAR)
         scale = scale or (LINEAR if self.linear else None)
-        return Reading.of(path, self.matrix.values, scale, zeros_are_low=path.is_dir())
+        return ValueScale.of(path, self.matrix.values, scale, zeros_are_low=path.is_dir())
 
     def normalization(self, normalize: str | None, reference_spots: ReferenceSpots | None) -> Normalization | None:
         """What the user or the table's own program chose; None if neither did."""
