@@ -15,7 +15,7 @@ from tests.servers import Minio, Server
 import spotcore
 from benchmarks.tools import Row, timed
 from spotcore.arrays.records import SlideFile
-from spotcore.client.client import MODULES
+from spotcore.client.catalogue import service_methods
 from spotcore.core.errors import BusyError
 from spotcore.synth.patches import make_patches
 from spotcore.synth.points import make_spot_lists
@@ -23,6 +23,7 @@ from spotcore.synth.slide import SlidePlan, write_slide
 from spotcore.synth.study import StudyPlan, write_study
 
 IMAGE = {"MALLOC_ARENA_MAX": "2"}  # as in the container image
+SERVICES = list(service_methods())
 
 
 @contextmanager
@@ -34,8 +35,8 @@ def _served(*groups: list[str], **settings: object) -> Iterator[tuple[Path, list
         yield (
             folder,
             [
-                stack.enter_context(Server(folder / str(at), *own, env=IMAGE, **settings))
-                for at, own in enumerate(groups)
+                stack.enter_context(Server(folder / str(at), *names, env=IMAGE, **settings))
+                for at, names in enumerate(groups)
             ],
         )
 
@@ -53,15 +54,18 @@ def study() -> Iterator[Row]:
         with (
             _served(*groups) as (folder, servers),
             spotcore.Client(
-                *("=".join([*own, server.address]) for own, server in zip(groups, servers, strict=True))
+                *("=".join([*names, server.address]) for names, server in zip(groups, servers, strict=True))
             ) as client,
         ):
             times = []
             for seed in range(6001, 6005):
-                (own := folder / f"study-{seed}").mkdir()
-                write_study(own, StudyPlan(seed, 6, (1600, 2000), 1500, 5) if times else StudyPlan(seed, 2))
+                study_folder = folder / f"study-{seed}"
+                study_folder.mkdir()
+                write_study(study_folder, StudyPlan(seed, 6, (1600, 2000), 1500, 5) if times else StudyPlan(seed, 2))
                 runs = (
-                    partial(spotcore.run_study, own / "samples.csv", own, overwrite=True, engine=engine)
+                    partial(
+                        spotcore.run_study, study_folder / "samples.csv", study_folder, overwrite=True, engine=engine
+                    )
                     for engine in (None, client)
                 )
                 times.append([timed(run, 1)[1] for run in runs])
@@ -121,9 +125,9 @@ def endurance() -> Iterator[Row]:
 
 def memory() -> Iterator[Row]:
     """Megabytes of each service alone: when ready, and at most over large work at its full capacity."""
-    with _served(*([name] for name in MODULES)) as (folder, servers), ThreadPoolExecutor(4) as pool:
+    with _served(*([name] for name in SERVICES)) as (folder, servers), ThreadPoolExecutor(4) as pool:
         idle = list(map(_megabytes, servers))
-        named = [f"{name}={own.address}" for name, own in zip(MODULES, servers, strict=True)]
+        named = [f"{name}={server.address}" for name, server in zip(SERVICES, servers, strict=True)]
         write_study(folder, StudyPlan(6007, 12, (2000, 2500), 2500, 6))
         write_slide(folder, SlidePlan(6007, (12, 4), (31, 27), pitch=36, diameter=0.45, degrees=0.05, channels=2))
         patches = make_patches(6007, range(1000)).inputs
@@ -134,8 +138,8 @@ def memory() -> Iterator[Row]:
             del os.environ["SPOTCORE_THREADS"]
             client.measure_slide([SlideFile(folder / "slide.tif")])
             for work in (partial(client.reconstruct_spots, patches), partial(client.call, "MakeGel", plan=plan)):
-                list(pool.map(lambda own: own(), [work] * 8))
-        for name, server, ready in zip(MODULES, servers, idle, strict=True):
+                list(pool.map(lambda call: call(), [work] * 8))
+        for name, server, ready in zip(SERVICES, servers, idle, strict=True):
             yield {"service": name, "ready": ready, "peak": _megabytes(server, "VmHWM")}
 
 

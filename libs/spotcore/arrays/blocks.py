@@ -9,8 +9,8 @@ from spotcore.core.arrays import Array, weighted_median
 
 LEAST_GAP = 0.7  # free of spots, in pitches
 WIDE_GAP = 4.5  # pitches
-FEWEST_LINES = 4
-FAIR_SHARE = 0.17
+FEWEST_LINES = 4  # rows or columns of a block that only a blank line sets apart
+FAIR_SHARE = 0.17  # of a usual line's spots; stray blobs make up less
 STRAY_SHARE = 0.06  # of the spots of a usual block, below which a cluster is none
 BINS = 8  # in a pitch
 

@@ -23,6 +23,7 @@ class Evidence:
 
     @classmethod
     def of(cls, lattice: Lattice, shape: tuple[int, ...]) -> "Evidence":
+        """Draw the lattice's blobs, for an image of these rows and columns."""
         corners = np.array([[0, 0], [shape[1], 0], [0, shape[0]], shape[::-1]]) @ np.linalg.inv(lattice.steps).T
         origin = corners.min(axis=0) - MARGIN
         width, height = np.ceil((corners.max(axis=0) + MARGIN - origin) * PITCH).astype(int)
@@ -32,9 +33,11 @@ class Evidence:
         return cls(blur(image, TOLERANCE * PITCH), origin)
 
     def at(self, places: Array) -> Array:
+        """The map's value at each of (..., 2) places."""
         return at(self.map, (places.reshape(-1, 2) - self.origin) * PITCH).reshape(places.shape[:-1])
 
     def place(self, pixel: Array) -> Array:
+        """The place of a pixel of the map."""
         return np.asarray(pixel / PITCH + self.origin)
 
     def block_scores(self, rows: int, columns: int) -> Array:

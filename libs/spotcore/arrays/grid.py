@@ -17,9 +17,8 @@ from spotcore.core.errors import ScanError
 
 LEEWAY = 3  # lines that a block may lie from where its neighbours put it
 SHIFTS = np.indices((2 * LEEWAY + 1,) * 2).reshape(2, -1).T[:, ::-1] - LEEWAY
-# what a line of shift is worth, in spots
-BLANKS_LAST = 0.15
-OUT_OF_PLACE = 3.0
+BLANKS_LAST = 0.15  # spots that a line of shift is worth if it puts the blank lines last
+OUT_OF_PLACE = 3.0  # spots that each line away from the layout's geometry costs
 EMPTY_WEIGHT = -0.3  # of a spot where the layout has none
 IN_STEP = 0.35  # pitches within which a block lies where the layout's geometry puts it
 

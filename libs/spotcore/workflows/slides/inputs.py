@@ -8,7 +8,7 @@ from spotcore.core.errors import InputError, TableError
 from spotcore.core.tables import TABLE_SUFFIXES, read_table
 from spotcore.stats.design import natural_order
 
-MAX_SLIDES = 2000
+MAX_SLIDES = 2000  # in a run; their tables are all held in memory
 
 
 def list_slides(inputs: Sequence[Path]) -> dict[str, list[SlideFile]]:

@@ -16,6 +16,7 @@ from spotcore.report.charts import Axis, Chart, Line, Mark
 from spotcore.report.pictures import darkness, data_uri, grey_picture
 from spotcore.workflows.slides.summary import feature_values, replicate_pairs
 
+# The colours of the circles.
 CLEAR = (0, 114, 178)
 FAINT = (150, 160, 170)
 FLAGGED = (230, 97, 0)
