@@ -89,7 +89,9 @@ class Search(NamedTuple):
 def new_search(size: int, schedule: Schedule) -> Search:
     """A search over ``size`` parameters, ready for its first trial."""
     shape = (size + 1, size + 1)
-    search = Search(schedule, np.empty(shape), np.empty(shape), np.empty(shape), np.empty(size), np.empty(3))
+    trial = np.empty(shape)
+    best = trial if schedule.accepts_all else np.empty(shape)  # with nothing to go back to, nothing is copied
+    search = Search(schedule, trial, best, np.empty(shape), np.empty(size), np.empty(3))
     restart(search)
     return search
 
@@ -115,9 +117,10 @@ def accept_trial(search: Search) -> bool:
         return False
     progress[DAMPING] *= schedule.easing
     progress[COST] = trial[-1, -1]
-    for row in range(len(trial)):
-        for column in range(row + 1):
-            best[row, column] = trial[row, column]
+    if not schedule.accepts_all:
+        for row in range(len(trial)):
+            for column in range(row + 1):
+                best[row, column] = trial[row, column]
     return True
 
 
