@@ -28,6 +28,13 @@ from spotcore.stats.classification import Classifier, fold_by_fold
 from spotcore.synth.patches import make_patches
 from spotcore.synth.slide import SlidePlan, make_slide
 
+# The test inputs are easy, and these bars low: they catch a broken plugin, and do not rank working ones.
+FEWEST_RIGHT_PAIRS = 135  # of 150
+LEAST_CORRELATION = 0.95  # of measured with true signal
+VOLUME_TOLERANCE = 0.25  # relative; an outline leaves out a spot's skirt
+SLOPE_TOLERANCE = 2e-3  # covers the error of a finite difference
+LEAST_ACCURACY = 0.85  # held out
+
 
 def check_matcher(matcher: Matcher) -> None:
     """Check that a matcher pairs 150 shuffled spots one to one, and copes with three."""
@@ -38,7 +45,7 @@ def check_matcher(matcher: Matcher) -> None:
     first, second, probability = _repeatable_result(matcher.match, reference, target)
     _expect(len(set(first)) == len(set(second)) == len(first) == len(probability), "a spot is in at most one pair")
     _expect(((probability >= 0) & (probability <= 1)).all(), "probabilities lie from 0 to 1")
-    _expect((order[second] == first).sum() >= 135, "nine in ten spots that have hardly moved are paired")
+    _expect((order[second] == first).sum() >= FEWEST_RIGHT_PAIRS, "nine in ten spots that have hardly moved are paired")
     _expect(len(matcher.match(reference[:3], target[:4])[0]) <= 3, "it copes with three spots")
 
 
@@ -52,7 +59,10 @@ def check_segmenter(segmenter: Segmenter) -> None:
         slide.images[0],
     )
     _expect(np.isfinite(signal).all(), "every feature is measured, blanks too")
-    _expect(np.corrcoef(signal, slide.truth["signal"])[0, 1] > 0.95, "the signal of clear spots follows the truth")
+    _expect(
+        np.corrcoef(signal, slide.truth["signal"])[0, 1] > LEAST_CORRELATION,
+        "the signal of clear spots follows the truth",
+    )
 
 
 def check_measurer(measurer: Measurer) -> None:
@@ -66,7 +76,9 @@ def check_measurer(measurer: Measurer) -> None:
     volumes = _repeatable_result(
         lambda pixels: np.sort(find_spots(prepare(as_scan(pixels)), measurer).spots["volume"]), image
     )
-    assert_allclose(volumes, [18 * np.pi * peak for *_, peak in places], rtol=0.25, err_msg="volumes of lone spots")
+    assert_allclose(
+        volumes, [18 * np.pi * peak for *_, peak in places], rtol=VOLUME_TOLERANCE, err_msg="volumes of lone spots"
+    )
 
 
 def check_spot_model(model: SpotModel) -> None:
@@ -83,9 +95,13 @@ def check_spot_model(model: SpotModel) -> None:
     _expect(model.form[0] <= form <= model.form[2] and hasattr(model.profile, "py_func"), "it is compiled, and bounded")
     assert_allclose(profile(np.array([0.0, 50.0]), form)[0], [1, 0], atol=0.02, err_msg="1 at the centre, 0 far away")
     height, by_radius, by_form = profile(radii, form)
-    assert_allclose((profile(radii + step, form)[0] - height) / step, by_radius, atol=2e-3, err_msg="slope by radius")
+    assert_allclose(
+        (profile(radii + step, form)[0] - height) / step, by_radius, atol=SLOPE_TOLERANCE, err_msg="slope by radius"
+    )
     if model.form[0] < model.form[2]:
-        assert_allclose((profile(radii, form + step)[0] - height) / step, by_form, atol=2e-3, err_msg="slope by form")
+        assert_allclose(
+            (profile(radii, form + step)[0] - height) / step, by_form, atol=SLOPE_TOLERANCE, err_msg="slope by form"
+        )
 
 
 def check_classifier(classifier: Classifier) -> None:
@@ -106,7 +122,7 @@ def check_classifier(classifier: Classifier) -> None:
         err_msg="a sample's scores do not depend on the others",
     )
     scores = fold_by_fold(classifier, values, labels[None], folds[None], 3)
-    _expect((scores[0].argmax(axis=1) == labels).mean() > 0.85, "clearly different classes are told apart")
+    _expect((scores[0].argmax(axis=1) == labels).mean() > LEAST_ACCURACY, "clearly different classes are told apart")
     _expect(classifier.permutations >= 0 and classifier.repeats >= 1, "it says how often it is to be run")
     if held_out := getattr(classifier, "held_out", None):
         assert_allclose(

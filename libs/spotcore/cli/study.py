@@ -19,7 +19,7 @@ def study(
         ),
     ],
     out: options.Out,
-    earlier: Annotated[
+    previous_study: Annotated[
         Path | None,
         typer.Option("--from", metavar="DIR", help="An earlier study, whose spots, edits and settings are kept."),
     ] = None,
@@ -61,7 +61,7 @@ def study(
     from spotcore.study.run import run_study
 
     folder = out
-    files = [calibration, markers, protein_model, earlier, edits, identifications]
+    files = [calibration, markers, protein_model, previous_study, edits, identifications]
     with ExitStack() as stack:
         if bucket:
             from spotcore.storage.buckets import open_bucket
@@ -74,7 +74,7 @@ def study(
             files = [mirror.fetch(key) if key else None for key in files]
             if reference_spots and Path(reference_spots).suffix.lower() in TABLE_SUFFIXES:
                 reference_spots = str(mirror.fetch(Path(reference_spots)))
-        calibration, markers, protein_model, earlier, edits, identifications = files
+        calibration, markers, protein_model, previous_study, edits, identifications = files
         result = run_study(
             sheet,
             folder,
@@ -90,7 +90,7 @@ def study(
             markers=markers,
             protein_model=protein_model,
             least_protein=least_protein,
-            earlier=earlier,
+            earlier=previous_study,
             edits=edits,
             identifications=identifications,
             overwrite=overwrite,

@@ -29,10 +29,12 @@ class ServiceBackend:
         self.client = Client(address)
 
     def reconstruct(self, inputs: Array) -> tuple[Array, Array]:
+        """The spots and their (n, 3) parameters, for (n, 56, 56, 1) inputs in the network's units."""
         reply = self.client.call("RunNetwork", inputs=inputs)
         return reply["spots"], reply["parameters"]
 
     def predict(self, inputs: Array) -> Array:
+        """The (n, 3) parameters alone, which is quicker."""
         return np.asarray(self.client.call("RunNetwork", inputs=inputs, head_only=True)["parameters"])
 
 
@@ -71,10 +73,12 @@ class TfServingBackend:
         self._opened = time.monotonic()
 
     def reconstruct(self, inputs: Array) -> tuple[Array, Array]:
+        """The spots and their (n, 3) parameters, for (n, 56, 56, 1) inputs in the network's units."""
         spots, parameters = self._run("serving_default", inputs, ["spots", "parameters"])
         return spots, parameters
 
     def predict(self, inputs: Array) -> Array:
+        """The (n, 3) parameters alone, which is quicker."""
         return self._run("parameters", inputs, ["parameters"])[0]
 
     def is_ready(self) -> bool:

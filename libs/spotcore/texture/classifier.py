@@ -21,6 +21,7 @@ class GeneticClassifier:
         self.population = population
 
     def fit(self, values: Array, labels: Array, folds: Array, classes: int) -> dict[str, Array]:
+        """The model, as plain arrays, for (samples, variables) ``values`` and ``labels`` below ``classes``."""
         from spotcore.texture.estimator import GeneticSVC
 
         search = GeneticSVC(generations=self.generations, population=self.population).fit(values, labels, folds)
@@ -28,4 +29,5 @@ class GeneticClassifier:
         return {**arrays, "classes": np.eye(classes)[search.classes_]}
 
     def predict(self, model: Mapping[str, Array], values: Array) -> Array:
+        """The (samples, classes) probabilities under a model from `fit`."""
         return np.asarray(Svm.from_arrays(model).probabilities(values) @ model["classes"])
