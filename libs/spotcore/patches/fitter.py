@@ -5,6 +5,7 @@ The parameters are peak, background, x, y, the profile's shape parameter (``FORM
 widths, and ``curve`` the profile's height there, its slope by radius and its slope by the shape parameter.
 """
 
+import threading
 from functools import cache
 from typing import Any
 
@@ -29,6 +30,8 @@ MOST_WIDTH_STEP = 0.7  # in log width: one step at most doubles or halves a widt
 FIRST_WIDTH_STEP = 0.65  # in log width: each start is about half as wide as the last
 LEAST_FIRST_PEAK = 0.05  # of the patch's range; a spot with no height has no slopes to follow
 
+_COMPILING = threading.Lock()
+
 
 @cache
 def compiled_fitter() -> Any:
@@ -38,8 +41,10 @@ def compiled_fitter() -> Any:
     profile = types.FunctionType(types.none(vector, types.float64, matrix))
     arguments = profile, types.int64[::1], matrix, types.boolean[:, ::1], types.int64, matrix, matrix, matrix, matrix
     dispatcher: Any = _fit_patches
-    dispatcher.compile(arguments)
-    dispatcher.disable_compile()
+    with _COMPILING:  # two threads may both be the first to ask
+        if not dispatcher.signatures:
+            dispatcher.compile(arguments)
+            dispatcher.disable_compile()
     return dispatcher
 
 
