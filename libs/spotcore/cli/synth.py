@@ -19,6 +19,14 @@ Recipe = Annotated[
 Side = Annotated[int, typer.Option(min=64, metavar="PX", help="Size of the gel.")]
 Spots = Annotated[int, typer.Option(min=0, max=50_000, metavar="N", help="Number of proteins.")]
 Sigma = Annotated[float, typer.Option(min=1, max=30, metavar="PX", help="Size of a typical spot.")]
+Gels = Annotated[int, typer.Option(min=1, max=500, metavar="N", help="Gels in each of the two groups.")]
+Changed = Annotated[float, typer.Option(min=0, max=1, metavar="SHARE", help="Spots changed 2- or 3-fold.")]
+Dige = Annotated[bool, typer.Option("--dige", help="Both groups and a pooled standard on each gel.")]
+HostScan = Annotated[Path, typer.Argument(metavar="SCAN", help="The real gel that takes the grafts.")]
+Donor = Annotated[Path | None, typer.Option(metavar="SCAN", help="The gel to cut spots from; by default the same.")]
+Grafts = Annotated[int, typer.Option(min=1, max=5000, metavar="N", help="Number of grafts.")]
+Paired = Annotated[float, typer.Option(min=0, max=1, metavar="SHARE", help="Grafts that lie in close pairs.")]
+Binning = Annotated[int, typer.Option(min=1, max=16, metavar="N", help="Shrink the gel by this factor first.")]
 
 
 @synth.command()
@@ -58,9 +66,9 @@ def gel(
 @synth.command()
 def study(
     out: Out,
-    gels: Annotated[int, typer.Option(min=1, max=500, metavar="N", help="Gels in each of the two groups.")] = 5,
-    changed: Annotated[float, typer.Option(min=0, max=1, metavar="SHARE", help="Spots changed 2- or 3-fold.")] = 0.08,
-    dige: Annotated[bool, typer.Option("--dige", help="Both groups and a pooled standard on each gel.")] = False,
+    gels: Gels = 5,
+    changed: Changed = 0.08,
+    dige: Dige = False,
     preparative: Annotated[bool, typer.Option("--preparative", help="Also a gel to pick from.")] = False,
     width: Side = 800,
     height: Side = 640,
@@ -77,6 +85,54 @@ def study(
         write_study(folder, plan)
         if preparative:
             write_preparative(folder, plan)
+
+
+@synth.command()
+def graft(
+    scan: HostScan,
+    out: Out,
+    donor: Donor = None,
+    grafts: Grafts = 100,
+    paired: Paired = 0.3,
+    binning: Binning = 1,
+    seed: options.Seed = 0,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """A real gel, before and after real spots are set into it."""
+    from spotcore.scans.scan import read_scan
+    from spotcore.synth.grafted_gel import GraftPlan, write_grafted_gel
+
+    host = read_scan(scan)
+    plan = GraftPlan(seed, grafts, paired, binning=binning)
+    with _scan_folder(out, overwrite=overwrite) as folder:
+        write_grafted_gel(folder, host, read_scan(donor) if donor else host, plan)
+
+
+@synth.command("grafted-study")
+def grafted_study(
+    scan: HostScan,
+    out: Out,
+    donor: Donor = None,
+    gels: Gels = 5,
+    changed: Changed = 0.3,
+    dige: Dige = False,
+    grafts: Grafts = 100,
+    paired: Paired = 0.3,
+    binning: Binning = 1,
+    seed: options.Seed = 0,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """A real gel run again as control and treated gels, with grafts that change."""
+    from spotcore.scans.scan import read_scan
+    from spotcore.synth.grafted_gel import GraftPlan
+    from spotcore.synth.grafted_study import write_grafted_study
+    from spotcore.synth.study import StudyPlan
+
+    host = read_scan(scan)
+    plan = StudyPlan(seed, gels, changed_share=changed, dige=dige)
+    grafting = GraftPlan(seed, grafts, paired, binning=binning)
+    with _scan_folder(out, overwrite=overwrite) as folder:
+        write_grafted_study(folder, host, read_scan(donor) if donor else host, plan, grafting)
 
 
 @synth.command()

@@ -34,10 +34,38 @@ class GelPattern(Pattern):
 
 
 def align_gels(reference: Scan | ArrayLike, target: Scan | ArrayLike, *, landmarks: ArrayLike | None = None) -> Warp:
-    """The smooth warp that takes positions on ``reference`` to ``target``, however the target lies on the glass.
+    """Find the smooth warp from one gel to another, however the second lies on the glass.
 
-    ``landmarks`` are rows of x, y on the reference and x, y on the target; the warp passes through them.
-    Raises ``AlignmentError`` where the patterns do not match.
+    Parameters
+    ----------
+    reference, target : Scan or array_like
+        Scans, or 2-D arrays of signal. They may differ in size and resolution.
+    landmarks : array_like, shape (n, 4), optional
+        Rows of x, y on the reference and x, y on the target, in each scan's pixels. The warp passes through them.
+
+    Returns
+    -------
+    Warp
+        It takes positions on the reference to the target.
+
+    Raises
+    ------
+    AlignmentError
+        If the patterns do not match, and no three landmarks say that they do.
+    InputError
+        If the landmarks lie outside the reference, or contradict each other.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import spotcore
+    >>> from spotcore.synth.gel import make_gel
+    >>> from spotcore.synth.proteome import make_proteome
+    >>> rng = np.random.default_rng(0)
+    >>> gel = make_gel(rng, make_proteome(rng, shape=(240, 280), spots=100, sigma=2.6)).image
+    >>> warp = spotcore.align_gels(gel, gel[10:, 20:])
+    >>> warp([[140, 120]]).round().tolist()
+    [[120.0, 110.0]]
     """
     pairs = NO_LANDMARKS if landmarks is None else checked_points(landmarks, "landmarks", columns=4)
     scans = [as_scan(image) for image in (reference, target)]

@@ -75,6 +75,55 @@ class StudyPlan:
         return make_proteome(rng, shape=self.shape, spots=self.spots, sigma=self.sigma)
 
 
+@dataclass(frozen=True, eq=False)
+class ImageAmounts:
+    """One image of a study.
+
+    Attributes
+    ----------
+    file : str
+    loading : float
+        In log2, for all proteins.
+    change : ndarray
+        In log2, for each protein.
+    rng, gel_rng : Generator
+        Draw what is the image's own, and what the channels of a DIGE gel share. Without DIGE they are one.
+    """
+
+    file: str
+    loading: float
+    change: Array
+    rng: np.random.Generator
+    gel_rng: np.random.Generator
+
+
+class Amounts:
+    """The ``sheet`` of a study, the planted ``effect`` on each of its proteins in log2, and each image's amounts."""
+
+    def __init__(self, rng: np.random.Generator, plan: StudyPlan, spots: int) -> None:
+        self.plan = plan
+        changed = rng.random(spots) < plan.changed_share
+        self.effect = np.where(changed, np.log2(rng.choice(plan.fold_changes, spots)), 0.0)
+        self.sheet = _sheet(plan)
+        self.gel_effects = rng.normal(0, GEL_EFFECT_LOG2, (plan.gels_per_group, spots))
+        self.dye_biases = rng.normal(0, DYE_BIAS_LOG2, (3, spots))
+
+    def image(self, index: int) -> ImageAmounts:
+        """Draw the amounts of one row of the sheet."""
+        plan = self.plan
+        rng = np.random.default_rng([plan.seed, index + 1])
+        row = self.sheet.iloc[index]
+        loading = rng.normal(0, LOADING_LOG2)
+        change = self.effect * (row["group"] == "treated") + rng.normal(0, plan.biological_sd_log2, len(self.effect))
+        if not plan.dige:
+            return ImageAmounts(row["file"], loading, change, rng, rng)
+        if row["group"] == "standard":
+            change = np.log2((1 + 2**self.effect) / 2)
+        gel = index % plan.gels_per_group
+        change = change + self.gel_effects[gel] + self.dye_biases[["Cy2", "Cy3", "Cy5"].index(row["dye"])]
+        return ImageAmounts(row["file"], loading, change, rng, np.random.default_rng([plan.seed, gel, 1]))
+
+
 def write_gel(folder: Path, plan: StudyPlan) -> pd.DataFrame:
     """Write one scan, ``gel.tif``, and ``truth.csv``; return the truth."""
     rng = np.random.default_rng(plan.seed)
@@ -88,31 +137,15 @@ def write_study(folder: Path, plan: StudyPlan, progress: Progress = silent) -> p
     """Write the scans, ``samples.csv``, ``markers.csv`` and ``truth.csv``; return the truth of each spot and image."""
     rng = np.random.default_rng(plan.seed)
     proteome = plan.proteome(rng)
-    changed = rng.random(plan.spots) < plan.changed_share
-    effect = np.where(changed, np.log2(rng.choice(plan.fold_changes, plan.spots)), 0.0)
-    sheet = _sheet(plan)
-    gel_effects = rng.normal(0, GEL_EFFECT_LOG2, (plan.gels_per_group, plan.spots))
-    dye_biases = rng.normal(0, DYE_BIAS_LOG2, (3, plan.spots))
+    amounts = Amounts(rng, plan, plan.spots)
+    sheet = amounts.sheet
 
     def run(index: int) -> pd.DataFrame:
-        image_rng = np.random.default_rng([plan.seed, index + 1])
-        file, group = sheet.loc[index, ["file", "group"]]
-        loading = image_rng.normal(0, LOADING_LOG2)
-        change = effect * (group == "treated") + image_rng.normal(0, plan.biological_sd_log2, plan.spots)
-        if plan.dige:
-            number = index % plan.gels_per_group
-            dye = ["Cy2", "Cy3", "Cy5"].index(str(sheet.at[index, "dye"]))
-            change = (
-                (np.log2((1 + 2**effect) / 2) if group == "standard" else change)
-                + gel_effects[number]
-                + dye_biases[dye]
-            )
-            gel_rng = np.random.default_rng([plan.seed, number, 1])
-            gel = make_gel(gel_rng, proteome, proteome.volume * 2 ** (change + loading), plan.conditions, image_rng)
-        else:
-            gel = make_gel(image_rng, proteome, proteome.volume * 2 ** (change + loading), plan.conditions)
-        tifffile.imwrite(folder / str(file), gel.image)
-        return gel.truth.assign(image=Path(str(file)).stem, log2_fold_change=effect[gel.truth["spot"]])
+        image = amounts.image(index)
+        volume = proteome.volume * 2 ** (image.change + image.loading)
+        gel = make_gel(image.gel_rng, proteome, volume, plan.conditions, image.rng if plan.dige else None)
+        tifffile.imwrite(folder / image.file, gel.image)
+        return gel.truth.assign(image=Path(image.file).stem, log2_fold_change=amounts.effect[gel.truth["spot"]])
 
     folder.mkdir(parents=True, exist_ok=True)
     truths = list(each(progress, "Simulating gels", run, range(len(sheet))))

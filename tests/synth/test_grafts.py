@@ -1,0 +1,77 @@
+import numpy as np
+import pandas as pd
+import pytest
+import tifffile
+
+import spotcore
+from helpers import assert_refused, draw_gaussians, simulated_gel, spotcore_command, succeeds
+from spotcore.scans.scan import as_scan
+from spotcore.synth.grafted_gel import GraftPlan, write_grafted_gel
+from spotcore.synth.grafted_study import write_grafted_study
+from spotcore.synth.grafts import cut_grafts
+from spotcore.synth.study import StudyPlan
+
+
+@pytest.fixture(scope="module")
+def host():
+    return as_scan(simulated_gel(3, shape=(420, 480), spots=120).image)
+
+
+def test_a_graft_is_the_spot_without_its_neighbour_and_shoulders_are_passed_over():
+    alone = [(x, 40, 2000, 3) for x in (40, 110, 180)]
+    neighbours = [(x + 14, 40, 300, 3) for x in (40, 110, 180)]
+    shoulder = [(110, 110, 9000, 4), (110, 120, 4000, 4)]
+    grafts = cut_grafts(as_scan(draw_gaussians((160, 240), alone + neighbours + shoulder, noise=10)))
+    assert [graft.sigma for graft in grafts] == pytest.approx([3] * len(grafts), rel=0.12)
+    for graft in grafts[:3]:
+        assert graft.volume(1, 3) == pytest.approx(2 * np.pi * 9, rel=0.08)
+        np.testing.assert_allclose(graft.profile, graft.profile[:, ::-1], atol=1e-4)
+
+
+def test_the_truth_is_what_was_added(host, tmp_path):
+    truth = write_grafted_gel(tmp_path, host, host, GraftPlan(grafts=20, paired_share=0.4))
+    added = tifffile.imread(tmp_path / "gel.tif") - tifffile.imread(tmp_path / "host.tif").astype(float)
+    assert added.sum() == pytest.approx(truth["volume"].sum(), rel=0.005)
+    alone = truth[truth["partner"] < 0]
+    heights = added[alone["y"].round().astype(int), alone["x"].round().astype(int)]
+    assert heights == pytest.approx(alone["volume"] / (2 * np.pi * alone["sigma"] ** 2), rel=0.35)
+    paired = truth[truth["partner"] >= 0]
+    partners = truth.loc[paired["partner"]]
+    gaps = np.hypot(*(paired[["x", "y"]].to_numpy() - partners[["x", "y"]].to_numpy()).T)
+    gaps /= (paired["sigma"].to_numpy() + partners["sigma"].to_numpy()) / 2
+    assert len(gaps) >= 6
+    assert gaps == pytest.approx(3.25, abs=0.75)
+
+
+@pytest.mark.parametrize("dige", [False, True])
+def test_a_gel_run_again_has_its_grafts_where_the_truth_says(host, tmp_path, dige):
+    grafting = GraftPlan(grafts=12, paired_share=0, heights=(50, 65), relief=0.04)
+    truth = write_grafted_study(tmp_path, host, host, StudyPlan(2, 2, changed_share=0.5, dige=dige), grafting)
+    assert truth["image"].nunique() == (6 if dige else 4)
+    assert truth.groupby("spot")["x"].std().median() > 1
+    for name, rows in truth.groupby("image"):
+        image = tifffile.imread(tmp_path / f"{name}.tif").astype(float)
+        y, x = np.indices(image.shape)
+        ratios = []
+        offsets = []
+        for spot in rows.itertuples():
+            distance = np.hypot(x - spot.x, y - spot.y) / spot.sigma
+            above = (image - np.median(image[(distance > 4) & (distance < 5)])) * (distance < 4)
+            ratios.append(above.sum() / spot.volume)
+            offsets.append((above * (x - spot.x)).sum() / above.sum())
+        assert np.median(ratios) == pytest.approx(1, abs=0.06)
+        assert np.median(np.abs(offsets)) < 0.25
+
+
+def test_the_commands_graft_real_gels(real_data, tmp_path):
+    gels = real_data / "gels"
+    succeeds("synth", "graft", gels / "dige/cy3.tif", "--donor", gels / "leukaemia/AML.png", "--out", tmp_path / "gel")
+    assert len(pd.read_csv(tmp_path / "gel/truth.csv")) > 70
+    succeeds("synth", "grafted-study", gels / "plasma/plasmaL.tif", "--gels", 2, "--out", tmp_path / "study")
+    assert len(pd.read_csv(tmp_path / "study/samples.csv")) == 4
+    assert spotcore.read_scan(tmp_path / "study/treated-2.tif").stain == "fluorescent"
+
+
+def test_a_blank_gel_is_refused(tmp_path):
+    tifffile.imwrite(tmp_path / "blank.tif", draw_gaussians((200, 200), []).astype(np.uint16))
+    assert_refused(spotcore_command("synth", "graft", tmp_path / "blank.tif", "--out", tmp_path / "out"), "blank.tif")
