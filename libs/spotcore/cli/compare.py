@@ -19,6 +19,9 @@ def compare(
     scale: options.Scale = None,
     normalize: options.Normalize = None,
     reference_spots: options.ReferenceSpots = None,
+    max_q: options.MaxQ = None,
+    max_p: options.MaxP = None,
+    min_fold: options.MinFold = None,
     server: options.Server = None,
     overwrite: options.Overwrite = False,
 ) -> None:
@@ -42,6 +45,9 @@ def compare(
             scale=scale,
             normalize=normalize,
             reference_spots=reference_spots,
+            max_q=max_q,
+            max_p=max_p,
+            min_fold=min_fold,
             overwrite=overwrite,
             engine=client,
         )

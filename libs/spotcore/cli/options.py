@@ -91,7 +91,24 @@ Normalize = Annotated[
 ]
 ReferenceSpots = Annotated[
     str | None,
-    typer.Option(metavar="12,40|FILE", help="Normalise on these spots, or on those in a table's spot column."),
+    typer.Option(metavar="12,40|TAG|FILE", help="Normalise on these spots, or on those in a table's spot column."),
+]
+MaxQ = Annotated[
+    float | None, typer.Option(metavar="Q", help="A hit has a false discovery rate below this. By default 0.05.")
+]
+MaxP = Annotated[
+    float | None,
+    typer.Option(metavar="P", help="A hit has a p-value below this, in place of q. That controls no discovery rate."),
+]
+MinFold = Annotated[
+    float | None, typer.Option(metavar="FOLD", help="A hit also changes at least this much, up or down, such as 1.5.")
+]
+PiRange = Annotated[
+    str | None,
+    typer.Option(metavar="4,7", help="The pH of a linear strip at the gel's left and right: gives spots a pI."),
+]
+Ladder = Annotated[
+    str | None, typer.Option(metavar="250,150,...", help="The masses of the ladder's bands: gives spots an MW.")
 ]
 Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, metavar="N", help="The same seed gives the same result.")]
 LANDMARKS_HELP = "a table of x, y, target_x and target_y that the warp must honour."

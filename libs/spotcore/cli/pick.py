@@ -15,7 +15,7 @@ def pick(
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the lists and the printable map.")],
     spots: Annotated[
         str | None,
-        typer.Option(metavar="12,40|FILE", help="Spot numbers, or a table with a 'spot' column. By default the hits."),
+        typer.Option(metavar="12,40|TAG|FILE", help="Spot numbers, tags, or a table of spots. By default the hits."),
     ] = None,
     pixel_size: options.PixelSize = None,
     plug: Annotated[float, typer.Option(metavar="MM", help="The diameter of the picker's head.")] = 1.4,
@@ -40,7 +40,6 @@ def pick(
     from spotcore.core.tables import as_numbers
     from spotcore.workflows.pick import pick_spots
 
-    spot_numbers = None if spots is None else _spot_numbers(spots)
     if any(text.count(",") != 1 for text in reference or ()):
         raise InputError("--reference", "not a place", "Give it as X,Y in the scan's pixels.")
     sides = None if pixel_size is None else as_numbers(pixel_size.split(",")).tolist()
@@ -48,7 +47,7 @@ def pick(
         study,
         scan,
         out,
-        spots=spot_numbers,
+        spots=spots,
         pixel_size_um=sides,
         plug_mm=plug,
         references=[as_numbers(text.split(",")).tolist() for text in reference or ()],
@@ -62,16 +61,3 @@ def pick(
         say(f"Note: {note}")
     listed = picks.table[picks.table["kind"] == "spot"]
     say(f"{len(listed):,} spots, {(listed['warning'] != '').sum():,} of them with a warning: {out / 'picks.csv'}")
-
-
-def _spot_numbers(option: str) -> list[int]:
-    """The numbers that ``--spots`` lists, or those in the table that it names."""
-    from spotcore.core.tables import read_table
-
-    if Path(option).suffix:
-        texts = [text for text in read_table(Path(option), ["spot"]).cells["spot"] if text]
-    else:
-        texts = option.replace(",", " ").split()
-    if not texts or not all(text.isdecimal() for text in texts):
-        raise InputError(option, "not a list of spot numbers", "Give whole numbers between commas, or a table.")
-    return [int(text) for text in texts]

@@ -27,9 +27,21 @@ def study(
     baseline: options.Baseline = None,
     factor: options.Factor = None,
     contrast: options.Contrast = None,
+    max_q: options.MaxQ = None,
+    max_p: options.MaxP = None,
+    min_fold: options.MinFold = None,
     markers: options.Markers = None,
+    pi_range: options.PiRange = None,
+    ladder: options.Ladder = None,
     identifications: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="A table of 'spot' and what mass spectrometry found in it.")
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            help="Proteins by spot or well: a table, Mascot CSV, mzTab, proteinGroups.txt, or a folder of them.",
+        ),
+    ] = None,
+    picks: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="The pick list whose wells the identifications name.")
     ] = None,
     stain: options.Stain = None,
     calibration: options.Calibration = None,
@@ -61,7 +73,7 @@ def study(
     from spotcore.study.run import run_study
 
     folder = out
-    files = [calibration, markers, protein_model, previous_study, edits, identifications]
+    files = [calibration, markers, protein_model, previous_study, edits, identifications, picks]
     with ExitStack() as stack:
         if bucket:
             from spotcore.storage.buckets import open_bucket
@@ -74,7 +86,7 @@ def study(
             files = [mirror.fetch(key) if key else None for key in files]
             if reference_spots and Path(reference_spots).suffix.lower() in TABLE_SUFFIXES:
                 reference_spots = str(mirror.fetch(Path(reference_spots)))
-        calibration, markers, protein_model, previous_study, edits, identifications = files
+        calibration, markers, protein_model, previous_study, edits, identifications, picks = files
         result = run_study(
             sheet,
             folder,
@@ -93,6 +105,12 @@ def study(
             earlier=previous_study,
             edits=edits,
             identifications=identifications,
+            picks=picks,
+            pi_range=pi_range,
+            ladder=ladder,
+            max_q=max_q,
+            max_p=max_p,
+            min_fold=min_fold,
             overwrite=overwrite,
             progress=stack.enter_context(progress_bars()),
             engine=stack.enter_context(connected(server)),

@@ -10,7 +10,7 @@ from spotcore.report import plots
 from spotcore.report.charts import Chart
 from spotcore.report.normalization import normalization_content
 from spotcore.report.wording import explanation, headline
-from spotcore.stats.comparison import FALSE_DISCOVERY_RATE, Comparison
+from spotcore.stats.comparison import Comparison
 from spotcore.stats.differential import overall
 from spotcore.stats.pca import principal_components
 
@@ -70,12 +70,14 @@ def summary(
     logs = comparison.log2_volumes
     hits = len(comparison.hit_spots)
     styles = plots.group_styles([*design.groups, *design.samples["group"]])
-    by_contrast = dict(list(comparison.differential.set_index("spot").groupby("contrast", sort=False)))
+    by_contrast = dict(
+        list(comparison.differential.assign(hit=comparison.is_hit).set_index("spot").groupby("contrast", sort=False))
+    )
     unit = "log₂ fold change" if has_fold_changes else "difference of logs"
 
     def chart(contrast: str) -> Chart:
         if by_contrast[contrast]["p_value"].notna().any():
-            return plots.volcano(by_contrast[contrast], contrast, unit, FALSE_DISCOVERY_RATE, shown)
+            return plots.volcano(by_contrast[contrast], contrast, unit, 0.05, shown)
         return plots.change_by_volume(by_contrast[contrast], logs.mean(axis=1), contrast, unit, shown)
 
     components = None
@@ -98,10 +100,11 @@ def summary(
         "styles": styles,
         "tested": comparison.tested,
         "hits": hits,
-        "rate": FALSE_DISCOVERY_RATE,
+        "criteria": comparison.criteria.words,
+        "error_words": comparison.error_words,
         "list_title": list_title,
         "contrasts": [
-            {"name": name, "tested": tests["p_value"].count(), "hits": (tests["q_value"] < FALSE_DISCOVERY_RATE).sum()}
+            {"name": name, "tested": tests["p_value"].count(), "hits": tests["hit"].sum()}
             for name, tests in by_contrast.items()
         ],
         "contrast_charts": [chart(contrast) for contrast in design.contrast_names[:MOST_CHARTS]],

@@ -22,7 +22,7 @@ def volcano(tests: pd.DataFrame, contrast: str, unit: str, rate: float, shown: C
     """``tests`` are one contrast's rows, by spot. The spots that are ``shown`` get their number and a link."""
     tests = tests.dropna(subset="p_value").sort_values("p_value", kind="stable")
     height = -np.log10(tests["p_value"].clip(1e-300))
-    hit = tests["q_value"] < rate
+    hit = tests["hit"]
     marks = [
         _spot_mark(spot, change, y, direction(change) if is_hit else "plain", spot in shown)
         for spot, change, y, is_hit in zip(tests.index, tests["log2_fold_change"], height, hit, strict=True)

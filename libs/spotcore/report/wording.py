@@ -1,6 +1,6 @@
 """A comparison's answer in words."""
 
-from spotcore.stats.comparison import FALSE_DISCOVERY_RATE, Comparison
+from spotcore.stats.comparison import Comparison
 from spotcore.stats.design import Design
 
 FEW_SAMPLES = 4  # in a group; with fewer, finding nothing says little
@@ -14,7 +14,7 @@ def headline(comparison: Comparison, row_noun: str = "spots") -> str:
     if len(groups) == 1:
         return f"{count} measured, with one group and so nothing to compare"
     between = f"between {groups[1]} and {groups[0]}" if len(groups) == 2 else f"among the {len(groups)} groups"
-    if not comparison.tested:
+    if not comparison.tested and not hits:
         return f"Fold changes of {count} {between}, without p-values"
     anywhere = len(comparison.hit_spots)
     question = comparison.design.question
@@ -42,17 +42,16 @@ def explanation(comparison: Comparison) -> str:
         return "A comparison needs two groups in the sheet."
     sentences = []
     if len(hits) and len(design.groups) == 2:
-        higher = int((hits["statistic"] > 0).sum())
+        higher = int((hits["log2_fold_change"] > 0).sum())
         sentences.append(f"In {design.groups[1]}: {higher:,} higher, {len(hits) - higher:,} lower.")
     if len(comparison.all_hits) and len(design.contrasts) > 1:
         counts = comparison.all_hits["contrast"].value_counts()
         parts = [f"{counts[test.name]:,} in {test.name}" for test in design.contrasts if test.name in counts]
         sentences.append(f"Hits: {'; '.join(parts)}.")
-        sentences.append(f"Up to about {FALSE_DISCOVERY_RATE:.0%} of each contrast's hits are expected to be chance.")
-    elif len(hits):
-        sentences.append(f"Up to about {FALSE_DISCOVERY_RATE:.0%} of such hits are expected to be chance.")
+    if len(comparison.all_hits):
+        sentences.append(f"A hit is {comparison.criteria.words}. {comparison.error_words}")
     elif comparison.tested:
-        sentences.append(f"None passes a false discovery rate of {FALSE_DISCOVERY_RATE:.0%}.")
+        sentences.append(f"None passes {comparison.criteria.words}.")
         if design.sizes.min() < FEW_SAMPLES:
             sentences.append(
                 "With so few samples only very large changes could, so this does not show that there are none."

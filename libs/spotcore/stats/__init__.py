@@ -6,6 +6,7 @@ Start at `comparison.compare_volumes`, which goes from raw volumes to tests.
 - Normalising: `normalization` is the user's choice, and `loading` finds the factors, with `normalize` and
   `populations`. `loess` serves two-colour arrays.
 - Testing: `differential`, with `moderation` of the variances. `misfits` and `pca` find odd samples.
+- Reporting: `hits` says what a hit is, `results` puts a spot in one row, and `power` plans the next study.
 - Classifying: `classification` cross-validates a classifier such as `plsda`, with `folds` and `pls`. `conventional`
   gives the figures that other programs report.
 - `plane` has the pI and MW scales, and `coverage` counts the spots that an antibody finds.
@@ -20,6 +21,7 @@ __all__ = [
     "design",
     "differential",
     "folds",
+    "hits",
     "loading",
     "loess",
     "misfits",
@@ -31,5 +33,7 @@ __all__ = [
     "pls",
     "plsda",
     "populations",
+    "power",
+    "results",
     "units",
 ]

@@ -1,7 +1,8 @@
 """From raw volumes to normalised logs and tests."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -10,12 +11,12 @@ from spotcore.core.arrays import Array
 from spotcore.core.findings import Finding
 from spotcore.stats.design import Design
 from spotcore.stats.differential import overall
+from spotcore.stats.hits import HitCriteria
 from spotcore.stats.loading import find_loading
 from spotcore.stats.misfits import misfits
 from spotcore.stats.normalization import NONE, Normalization
 from spotcore.stats.normalize import soft_log2
 
-FALSE_DISCOVERY_RATE = 0.05
 CLEAR_SNR = 5  # standard errors, from which the log of a volume is steady
 CLEAR_SHARE = 0.75  # of the images, on which a spot must be clear to count for the normalisation
 FEWEST_SPOTS = 10  # with fewer clear spots on an image, all spots count
@@ -51,7 +52,7 @@ class Normalized:
 
     def tested_by(self, compare: Compare) -> "Comparison":
         """With the tests that ``compare`` makes, as `spotcore.stats.differential.compare` does."""
-        own_fields = {field.name: getattr(self, field.name) for field in fields(Normalized)}
+        own_fields = {own.name: getattr(self, own.name) for own in fields(Normalized)}
         return Comparison(**own_fields, differential=compare(self.log2_volumes, self.design))
 
 
@@ -63,9 +64,23 @@ class Comparison(Normalized):
     ----------
     differential : DataFrame
         A row for each spot and contrast.
+    criteria : HitCriteria
+        What a hit is.
     """
 
     differential: pd.DataFrame
+    criteria: HitCriteria = field(default_factory=HitCriteria)
+
+    @cached_property
+    def is_hit(self) -> Array:
+        """For each row of ``differential``."""
+        return self.criteria.passed(self.differential, self.design)
+
+    @property
+    def error_words(self) -> str:
+        """Which error rate the criteria control, if any."""
+        counts = self.differential.groupby("contrast")["p_value"].count()
+        return self.criteria.error_words(int(max(counts, default=0)))
 
     @property
     def tested(self) -> bool:
@@ -73,15 +88,14 @@ class Comparison(Normalized):
 
     @property
     def hits(self) -> pd.DataFrame:
-        """The spots that differ between groups at a false discovery rate of 5%, the surest first."""
-        tests = overall(self.differential)
-        return tests[tests["q_value"] < FALSE_DISCOVERY_RATE].sort_values("p_value", kind="stable").reset_index()
+        """The spots that differ between groups, by the criteria, the surest first."""
+        tests = overall(self.differential.assign(hit=self.is_hit))
+        return tests[tests["hit"]].drop(columns="hit").sort_values("p_value", kind="stable").reset_index()
 
     @property
     def all_hits(self) -> pd.DataFrame:
-        """The rows of ``differential`` that pass a false discovery rate of 5%, in any contrast, the surest first."""
-        passed = self.differential[self.differential["q_value"] < FALSE_DISCOVERY_RATE]
-        return passed.sort_values("p_value", kind="stable", ignore_index=True)
+        """The rows of ``differential`` that meet the criteria, in any contrast, the surest first."""
+        return self.differential[self.is_hit].sort_values("p_value", kind="stable", ignore_index=True)
 
     @property
     def hit_spots(self) -> pd.Index:

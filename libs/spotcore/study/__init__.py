@@ -5,7 +5,8 @@ Start with `pipeline`, which has the whole study on one screen. Its stages are `
 work through the protocol in `engine`: in this process with `local_engine`, or through the services.
 
 `run` is what users call. `inputs` reads what they give, and `outputs` makes what they get. `stored` opens a result
-folder, so that a later run can continue it.
+folder, so that a later run can continue it. `revise` changes what needs no measuring, such as the hits, and
+`reopen` tells when a run asks for no more than that. `gels` stores the aligned gels.
 """
 
 __all__ = [
@@ -16,6 +17,7 @@ __all__ = [
     "differences",
     "engine",
     "fuse",
+    "gels",
     "images",
     "inputs",
     "local_engine",
@@ -23,6 +25,8 @@ __all__ = [
     "normalize",
     "outputs",
     "pipeline",
+    "reopen",
+    "revise",
     "run",
     "snapshots",
     "spot_map",

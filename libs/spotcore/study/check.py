@@ -18,7 +18,6 @@ from spotcore.study.copies import count_copies_once
 from spotcore.study.engine import ScanHandle
 from spotcore.study.images import StudyImages
 from spotcore.study.inputs.edits import Exclude
-from spotcore.study.inputs.identifications import read_identifications
 from spotcore.study.inputs.sheet import read_sheet
 
 Item = TypeVar("Item")
@@ -52,8 +51,6 @@ def check_scans(context: Context, sheet: Path) -> StudyImages:
     make_design(samples, sheet, options.question)
     engine.check_measurer(options.measurer)
     options.new_edits.check_images(list(samples["name"]))
-    if options.identifications:
-        read_identifications(options.identifications)
 
     excluded = options.all_edits.excluded
     paths = list(samples["path"])

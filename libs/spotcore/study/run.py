@@ -1,31 +1,40 @@
 """A study from its sheet to its result folder."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from spotcore.core.output import Location, check_results, whole_folder
+from spotcore.core.findings import Finding
+from spotcore.core.frames import TableLike, scratch
+from spotcore.core.output import Location, check_results
 from spotcore.core.progress import Progress, silent
 from spotcore.core.threads import serial_blas
-from spotcore.report.page import write_report
 from spotcore.scans.scan import chosen_response
+from spotcore.stats.hits import HitCriteria
 from spotcore.stats.normalization import Normalization, ReferenceSpots
+from spotcore.study import revise
 from spotcore.study.context import Context
 from spotcore.study.engine import Engine
 from spotcore.study.inputs.edits import Edits
+from spotcore.study.inputs.identifications import IdentificationReader
 from spotcore.study.inputs.markers import Markers
 from spotcore.study.inputs.options import AUTO, StudyOptions
+from spotcore.study.inputs.spot_lists import untagged
+from spotcore.study.inputs.strip_and_ladder import Numbers, StripAndLadder
+from spotcore.study.inputs.wells import Wells
 from spotcore.study.local_engine import LocalEngine
-from spotcore.study.outputs.report import report_content
-from spotcore.study.outputs.results import OPTIONAL_TABLES, TABLES, Study, optional_files, write_study
+from spotcore.study.outputs.folder import save_study
+from spotcore.study.outputs.results import OPTIONAL_TABLES, TABLES, Study
 from spotcore.study.pipeline import analyse
+from spotcore.study.reopen import reopened
 from spotcore.study.stored import StoredStudy
 from spotcore.texture.model import load_protein_model
 
 
 @serial_blas
 def run_study(
-    sheet: Location,
+    sheet: TableLike,
     out: Location | None = None,
     *,
     stain: str | None = None,
@@ -37,12 +46,18 @@ def run_study(
     normalize: str | None = None,
     reference_spots: ReferenceSpots | None = None,
     measurer: str | None = None,
-    markers: Location | None = None,
+    markers: TableLike | None = None,
     protein_model: Location | None = None,
     least_protein: float | None = None,
     earlier: Location | None = None,
     edits: Location | None = None,
-    identifications: Location | None = None,
+    identifications: TableLike | None = None,
+    picks: Location | None = None,
+    pi_range: Numbers | None = None,
+    ladder: Numbers | None = None,
+    max_q: float | None = None,
+    max_p: float | None = None,
+    min_fold: float | None = None,
     overwrite: bool = False,
     progress: Progress = silent,
     engine: Engine | None = None,
@@ -51,8 +66,9 @@ def run_study(
 
     Parameters
     ----------
-    sheet : path
-        CSV, TSV or xlsx with a row for each scan, and the columns ``file`` and ``group``.
+    sheet : path or DataFrame
+        CSV, TSV or xlsx with a row for each scan, and the columns ``file`` and ``group``. The files of a DataFrame
+        are relative to the working directory.
     out : path, optional
         The folder for the tables and ``report.html``. Without it, nothing is written.
     stain : {"fluorescent", "absorbing", "inverted", "auto"}, optional
@@ -70,10 +86,10 @@ def run_study(
     normalize : {"robust", "majority", "total", "none"}, optional
         By default robust: on the spots that did not change.
     reference_spots : sequence of int, str or path, optional
-        Spots that are known not to change, to normalise on.
+        Spots or tags that are known not to change, to normalise on.
     measurer : str, optional
         How volumes are taken. By default "joint".
-    markers : path, optional
+    markers : path or DataFrame, optional
         A table that gives the pI or MW of some places.
     protein_model : path, optional
         A model from ``spotcore train``, in place of the shipped one.
@@ -83,8 +99,19 @@ def run_study(
         The folder of a study to continue. Its frame, spot numbers and edits are kept, and every setting not given.
     edits : path, optional
         Corrections saved from a report.
-    identifications : path, optional
-        A table of ``spot`` and what mass spectrometry found in it.
+    identifications : path or DataFrame, optional
+        What mass spectrometry found, by spot or by well: a table, a Mascot CSV, mzTab or proteinGroups file, or a
+        folder of them.
+    picks : path, optional
+        The pick list whose wells they name. By default, the one that lies beside ``earlier``.
+    pi_range : pair of float, optional
+        The pH of a linear strip at the left and the right of the gel.
+    ladder : sequence of float, optional
+        The masses of the ladder's bands.
+    max_q, max_p : float, optional
+        A hit has a q-value, or a p-value, below this. By default q < 0.05; ``max_p`` takes its place.
+    min_fold : float, optional
+        A hit also changes at least so many times, up or down.
     overwrite : bool, optional
         Replace earlier results in ``out``.
     progress : callable, optional
@@ -111,8 +138,6 @@ def run_study(
     >>> study.design.contrast_names
     ['treated vs control']
     """
-    inputs = [sheet, calibration, markers, identifications]
-    check_results(out, inputs, [*TABLES, *OPTIONAL_TABLES], overwrite=overwrite)
     given: dict[str, Any] = {}
     if stain is not None or calibration is not None:
         given["response"] = chosen_response(None if stain == AUTO else stain, calibration)
@@ -128,23 +153,57 @@ def run_study(
         given["normalization"] = Normalization.parse(normalize, reference_spots)
     if measurer is not None:
         given["measurer"] = measurer
-    if markers:
-        given["markers"] = Markers(Path(markers))
     if protein_model:
         given["protein_model"] = load_protein_model(protein_model)
     if least_protein is not None:
         given["least_protein"] = least_protein
     if edits:
         given["edits"] = Edits.read(Path(edits))
-    if identifications:
-        given["identifications"] = Path(identifications)
-    options = StudyOptions.inheriting(StoredStudy.read(Path(earlier)) if earlier else None, given)
+    stored = StoredStudy.read(Path(earlier)) if earlier else None
+    criteria = HitCriteria.from_settings(stored.settings if stored else {}).changed(max_q, max_p, min_fold)
+    strip_and_ladder = StripAndLadder.parse(pi_range, ladder)
+    engine = engine or LocalEngine()
 
-    context = Context(engine or LocalEngine(), options, progress)
-    study = analyse(context, Path(sheet))
+    with scratch() as tables:
+        sheet_file = tables.file(sheet, "sheet")
+        marker_file = tables.optional(markers, "markers")
+        protein_file = tables.optional(identifications, "identifications")
+        inputs = [sheet_file, calibration, marker_file, protein_file]
+        check_results(out, inputs, [*TABLES, *OPTIONAL_TABLES], overwrite=overwrite)
+        if marker_file:
+            given["markers"] = Markers(marker_file)
+        if protein_file:  # now, so that a fault in them does not show only after the measuring
+            _identification_reader(picks, stored).read(protein_file)
+        options = _with_tags_resolved(StudyOptions.inheriting(stored, given))
+
+        study = reopened(engine, sheet_file, options, given) or analyse(Context(engine, options, progress), sheet_file)
+        study = revise.with_scales(study, strip_and_ladder.scales(study.fused, study.dropped))
+        if protein_file:
+            study = _identified(study, protein_file, _identification_reader(picks, stored))
+    study = revise.with_labels(study, options.all_edits, study.identifications)
+    if criteria != study.comparison.criteria:
+        study = revise.with_hits(study, criteria)
     if out is not None:
-        content = report_content(context, study)
-        with whole_folder(Path(out), overwrite=overwrite, outdated=optional_files(Path(out))) as folder:
-            write_study(study, folder)
-            write_report(folder, "study.html", **content)
+        save_study(study, Path(out), overwrite=overwrite, engine=engine, progress=progress)
     return study
+
+
+def _with_tags_resolved(options: StudyOptions) -> StudyOptions:
+    spots = untagged(options.normalization.reference_spots, options.all_edits.spot_tags)
+    return replace(options, normalization=replace(options.normalization, reference_spots=tuple(spots)))
+
+
+def _identification_reader(picks: Location | None, earlier: StoredStudy | None) -> IdentificationReader:
+    def wells() -> Wells:
+        if picks:
+            return Wells.read(Path(picks))
+        return Wells.beside(earlier.folder, earlier.settings["sheet_sha256"]) if earlier else Wells.beside(None, "")
+
+    return IdentificationReader(wells=wells)
+
+
+def _identified(study: Study, path: Path, reader: IdentificationReader) -> Study:
+    reader.spots = set(study.spots["spot"])
+    identifications = reader.read(path)
+    findings = list(dict.fromkeys([*study.findings, *map(Finding, reader.notes)]))
+    return replace(study, identifications=identifications, findings=findings)

@@ -1,7 +1,7 @@
 """Which rows of a table differ between groups."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -9,17 +9,26 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from spotcore.core.errors import TableError
+from spotcore.core.errors import InputError, TableError
+from spotcore.core.frames import Scratch, TableLike, scratch
 from spotcore.core.output import Location, check_results, located, whole_folder
 from spotcore.core.versioned import Format
-from spotcore.core.writing import write_tables
+from spotcore.core.writing import write_table, write_tables
 from spotcore.report import differences, plots
+from spotcore.report.columns import column_meanings
 from spotcore.report.page import write_report
 from spotcore.stats.comparison import Comparison
 from spotcore.stats.design import Question, make_design
+from spotcore.stats.hits import HitCriteria
 from spotcore.stats.normalization import ReferenceSpots
+from spotcore.stats.results import results_table
 from spotcore.study.engine import Engine
+from spotcore.study.inputs.edits import Edits
+from spotcore.study.inputs.spot_lists import listed_words, untagged
 from spotcore.study.local_engine import LocalEngine
+from spotcore.study.outputs.folder import write_record
+from spotcore.study.outputs.results import Study
+from spotcore.study.stored import RUN_FORMAT
 from spotcore.workflows.tables.matrix import Matrix
 from spotcore.workflows.tables.record import annotated, input_hashes, preparation
 from spotcore.workflows.tables.rows import compare_rows, one_group_only
@@ -33,7 +42,7 @@ NO_FOLD_CHANGES = (
 MOST_ROWS = 1000  # on the page, which says so when there are more
 MOST_ANNOTATIONS = 3  # columns of the input that fit beside the tests on the page
 MOST_NAMED = 20  # rows that one note lists
-TABLES = ("differential", "one_group_only", "tested")
+TABLES = ("results", "differential", "one_group_only", "tested")
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +73,27 @@ class ComparedTable:
         table = table.assign(only_in=table["spot"].map(self.one_group_only.set_index("spot")["present_in"]))
         return annotated(table.astype({"only_in": object}).fillna({"only_in": ""}), "spot", self.matrix.annotation)
 
+    @property
+    def results(self) -> pd.DataFrame:
+        """As in results.csv: `differential` with ``hit``, the signed fold change, and each group's mean and CV."""
+        comparison = self.comparison
+        units = comparison.design.units
+        logs = comparison.log2_volumes.to_numpy()
+        is_linear = self.value_scale.scale != SOME_LOG
+        if not is_linear:
+            values = units.ratios(logs)
+        elif units.standards.any():
+            values = 2 ** units.ratios(logs)
+        else:
+            volumes = self.value_scale.linear(self.matrix.values.loc[comparison.log2_volumes.index].to_numpy())
+            values = np.where(np.isnan(logs), np.nan, volumes / comparison.factors)
+        return results_table(comparison, self.differential, values, linear=is_linear)
+
+    @property
+    def hits(self) -> pd.DataFrame:
+        """The rows of `results` that are hits, the surest first."""
+        return self.results.query("hit").sort_values("p_value", kind="stable", ignore_index=True)
+
     @cached_property
     def one_group_only(self) -> pd.DataFrame:
         """The rows that one group has and another wholly lacks. No test can judge them, but they are findings."""
@@ -87,8 +117,8 @@ class ComparedTable:
 
 
 def compare_table(
-    table: Location,
-    samples: Location | None = None,
+    table: TableLike | Study,
+    samples: TableLike | None = None,
     out: Location | None = None,
     *,
     group: str | None = None,
@@ -98,6 +128,9 @@ def compare_table(
     scale: str | None = None,
     normalize: str | None = None,
     reference_spots: ReferenceSpots | None = None,
+    max_q: float | None = None,
+    max_p: float | None = None,
+    min_fold: float | None = None,
     overwrite: bool = False,
     engine: Engine | None = None,
 ) -> ComparedTable:
@@ -107,9 +140,9 @@ def compare_table(
 
     Parameters
     ----------
-    table : str or Path
+    table : str, Path, DataFrame or Study
         A CSV or Excel table of spots and samples, either way round; a SameSpots export; or a study's folder.
-    samples : str or Path, optional
+    samples : str, Path or DataFrame, optional
         A sheet that names the samples in its first column. Not needed if ``table`` gives the groups.
     out : str or Path, optional
         A folder for the tables and the report. Without it, nothing is written.
@@ -127,6 +160,10 @@ def compare_table(
         By default ``robust``, but for a table that has been normalised already.
     reference_spots : str, Path or sequence, optional
         Spots known not to change, to normalise on: a list, or a table with a ``spot`` column.
+    max_q, max_p : float, optional
+        A hit has a q-value, or a p-value, below this. By default q < 0.05; ``max_p`` takes its place.
+    min_fold : float, optional
+        A hit also changes at least so many times, up or down.
     overwrite : bool
         Whether to replace results that are in ``out``.
     engine : Engine, optional
@@ -135,7 +172,7 @@ def compare_table(
     Returns
     -------
     ComparedTable
-        Its ``differential`` has a row for each spot and contrast, with ``log2_fold_change``, its 95% interval,
+        Its ``results`` has a row for each spot and contrast, with ``log2_fold_change``, its 95% interval,
         ``p_value`` and ``q_value``. Its ``notes`` say what was assumed.
 
     Raises
@@ -155,28 +192,48 @@ def compare_table(
     >>> best["spot"], round(best["log2_fold_change"])
     ('spot7', 2)
     """
-    path = Path(table)
-    sheet = located(samples)
-    folder = located(out)
-    check_results(folder, [path, sheet], TABLES, overwrite=overwrite)
-    source = read_source(path, sheet, group, factor)
-    matrix = source.matrix
-    if matrix is None:
-        raise TableError(path, "unmatched spot lists have no spots in common", "Run 'spotcore study' on the scans.")
-    design = make_design(source.samples, sheet or path, Question(baseline, factor, tuple(contrasts)))
-    if len(design.groups) < 2:
-        raise TableError(sheet or path, "there is only one group", "A comparison needs two or more.")
-    value_scale = source.value_scale(path, scale)
-    normalization = source.normalization(normalize, reference_spots)
-    engine = engine or LocalEngine()
-    comparison = compare_rows(matrix.values, value_scale, design, normalization, engine.compare)
-    result = ComparedTable(matrix, value_scale, comparison)
-    if folder:
-        software = engine.versions()
-        with whole_folder(folder, overwrite=overwrite) as draft:
-            _write_tables(result, draft, software, [path, sheet])
-            _write_report(result, draft, path.name)
+    criteria = HitCriteria().changed(max_q, max_p, min_fold)
+    with scratch() as tables:
+        path = _study_folder(table, tables) if isinstance(table, Study) else tables.file(table, "table")
+        sheet = tables.optional(samples, "samples")
+        folder = located(out)
+        check_results(folder, [path, sheet], TABLES, overwrite=overwrite)
+        source = read_source(path, sheet, group, factor)
+        matrix = source.matrix
+        if matrix is None:
+            raise TableError(path, "unmatched spot lists have no spots in common", "Run 'spotcore study' on the scans.")
+        design = make_design(source.samples, sheet or path, Question(baseline, factor, tuple(contrasts)))
+        if len(design.groups) < 2:
+            raise TableError(sheet or path, "there is only one group", "A comparison needs two or more.")
+        value_scale = source.value_scale(path, scale)
+        if value_scale.scale == SOME_LOG and criteria.min_fold > 1:
+            raise InputError("--min-fold", "the base of the table's logarithms is unknown", "Name it with --scale.")
+        if reference_spots and path.is_dir():
+            reference_spots = untagged(listed_words(reference_spots), _study_tags(path))
+        normalization = source.normalization(normalize, reference_spots)
+        engine = engine or LocalEngine()
+        comparison = compare_rows(matrix.values, value_scale, design, normalization, engine.compare)
+        result = ComparedTable(matrix, value_scale, replace(comparison, criteria=criteria))
+        if folder:
+            software = engine.versions()
+            with whole_folder(folder, overwrite=overwrite) as draft:
+                _write_tables(result, draft, software, [path, sheet])
+                _write_report(result, draft, path.name)
     return result
+
+
+def _study_folder(study: Study, tables: Scratch) -> Path:
+    """The part of a study's folder that a comparison reads."""
+    folder = tables.folder / "study"
+    folder.mkdir()
+    write_record(study, folder)
+    for name in ("volumes", "spots", "images"):
+        write_table(folder / f"{name}.csv", getattr(study, name))
+    return folder
+
+
+def _study_tags(folder: Path) -> dict[int, list[str]]:
+    return Edits.from_json(RUN_FORMAT.read_json(folder / "run.json"), folder).spot_tags
 
 
 def _write_tables(result: ComparedTable, folder: Path, software: dict[str, Any], inputs: list[Path | None]) -> None:
@@ -184,11 +241,12 @@ def _write_tables(result: ComparedTable, folder: Path, software: dict[str, Any],
     design = comparison.design
     names = list(result.matrix.values.columns)
     tables = {
+        "results": result.results,
         "differential": result.differential,
         "one_group_only": annotated(result.one_group_only, "spot", result.matrix.annotation),
         "tested": comparison.log2_volumes.set_axis(names, axis=1).reset_index(allow_duplicates=True),
     }
-    write_tables(folder, tables, only_csv=("tested",))
+    write_tables(folder, tables, only_csv=("tested",), meanings=column_meanings(comparison, "normalised value"))
     record = {
         "software": software,
         "inputs": input_hashes(inputs),
@@ -196,7 +254,9 @@ def _write_tables(result: ComparedTable, folder: Path, software: dict[str, Any],
             **preparation(result.value_scale, comparison.normalization),
             **asdict(design.question),
             "blocks": design.blocks,
+            **comparison.criteria.settings,
         },
+        "samples": design.samples.to_dict("list"),
         "factors": dict(zip(names, comparison.factors.tolist(), strict=True)),
         "sizes": dict(zip(design.groups, design.sizes.tolist(), strict=True)),
         "notes": result.notes,

@@ -11,9 +11,7 @@ from spotcore.core.arrays import Array
 from spotcore.core.errors import InputError, ScanError, check_range
 from spotcore.core.output import Location, check_results, located, whole_folder
 from spotcore.core.status import Status
-from spotcore.core.tables import read_table
 from spotcore.core.threads import serial_blas
-from spotcore.core.versioned import Format
 from spotcore.core.writing import write_table
 from spotcore.gels.align import find_pattern
 from spotcore.gels.measure.known_spots import carry, measure_spots
@@ -28,14 +26,12 @@ from spotcore.report.pick_map import write_pick_map
 from spotcore.scans.quality import reading_notes
 from spotcore.scans.scan import Scan, read_scan
 from spotcore.scans.square import is_square, square_pixels
-from spotcore.stats.comparison import FALSE_DISCOVERY_RATE
-from spotcore.stats.differential import overall
+from spotcore.study.inputs.spot_lists import HITS, SpotList
+from spotcore.study.inputs.wells import PICKS_FORMAT
 from spotcore.study.local_engine import fused_gel
 from spotcore.study.measure import ShapeTransfer
-from spotcore.study.spot_edits import spot_names
-from spotcore.study.stored import StoredStudy
+from spotcore.study.outputs.results import Study
 
-PICKS_FORMAT = Format("spotcore-picks", 1)
 COLUMNS = ["kind", "spot", "name", "plate", "well", "x", "y", "x_mm", "y_mm", "status", "neighbour_share", "warning"]
 WELLS = [f"{row}{column}" for row in "ABCDEFGH" for column in range(1, 13)]
 PLUG_MM = 1.4  # the diameter of a common picker head
@@ -76,7 +72,7 @@ def pick_spots(
     scan: Location,
     out: Location | None = None,
     *,
-    spots: Sequence[int] | None = None,
+    spots: SpotList | None = None,
     pixel_size_um: float | Sequence[float] | None = None,
     plug_mm: float = PLUG_MM,
     references: Sequence[Sequence[float]] = (),
@@ -95,8 +91,8 @@ def pick_spots(
         The preparative gel.
     out : path, optional
         A folder for the pick lists and the printable map. By default nothing is written.
-    spots : sequence of int, optional
-        The numbers of the spots, in the order of picking. By default, the study's hits.
+    spots : str, path or sequence, optional
+        Spot numbers and tags, or a table of spots, in the order of picking. By default, the study's hits.
     pixel_size_um : float or pair of float, optional
         The side of a pixel, or its width and height, in micrometres. By default, the file's.
     plug_mm : float
@@ -142,7 +138,7 @@ def pick_spots(
     ['A1', 'A2']
     """
     check_results(out, [study, scan, landmarks], ["picks"], overwrite=overwrite)
-    stored_study = StoredStudy.read(Path(study))
+    stored_study = Study.open(study)
     image = read_scan(scan, stain, colour=colour)
     chosen = _spots_to_pick(stored_study, spots)
     pixel_mm = _pixel_mm(image, pixel_size_um)
@@ -171,17 +167,21 @@ def pick_spots(
                 "stain": str(image.stain),
                 "colours": image.colours,
             }
-            names = {"study": Path(study).resolve().name, "scan": Path(scan).name}
+            names = {
+                "study": Path(study).resolve().name,
+                "scan": Path(scan).name,
+                "sheet_sha256": stored_study.settings["sheet_sha256"],
+            }
             PICKS_FORMAT.write_json(folder / "picks.json", {**names, **settings, "notes": notes})
     return picks
 
 
-def _pick_list(markers: pd.DataFrame, spots: pd.DataFrame, stored_study: StoredStudy, pixel_mm: Array) -> pd.DataFrame:
+def _pick_list(markers: pd.DataFrame, spots: pd.DataFrame, stored_study: Study, pixel_mm: Array) -> pd.DataFrame:
     """The rows of picks.csv: the markers, then the spots, each with its well."""
     order = np.arange(len(spots))
     spots = spots.assign(
         kind="spot",
-        name=spots["spot"].map(spot_names(stored_study.edits)),
+        name=spots["spot"].map(stored_study.edits.spot_names),
         plate=order // len(WELLS) + 1,
         well=np.take(WELLS, order, mode="wrap"),
     )
@@ -192,19 +192,12 @@ def _pick_list(markers: pd.DataFrame, spots: pd.DataFrame, stored_study: StoredS
     return table.fillna({"name": "", "well": "", "warning": ""})
 
 
-def _spots_to_pick(stored_study: StoredStudy, spots: Sequence[int] | None) -> list[int]:
-    if spots is None:
-        table = read_table(stored_study.folder / "differential.csv", ["spot", "contrast", "q_value"])
-        tests = overall(
-            table.cells.assign(spot=table.numbers("spot").astype(int), q=table.numbers("q_value", gaps=True))
-        )
-        spots = sorted(tests.index[tests["q"] < FALSE_DISCOVERY_RATE])
-    if not len(spots):
-        raise InputError(stored_study.folder, "there are no hits to pick", "Choose spots with --spots.")
-    numbers = stored_study.spots.parts["spot"]
-    if unknown := set(spots) - set(numbers[numbers > 0]):
-        raise InputError(stored_study.folder, f"it has no spot {min(unknown)}", "Use the numbers of its spots.csv.")
-    return list(dict.fromkeys(spots))
+def _spots_to_pick(stored_study: Study, spots: SpotList | None) -> list[int]:
+    chosen = stored_study.select(HITS if spots is None else spots)
+    if not chosen:
+        cause = f"there are no hits to pick at {stored_study.comparison.criteria.words}"
+        raise InputError(stored_study.folder, cause, "Choose spots with --spots.")
+    return chosen
 
 
 def _pixel_mm(scan: Scan, given: float | Sequence[float] | None) -> Array:
@@ -238,11 +231,11 @@ def _markers(scan: Scan, references: Sequence[Sequence[float]], pixel_mm: Array)
     return table.assign(kind="marker", name=[f"IR{number}" for number in range(1, len(table) + 1)])
 
 
-def _located(stored_study: StoredStudy, scan: Scan, chosen: list[int], radii: Array, landmarks: Array) -> pd.DataFrame:
+def _located(stored_study: Study, scan: Scan, chosen: list[int], radii: Array, landmarks: Array) -> pd.DataFrame:
     """All spots are fitted, so that neighbours do not pull the chosen ones."""
     gel = prepare(scan)
-    parts = stored_study.spots.parts
-    shapes = stored_study.spots.shapes
+    parts = stored_study.spot_map.parts
+    shapes = stored_study.spot_map.shapes
     warp = align_patterns(find_pattern(fused_gel(stored_study.fused)), find_pattern(gel), landmarks=landmarks)
     start = ShapeTransfer.of(warp, shapes).there(shapes)
     measured = measure_spots(gel, start, DEFAULT_MEASURER)

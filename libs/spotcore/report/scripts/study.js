@@ -17,10 +17,9 @@
  * @property {number[]} levels the signal that each grey level stands for
  * @property {[number, number]} size the width and height of the reference, in pixels
  * @property {number} sigma of a typical spot, in pixels
- * @property {{spot: number[], outline: string[], label: string[], cautions: string[], suspect: boolean[]}} spots
+ * @property {{spot: number[], outline: string[], label: string[], tags: string[], cautions: string[], suspect: boolean[]}} spots
  * @property {Record<string, string>} numbers by column, one for each spot
  * @property {Record<string, string>[]} contrasts
- * @property {number} maxQ a hit has a q-value below it
  * @property {string} valueName
  * @property {string} values spots x images
  * @property {string[]} statuses
@@ -62,6 +61,7 @@ export function unpackStudy(packed) {
       high: new Float64Array(bytes(contrast.ci_high)),
       p: new Float64Array(bytes(contrast.p_value)),
       q: new Float64Array(bytes(contrast.q_value)),
+      hit: new Uint8Array(bytes(contrast.hit)),
     })),
     /** @param {Spot} spot @param {number} image */
     measurement(spot, image) {
@@ -85,7 +85,7 @@ export function unpackWarp(packed) {
  */
 export function direction(study, contrast, spot) {
   const tests = study.contrasts[contrast];
-  if (!tests || !(tests.q[spot.row] < study.maxQ)) return "plain";
+  if (!tests || !tests.hit[spot.row]) return "plain";
   // A test across several groups has no change of its own.
   const change = Number.isNaN(tests.change[spot.row]) ? spot.direction : tests.change[spot.row];
   return change < 0 ? "down" : "up";
@@ -100,6 +100,7 @@ function unpackSpots({ spots, numbers }) {
     number,
     row,
     label: spots.label[row],
+    tags: spots.tags[row],
     cautions: spots.cautions[row],
     suspect: spots.suspect[row],
     outline: new Path2D(`M${spots.outline[row]}z`),

@@ -1,6 +1,7 @@
 """The file of a user's corrections. Positions are pixels of the reference, unless they are named after the image."""
 
 import json
+import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,9 +24,16 @@ def _printable(text: str) -> str:
     return text
 
 
+def _usable_in_a_list(tag: str) -> str:
+    if not re.fullmatch(r"[^\W\d][\w -]*", tag) or tag != tag.strip() or tag.casefold() == "hits":
+        raise ValueError("not a tag")
+    return tag
+
+
 Pixel = Annotated[float, Field(gt=-1e7, lt=1e7, allow_inf_nan=False)]
 SpotNumber = Annotated[int, Field(gt=0, lt=10**9)]
 Text = Annotated[str, Field(max_length=200), AfterValidator(_printable)]
+TagText = Annotated[Text, AfterValidator(_usable_in_a_list)]
 
 
 class Edit(BaseModel):
@@ -104,6 +112,18 @@ class Name(SpotEdit):
     name: Text
 
 
+class Tag(SpotEdit):
+    words = "Tag spot {spot} “{tag}”"
+    action: Literal["tag"] = "tag"
+    tag: TagText
+
+
+class Untag(SpotEdit):
+    words = "Take the tag “{tag}” off spot {spot}"
+    action: Literal["untag"] = "untag"
+    tag: TagText
+
+
 class Landmark(ImageEdit):
     words = "Landmark at {x:.0f}, {y:.0f} on {image}"
     action: Literal["landmark"] = "landmark"
@@ -128,7 +148,8 @@ class Exclude(ImageEdit):
 
 
 ACTIONS: dict[str, type[Edit]] = {
-    kind.model_fields["action"].default: kind for kind in (Add, Delete, Split, Merge, Name, Landmark, Damage, Exclude)
+    kind.model_fields["action"].default: kind
+    for kind in (Add, Delete, Split, Merge, Name, Tag, Untag, Landmark, Damage, Exclude)
 }
 Kind = TypeVar("Kind", bound=Edit)
 
@@ -178,6 +199,25 @@ class Edits:
         """The last name that each spot was given."""
         return {edit.spot: edit.name for edit in self.of_kind(Name)}
 
+    @property
+    def spot_tags(self) -> dict[int, list[str]]:
+        """The tags that each spot is left with. A merge hands them on, and a deleted spot has none."""
+        tags: dict[int, list[str]] = {}
+        for edit in self.edits:
+            if isinstance(edit, Tag | Untag):
+                others = [tag for tag in tags.get(edit.spot, ()) if tag.casefold() != edit.tag.casefold()]
+                tags[edit.spot] = [*others, edit.tag] if isinstance(edit, Tag) else others
+            elif isinstance(edit, Merge):
+                tags[edit.spot] = list(dict.fromkeys([*tags.get(edit.spot, ()), *tags.pop(edit.other, ())]))
+            elif isinstance(edit, Delete):
+                tags.pop(edit.spot, None)
+        return {spot: own for spot, own in tags.items() if own}
+
+    @property
+    def only_label(self) -> bool:
+        """Whether they change no measurement."""
+        return all(isinstance(edit, Name | Tag | Untag) for edit in self.edits)
+
     def beyond(self, previous: "Edits") -> "Edits":
         """Those that a previous study has not made already. A spot's name ends up as these edits leave it."""
         made = [edit.fields for edit in previous.edits]
@@ -217,6 +257,8 @@ def _parsed(fields: Any, source: str) -> Edit:
 
 
 def _usage(action: str) -> str:
+    if action in ("tag", "untag"):
+        return f"'{action}' takes spot and tag. A tag is words that start with a letter, other than 'hits'."
     fields = ACTIONS[action].model_fields
     needed = ", ".join(name for name, field in fields.items() if field.is_required())
     optional = ", ".join(name for name, field in fields.items() if field.default is None)

@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -38,7 +37,6 @@ class StudyOptions:
     least_protein: float = 0.0
     earlier: StoredStudy | None = None
     edits: Edits = field(default_factory=Edits)
-    identifications: Path | None = None
 
     def __post_init__(self) -> None:
         check_range("least_protein", self.least_protein, 0, 1)

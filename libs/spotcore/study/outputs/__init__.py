@@ -1,7 +1,8 @@
 """What a user gets from a study.
 
-Start with `tables`, which gathers the stages' results; a new column goes there. `results` holds and writes them, and
-`report` fills the page. `quality` judges the images, `cautions` the spots, and `review_queue` ranks both.
+Start with `tables`, which gathers the stages' results; a new column goes there. `results` holds them, `folder` writes
+and opens them, `report` fills the page, and `figures` draws them.
+ `quality` judges the images, `cautions` the spots, and `review_queue` ranks both.
 """
 
-__all__ = ["cautions", "quality", "report", "results", "review_queue", "tables"]
+__all__ = ["cautions", "figures", "folder", "quality", "report", "results", "review_queue", "tables"]

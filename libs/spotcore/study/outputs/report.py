@@ -5,11 +5,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from spotcore.core.arrays import Array
+from spotcore.core.progress import Progress, each, silent
 from spotcore.core.status import Status
 from spotcore.report import differences
 from spotcore.report.pictures import GreyCoding, packed, packed_warp
-from spotcore.study.context import Context
+from spotcore.stats.units import own_where_empty
+from spotcore.study.gels import AlignedGel
 from spotcore.study.inputs.edits import ACTIONS, EDITS_FORMAT
 from spotcore.study.outputs.cautions import GRAVE, HEAVY_OVERLAP
 from spotcore.study.outputs.results import Study
@@ -20,13 +21,15 @@ MOST_PIXELS = 36_000_000
 MOST_PIXELS_EACH = 3_000_000
 KNEE_NOISE_SDS = 6  # grey levels are linear in signal up to here, so that faint spots keep their shape
 KNEE_RANGE = (0.004, 0.2)  # as a share of a strong spot's height
+KNEE_GELS = 5  # whose noise sets it
+USUAL_CONTRAST = 100  # noises in a strong spot, for a stored study that lacks its gels
 TEST_COLUMNS = ("log2_fold_change", "ci_low", "ci_high", "p_value", "q_value")
+LATER_COLUMNS = ["pixel_height_um", "channel_offset_px"]  # of images.csv, which a stored study may lack
 STATUSES = [status.value for status in Status]
 
 
-def report_content(context: Context, study: Study) -> dict[str, Any]:
+def report_content(study: Study, progress: Progress = silent) -> dict[str, Any]:
     """The values for ``study.html``. Its ``data`` is what ``report/scripts/study.js`` unpacks."""
-    images = study.alignment.images
     spots = study.spots.set_index("spot")
     is_suspect = spots.index.isin([caution.spot for caution in study.cautions if caution.gravity >= GRAVE])
     is_solid = (spots[Status.MEASURED] + spots[Status.SATURATED] > 0) & (spots["overlap"] < HEAVY_OVERLAP)
@@ -36,8 +39,8 @@ def report_content(context: Context, study: Study) -> dict[str, Any]:
     top = list(listed.index[: differences.TOP_HITS])
     names = spots.reindex(columns=["name", "protein"], fill_value="")
     labels = names["name"].str.cat(names["protein"], sep=" · ").str.strip(" ·")
-    spots = spots.assign(label=labels, suspect=is_suspect)
-    content = differences.summary(study.comparison, images.names, set(top), "spots")
+    spots = spots.assign(label=labels, suspect=is_suspect, tags=spots.get("tags", ""))
+    content = differences.summary(study.comparison, list(study.images["image"]), set(top), "spots")
     return {
         **content,
         "settings": study.settings,
@@ -51,17 +54,16 @@ def report_content(context: Context, study: Study) -> dict[str, Any]:
         "reference": study.alignment.reference,
         "findings": study.findings,
         "sample_findings": study.comparison.findings,
-        "images": study.images.to_dict("records"),
-        "channels": len(images.gels) < len(images),
+        "images": study.images.reindex(columns=study.images.columns.union(LATER_COLUMNS)).to_dict("records"),
+        "channels": len(set(_gel_numbers(study))) < len(study.images),
         "edits": [str(edit) for edit in study.edits.edits],
         "markers": study.calibration_errors,
         "identifications": study.identifications,
         "data": {
-            **_pictures(context, study),
+            **_pictures(study, progress),
             **_numbers(study, spots),
             "groups": list(content["styles"].items()),
             "top": top,
-            "maxQ": content["rate"],
             "firstContrast": _first_contrast(study, listed),
             "edits": EDITS_FORMAT.stamped(
                 {"reference": study.alignment.reference, "edits": [edit.fields for edit in study.edits.edits]}
@@ -79,24 +81,25 @@ def _first_contrast(study: Study, listed: pd.DataFrame) -> int:
 
 
 def _numbers(study: Study, spots: pd.DataFrame) -> dict[str, Any]:
-    tests = dict(list(study.differential.groupby("contrast", sort=False)))
+    tests = dict(list(study.differential.assign(hit=study.comparison.is_hit).groupby("contrast", sort=False)))
     numbers = spots.reindex(columns=["x", "y", "mean_volume", "protein_probability", "pi", "mw"])
     numbers["direction"] = study.comparison.directions
-    ratios = "ratio_to_standard" in study.measurements
     return {
         "spots": {
-            name: spots.reset_index()[name].tolist() for name in ("spot", "outline", "label", "cautions", "suspect")
+            name: spots.reset_index()[name].tolist()
+            for name in ("spot", "outline", "label", "tags", "cautions", "suspect")
         },
         "numbers": {name: packed(column.to_numpy()) for name, column in numbers.items()},
         "contrasts": [
             {
                 "name": name,
+                "hit": packed(rows["hit"].to_numpy(), "u1"),
                 **{key: packed(rows[key].to_numpy(), "<f8") for key in TEST_COLUMNS},
             }
             for name, rows in tests.items()
         ],
-        "valueName": "Ratio to the standard" if ratios else "Normalised volume",
-        "values": packed(study.by_image("ratio_to_standard" if ratios else "normalized")),
+        "valueName": study.value_name,
+        "values": packed(study.values),
         "statuses": STATUSES,
         "status": packed(pd.Categorical(study.measurements["status"], STATUSES).codes, "u1"),
         "fits": packed(study.fits),
@@ -104,36 +107,39 @@ def _numbers(study: Study, spots: pd.DataFrame) -> dict[str, Any]:
     }
 
 
-def _pictures(context: Context, study: Study) -> dict[str, Any]:
-    """Every image on the reference, normalised, so that one grey scale serves all."""
-    alignment = study.alignment
-    images = alignment.images
-    frame = alignment.frame
-    contrast = float(np.median([survey.contrast for survey in images.surveys]))
-    knee = float(np.clip(KNEE_NOISE_SDS / contrast, *KNEE_RANGE))
-    coding = GreyCoding(knee, min(MOST_PIXELS // (len(images) + 1), MOST_PIXELS_EACH))
+def _gel_numbers(study: Study) -> list[int]:
+    """For each image; the channels of one gel share it."""
+    samples = study.design.samples
+    return list(map(int, pd.factorize(own_where_empty(samples["gel"].where(samples["dye"] != "", "")))[0]))
 
-    def aligned(index: int) -> tuple[Array, float]:
-        warp = alignment.warps[index]
-        warped = context.engine.warp_image(images.scans[index], warp, frame)
-        unit = warped.unit * abs(np.linalg.det(warp.linear)) / study.comparison.factors[index]
-        return warped.on_gel, unit
+
+def _pictures(study: Study, progress: Progress) -> dict[str, Any]:
+    """Every image on the reference, normalised, so that one grey scale serves all."""
+    frame = study.fused.frame
+    count = len(study.images)
+    gels = _gel_numbers(study)
+    blank = AlignedGel(np.full(frame.shape, np.nan, np.float32), 1, USUAL_CONTRAST)
+    sampled = (
+        [study.aligned_gel(index) for index in range(0, count, count // KNEE_GELS + 1)] if study.has_gels else [blank]
+    )
+    knee = float(np.clip(KNEE_NOISE_SDS / np.median([gel.contrast for gel in sampled]), *KNEE_RANGE))
+    coding = GreyCoding(knee, min(MOST_PIXELS // (count + 1), MOST_PIXELS_EACH))
 
     def described(index: int) -> dict[str, Any]:
-        signal, unit = aligned(index)
-        warp = alignment.warps[index]
+        gel = study.aligned_gel(index) if study.has_gels else blank
+        warp = study.alignment.warps[index]
         return {
-            "name": images.names[index],
-            "group": images.samples["group"][index],
-            "gel": next(number for number, gel in enumerate(images.gels) if index in gel),
-            "picture": coding.data_uri(signal),
-            "unit": unit,
+            "name": study.images["image"][index],
+            "group": study.images["group"][index],
+            "gel": gels[index],
+            "picture": coding.data_uri(gel.signal),
+            "unit": gel.unit / study.comparison.factors[index],
             "score": warp.score,
             "warp": packed_warp(warp),
         }
 
     return {
-        "images": list(context.each("Drawing the report", described, range(len(images)))),
+        "images": list(each(progress, "Drawing the report", described, range(count))),
         "fused": coding.data_uri(study.fused.signal),
         "levels": coding.levels.tolist(),
         "size": [frame.shape[1] * frame.binning, frame.shape[0] * frame.binning],

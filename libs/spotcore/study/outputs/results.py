@@ -1,32 +1,38 @@
-"""A finished study, and its files."""
+"""A finished study."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from spotcore.core.arrays import Array
-from spotcore.core.errors import FormatError
+from spotcore.core.errors import InputError
 from spotcore.core.findings import Finding
-from spotcore.core.writing import write_tables
+from spotcore.core.output import Location
 from spotcore.stats.comparison import Comparison
 from spotcore.stats.design import Design
 from spotcore.stats.plane import Scale
+from spotcore.stats.results import results_table
 from spotcore.study.align import Alignment
-from spotcore.study.engine import Fused
+from spotcore.study.engine import Engine, Fused
+from spotcore.study.gels import AlignedGel, gel_file
 from spotcore.study.inputs.edits import Edits
+from spotcore.study.inputs.identifications import accessions
+from spotcore.study.inputs.spot_lists import SpotList, chosen_spots
+from spotcore.study.local_engine import LocalEngine
 from spotcore.study.outputs.cautions import Caution
 from spotcore.study.spot_map import SpotMap
-from spotcore.study.stored import PROTEIN_MODEL_FILE, RUN_FORMAT, warp_file, write_state
-from spotcore.texture.model import save_protein_model
 from spotcore.texture.svm import Svm
 
-TABLES = ("differential", "spots", "volumes", "images", "dropped", "measurements")
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+TABLES = ("results", "differential", "spots", "volumes", "images", "dropped", "measurements")
 OPTIONAL_TABLES = ("ratios", "calibration_errors", "identifications")
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Study:
     """A finished study, as `run_study` returns it.
 
@@ -63,6 +69,8 @@ class Study:
         None for the shipped one.
     settings, software : dict
         As ``run.json`` records them.
+    folder : Path or None
+        Where it was opened from.
 
     Examples
     --------
@@ -91,6 +99,87 @@ class Study:
     protein_model: Svm | None
     settings: dict[str, Any]
     software: dict[str, Any]
+    folder: Path | None = None
+
+    @staticmethod
+    def open(folder: Location) -> "Study":
+        """The study in a result folder, whichever release wrote it. The scans are not needed."""
+        from spotcore.study.outputs.folder import open_study
+
+        return open_study(Path(folder))
+
+    def save(self, folder: Location, *, overwrite: bool = False) -> None:
+        """Write the result folder, with its tables and its report."""
+        from spotcore.study.outputs.folder import save_study
+
+        save_study(self, Path(folder), overwrite=overwrite, engine=LocalEngine())
+
+    def with_hits(
+        self, *, max_q: float | None = None, max_p: float | None = None, min_fold: float | None = None
+    ) -> "Study":
+        """A copy with other hit criteria, as `run_study` takes them. Nothing is measured again."""
+        from spotcore.study.revise import with_hits
+
+        return with_hits(self, self.comparison.criteria.changed(max_q, max_p, min_fold))
+
+    def select(self, spots: SpotList) -> list[int]:
+        """The numbers that a list stands for: of spot numbers, tags and ``"hits"``, or a table of spots."""
+        return chosen_spots(spots, self.spots["spot"], self.edits.spot_tags, self.comparison.hit_spots)
+
+    def plot(self, kind: str = "map", **options: Any) -> "Figure":
+        """A matplotlib figure. `draw_figure` lists the kinds and their options."""
+        from spotcore.study.outputs.figures import FigureOptions, study_figure
+
+        return study_figure(self, kind, FigureOptions.of(kind, options))
+
+    @property
+    def results(self) -> pd.DataFrame:
+        """A row for each spot and contrast, with all that is known of the spot."""
+        spots = self.spots.set_index("spot")
+        labels = spots.reindex(columns=["name", "protein"], fill_value="")
+        places = spots.reindex(columns=["x", "y", "pi", "mw"])
+        if self.identifications is not None:
+            best = self.identifications[self.identifications["rank"] == 1]
+            places["accession"] = accessions(best).set_axis(best["spot"]).reindex(spots.index, fill_value="")
+        remarks = spots.filter(["pi_extrapolated", "mw_extrapolated", "kind", "tags", "cautions"])
+        table = results_table(self.comparison, self.comparison.differential, self.values)
+        table = table.join(pd.concat([labels, places, remarks], axis=1), on="spot")
+        return table[list(dict.fromkeys(["spot", *labels, *table]))]
+
+    @property
+    def values(self) -> Array:
+        """Spots x images, as they are compared: normalised volumes, or ratios to a pooled standard."""
+        return self.by_image("normalized" if self.ratios is None else "ratio_to_standard")
+
+    @property
+    def value_name(self) -> str:
+        """What the `values` are."""
+        return "Normalised volume" if self.ratios is None else "Ratio to the standard"
+
+    @property
+    def has_gels(self) -> bool:
+        """Whether there are pictures of the single gels. A folder from before 0.3 holds only the fused one."""
+        return bool(self.alignment.images.scans or (self.folder and (self.folder / gel_file(0)).exists()))
+
+    def aligned_gel(self, index: int, engine: Engine | None = None) -> AlignedGel:
+        """The image in that row of ``images``, on the reference: from the folder, or else warped from its scan."""
+        if not self.has_gels:
+            remedy = "Run 'spotcore study SHEET --from' this folder, which stores them."
+            raise InputError(self.folder, "it holds no pictures of the single gels", remedy)
+        if self.folder:
+            return AlignedGel.read(self.folder / gel_file(index), self.fused.frame)
+        scan = self.alignment.images.scans[index]
+        return AlignedGel.of(engine or LocalEngine(), scan, self.alignment.warps[index], self.fused.frame)
+
+    def __repr__(self) -> str:
+        from spotcore.report.wording import headline
+
+        return f"<Study of {len(self.images)} images: {headline(self.comparison)}>"
+
+    def _repr_html_(self) -> str:
+        from spotcore.study.outputs.report import notebook_summary
+
+        return notebook_summary(self)
 
     @property
     def volumes(self) -> pd.DataFrame:
@@ -124,7 +213,7 @@ class Study:
 
     @property
     def hits(self) -> pd.DataFrame:
-        """The spots that differ at a false discovery rate of 5%, the surest first."""
+        """The spots that differ between groups, by the hit criteria, the surest first."""
         return self._with_cautions(self.comparison.hits)
 
     def by_image(self, column: str) -> Array:
@@ -137,32 +226,3 @@ class Study:
     def _wide(self, column: str) -> pd.DataFrame:
         columns = dict(zip(self.images["image"], self.by_image(column).T, strict=True))
         return pd.DataFrame({"spot": self.spots["spot"], **columns})
-
-
-def optional_files(folder: Path) -> list[str]:
-    """The optional tables that an earlier study wrote there. Left beside a new one, they would pass for its own."""
-    try:
-        listed = RUN_FORMAT.read_json(folder / "run.json").get("tables", ())
-    except FormatError:
-        return []
-    return [f"{name}.csv" for name in OPTIONAL_TABLES if name in listed]
-
-
-def write_study(study: Study, folder: Path) -> None:
-    """Write the tables, the state and ``run.json`` into an empty folder."""
-    tables = {name: table for name in (*TABLES, *OPTIONAL_TABLES) if (table := getattr(study, name)) is not None}
-    write_tables(folder, tables, only_csv=("measurements",))
-    write_state(folder, study.alignment.warps, study.fused, study.spot_map)
-    if study.protein_model:
-        save_protein_model(folder / PROTEIN_MODEL_FILE, study.protein_model)
-    warps = [warp_file(number) for number in range(1, len(study.images) + 1)]
-    record = {
-        "software": study.software,
-        "settings": study.settings,
-        "reference": study.alignment.reference,
-        "images": study.images[["image", "file", "sha256", "group", "stain"]].assign(warp=warps).to_dict("records"),
-        "tables": list(tables),
-        "findings": [asdict(finding) for finding in study.findings],
-        "edits": [edit.fields for edit in study.edits.edits],
-    }
-    RUN_FORMAT.write_json(folder / "run.json", record)

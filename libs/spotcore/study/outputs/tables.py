@@ -7,13 +7,12 @@ import pandas as pd
 
 from spotcore.core.files import file_hash
 from spotcore.core.status import Status
-from spotcore.stats.comparison import FALSE_DISCOVERY_RATE, Comparison
+from spotcore.stats.comparison import Comparison
 from spotcore.stats.plane import Scale, with_scales
 from spotcore.study.align import Alignment
 from spotcore.study.context import Context
 from spotcore.study.engine import Fused
 from spotcore.study.images import StudyImages
-from spotcore.study.inputs.identifications import protein_names, read_identifications
 from spotcore.study.measure import FIT_COLUMNS, Measurements
 from spotcore.study.outputs.cautions import in_words, spot_cautions
 from spotcore.study.outputs.quality import image_findings, image_table
@@ -45,13 +44,6 @@ def tabulate(
 
     scales = _scales(context, spots, listed, alignment, fused)
     spots = with_scales(_with_counts(spots, long_table), scales)
-    if names := options.all_edits.spot_names:
-        spots["name"] = spots["spot"].map(names).fillna("")
-    identifications = options.earlier.identifications if options.earlier else None
-    if options.identifications:
-        identifications = read_identifications(options.identifications, spots=spots["spot"])
-    if identifications is not None:
-        spots["protein"] = spots["spot"].map(protein_names(identifications)).fillna("")
     cautions = spot_cautions(spots, measurements, images, fused, comparison)
     spots["cautions"] = in_words(cautions, spots["spot"])
 
@@ -67,7 +59,7 @@ def tabulate(
         spot_map=measurements.spot_map,
         fits=np.stack([table[FIT_COLUMNS] for table in measurements.tables], axis=1),
         scales=scales,
-        identifications=identifications,
+        identifications=options.earlier.identifications if options.earlier else None,
         edits=options.all_edits,
         protein_model=None if options.has_shipped_model else options.protein_model,
         software=context.engine.versions(options.measurer),
@@ -77,7 +69,7 @@ def tabulate(
             **options.settings,
             "baseline": comparison.design.groups[0],
             "blocks": comparison.design.blocks,
-            "false_discovery_rate": FALSE_DISCOVERY_RATE,
+            **comparison.criteria.settings,
         },
     )
 
