@@ -45,22 +45,19 @@ def test_the_truth_is_what_was_added(host, tmp_path):
 
 @pytest.mark.parametrize("dige", [False, True])
 def test_a_gel_run_again_has_its_grafts_where_the_truth_says(host, tmp_path, dige):
-    grafting = GraftPlan(grafts=12, paired_share=0, heights=(50, 65), relief=0.04)
-    truth = write_grafted_study(tmp_path, host, host, StudyPlan(2, 2, changed_share=0.5, dige=dige), grafting)
-    assert truth["image"].nunique() == (6 if dige else 4)
-    assert truth.groupby("spot")["x"].std().median() > 1
-    for name, rows in truth.groupby("image"):
-        image = tifffile.imread(tmp_path / f"{name}.tif").astype(float)
-        y, x = np.indices(image.shape)
-        ratios = []
-        offsets = []
-        for spot in rows.itertuples():
-            distance = np.hypot(x - spot.x, y - spot.y) / spot.sigma
-            above = (image - np.median(image[(distance > 4) & (distance < 5)])) * (distance < 4)
-            ratios.append(above.sum() / spot.volume)
-            offsets.append((above * (x - spot.x)).sum() / above.sum())
-        assert np.median(ratios) == pytest.approx(1, abs=0.06)
-        assert np.median(np.abs(offsets)) < 0.25
+    """Two studies that differ only in the planted change differ by the grafts alone."""
+    grafting = GraftPlan(grafts=12, paired_share=0, heights=(20, 30))
+    plans = {fold: StudyPlan(2, 2, changed_share=1, fold_changes=(fold,), dige=dige) for fold in (1, 3)}
+    before, after = (write_grafted_study(tmp_path / str(fold), host, host, plans[fold], grafting) for fold in plans)
+    assert after["image"].nunique() == (6 if dige else 4)
+    assert after.groupby("spot")["x"].std().median() > 1
+    added = np.subtract(*(tifffile.imread(tmp_path / f"{fold}/treated-2.tif").astype(float) for fold in (3, 1)))
+    y, x = np.indices(added.shape)
+    for spot in after.assign(added=after["volume"] - before["volume"]).query("image == 'treated-2'").itertuples():
+        near = added * (np.hypot(x - spot.x, y - spot.y) < 4.5 * spot.sigma)
+        assert near.sum() == pytest.approx(spot.added, rel=0.03)
+        assert (near * x).sum() / near.sum() == pytest.approx(spot.x, abs=0.15)
+        assert (near * y).sum() / near.sum() == pytest.approx(spot.y, abs=0.5 * spot.sigma)
 
 
 def test_the_commands_graft_real_gels(real_data, tmp_path):
