@@ -4,9 +4,10 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from playwright.sync_api import sync_playwright
 
 import spotcore
-from helpers import ROOT, program, succeeds
+from helpers import QUIET, ROOT, program, succeeds
 from servers import Minio, Server
 from spotcore.synth.study import StudyPlan, write_study
 
@@ -88,3 +89,27 @@ def exported(tmp_path_factory):
     """The shipped autoencoder, as `spotcore train` exports it."""
     succeeds("train", "--shipped", "--model-version", 7, "--out", folder := tmp_path_factory.mktemp("exported"))
     return folder
+
+
+@pytest.fixture
+def open_report():
+    """Opens a report in Chromium, and fails on any request, console message or dialog."""
+    chromium = program("chromium")
+    events = []
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=chromium, args=QUIET).new_page(
+            viewport={"width": 1280, "height": 1000}
+        )
+        page.on(
+            "request", lambda request: request.url.startswith(("file:", "data:", "blob:")) or events.append(request.url)
+        )
+        for kind in ("console", "pageerror", "dialog"):
+            page.on(kind, lambda event: events.append(event))
+
+        def visit(folder):
+            page.goto((folder / "report.html").as_uri())
+            page.wait_for_selector("body[data-ready=all]")
+            return page
+
+        yield visit
+    assert not events

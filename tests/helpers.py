@@ -15,6 +15,7 @@ from spotcore.synth.gel import Conditions, make_gel
 from spotcore.synth.proteome import make_proteome
 
 ROOT = Path(__file__).parents[1]
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 CLEAN = Conditions(distortion=0, jitter=0, streaks=0, dust=0, fibres=0)
 
 

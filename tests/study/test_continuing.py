@@ -93,8 +93,7 @@ def test_landmarks_rescue_a_fresh_study(simulated, sheet, tmp_path):
     image = draw_gaussians(other.shape, [(x, y, 9000, 3) for x, y in places[:, 2:]], ground=other, noise=0)
     tifffile.imwrite(tmp_path / "treated-4.tif", image.clip(0, 65535).astype(np.uint16))
     listed = sheet(*SIX, "treated-4.tif,treated")
-    with pytest.raises(SpotcoreError, match=r"treated-4.*landmarks"):
-        run_study(listed)
+    assert [gel.names for gel in run_study(listed).left_out] == [("treated-4",)]
 
     keys = ("x", "y", "image_x", "image_y")
     landmarks = [{"action": "landmark", "image": "treated-4", **dict(zip(keys, row, strict=True))} for row in places]

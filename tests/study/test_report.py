@@ -6,38 +6,12 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from helpers import program, succeeds
+from helpers import QUIET, program, succeeds
 from spotcore import Warp, run_study
 from spotcore.report.pictures import packed_warp
 from spotcore.stats.differential import compare
 from spotcore.study.outputs.cautions import echoes, resting_on_one
 from spotcore.study.outputs.review_queue import review_queue
-
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
-
-
-@pytest.fixture
-def open_report():
-    """Opens a report in Chromium, and fails on any request, console message or dialog."""
-    chromium = program("chromium")
-    events = []
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium, args=QUIET).new_page(
-            viewport={"width": 1280, "height": 1000}
-        )
-        page.on(
-            "request", lambda request: request.url.startswith(("file:", "data:", "blob:")) or events.append(request.url)
-        )
-        for kind in ("console", "pageerror", "dialog"):
-            page.on(kind, lambda event: events.append(event))
-
-        def visit(folder):
-            page.goto((folder / "report.html").as_uri())
-            page.wait_for_selector("body[data-ready=all]")
-            return page
-
-        yield visit
-    assert not events
 
 
 def test_leads_with_the_hits_and_shows_each_on_every_gel(analysed, open_report):

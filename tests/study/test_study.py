@@ -147,9 +147,9 @@ def test_one_inverted_scan_is_refused_until_the_sheet_says_so(sheet, tmp_path):
 
 def test_a_foreign_gel_is_named_even_if_it_has_the_most_spots(sheet, tmp_path):
     tifffile.imwrite(tmp_path / "foreign.tif", simulated_gel(99, shape=(380, 440), spots=500).image)
-    with pytest.raises(SpotcoreError, match="does not match") as caught:
-        run_study(sheet(*FOUR, "foreign.tif,a"))
-    assert caught.value.subject == str(tmp_path / "foreign.tif")
+    study = run_study(sheet(*FOUR, "foreign.tif,a"))
+    assert [gel.names for gel in study.left_out] == [("foreign",)]
+    assert study.alignment.reference != "foreign"
 
 
 @pytest.mark.parametrize(

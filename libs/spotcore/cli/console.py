@@ -38,10 +38,13 @@ def conclude_study(study: "Study", out: Path, *more_lines: str) -> None:
     """Print what a study measured and found, then ``more_lines``, then where in ``out`` its report is."""
     from spotcore.report.wording import headline, true_sizes
 
+    first = [gel.finding for gel in study.left_out]
+    for finding in first:
+        say(finding)
     say(f"Stain: {', '.join(study.images['stain'].unique())}")
     say(f"Measured {len(study.spots):,} spots on {len(study.images)} images.")
     lines = [true_sizes(study.design), headline(study.comparison), *more_lines]
-    conclude([*study.findings, *study.design.notes], lines, out)
+    conclude([*(finding for finding in study.findings if finding not in first), *study.design.notes], lines, out)
 
 
 def counted(count: int, noun: str) -> str:

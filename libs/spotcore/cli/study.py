@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from spotcore.cli import options
+from spotcore.core.errors import AlignmentError
 
 
 def study(
@@ -24,6 +25,10 @@ def study(
         typer.Option("--from", metavar="DIR", help="An earlier study, whose spots, edits and settings are kept."),
     ] = None,
     edits: Annotated[Path | None, typer.Option(metavar="FILE", help="Corrections saved from a report.")] = None,
+    reference: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="The image that sets the frame. By default the one with the most spots."),
+    ] = None,
     baseline: options.Baseline = None,
     factor: options.Factor = None,
     contrast: options.Contrast = None,
@@ -93,6 +98,7 @@ def study(
             stain=stain,
             calibration=calibration,
             colour=colour,
+            reference=reference,
             baseline=baseline,
             factor=factor,
             contrasts=contrast,
@@ -116,3 +122,6 @@ def study(
             engine=stack.enter_context(connected(server)),
         )
     conclude_study(result, out)
+    if result.left_out:
+        names = ", ".join(name for gel in result.left_out for name in gel.names)
+        raise AlignmentError(names, "left out of the study", f"The results of the other gels are in {out}.")

@@ -12,7 +12,7 @@ from spotcore.arrays.records import Slide, SlideFile
 from spotcore.core.arrays import Array
 from spotcore.core.errors import LimitError
 from spotcore.gels.records import PARAMETERS, Detection, Measured
-from spotcore.imaging.frame import Frame
+from spotcore.imaging.frame import NO_MARGINS, Frame
 from spotcore.matching.warp import LANDMARK_COLUMNS, Warp
 from spotcore.patches.records import SpotFits
 from spotcore.scans.quality import ScanCheck, check_scan
@@ -120,8 +120,17 @@ def _scan(fields: dict[str, Any]) -> ScanHandle:
 def _frame(fields: dict[str, Any]) -> Frame:
     rows, columns = fields["scan_shape"].tolist()
     check_size("frame", rows, columns)
-    _require(0 <= fields["binning"] <= min(rows, columns) // MIN_SIDE, "its binning leaves too few pixels")
-    return Frame((rows, columns), fields["binning"] or 1)
+    left, top, right, bottom = fields["margins"].tolist() or NO_MARGINS
+    frame = Frame((rows, columns), fields["exact_binning"] or fields["binning"] or 1, (left, top, right, bottom))
+    _require(max(map(abs, frame.margins)) < FARTHEST_PX, "a margin is far beyond any image")
+    check_size("frame", *frame.extent)
+    _require(1 <= frame.binning <= min(frame.extent) // MIN_SIDE, "its binning leaves too few pixels")
+    return frame
+
+
+def _frame_fields(frame: Frame) -> dict[str, Any]:
+    whole = round(frame.binning)
+    return {**vars(frame), "binning": whole, "exact_binning": 0 if whole == frame.binning else frame.binning}
 
 
 def _fused(fields: dict[str, Any]) -> Fused:
@@ -191,7 +200,7 @@ CONVERSIONS = {
         _response, lambda response: {"stain": str(response)} if isinstance(response, str) else response
     ),
     "Scan": Conversion(_scan, lambda scan: {"file": scan.path, "response": scan.response, "colour": scan.colour}),
-    "Frame": Conversion(_frame),
+    "Frame": Conversion(_frame, _frame_fields),
     "Fused": Conversion(_fused),
     "Image": Conversion(_image, lambda image: {"fused" if isinstance(image, Fused) else "scan": image}),
     "Warp": Conversion(_warp, lambda warp: {**vars(warp), "confidences": warp.confidences.ravel()}),

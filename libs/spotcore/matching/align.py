@@ -33,7 +33,7 @@ def align_patterns(
     """Refine ``start``, then one set of matched spots after another, until a warp holds all over the gel."""
     for pattern in (target, reference):
         if len(pattern.peaks) < FEWEST_SPOTS:
-            cause = f"only {len(pattern.peaks)} clear spots, too few to align"
+            cause = f"it has only {len(pattern.peaks)} clear spots, too few to align"
             raise AlignmentError(pattern.name, cause, "Check the scan and its stain, or leave it out.")
     best = None
     for surface, warp in _beginnings(reference, target, start, landmarks):

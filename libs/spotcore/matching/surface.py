@@ -17,12 +17,13 @@ class Surface:
     """Fits warps over one reference, and carries what it learns of their smoothness from one fit to the next."""
 
     def __init__(self, reference: Pattern, linear: Array) -> None:
-        shape = reference.frame.scan_shape
+        shape = reference.frame.extent
+        origin = np.array(reference.frame.origin, float)
         sigma = reference.sigma * reference.frame.binning
-        self.x, self.y = grid_axes(shape)
+        self.x, self.y = grid_axes(shape, reference.frame.origin)
         self.sigma = sigma
         self.linear = linear
-        self.waves = Waves(np.zeros(2), np.array(shape[::-1], float), int(np.clip(len(reference.peaks) / 2, 40, 320)))
+        self.waves = Waves(origin, origin + shape[::-1], int(np.clip(len(reference.peaks) / 2, 40, 320)))
         self.nodes = np.stack(np.meshgrid(self.x, self.y), axis=2).reshape(-1, 2)
         self.node_basis = self.waves(self.nodes)
         self.power: list[Array | None] = [None, None]

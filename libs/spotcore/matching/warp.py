@@ -24,13 +24,14 @@ GRID_CELLS = 56  # along the longer side
 UPRIGHT_DEGREES = 5  # a gel laid on a scanner by hand is turned this much, so less is not reported
 LONGEST_STEP_CELLS = 4  # of the inverse's search; a longer step could overshoot where the warp bends
 MOST_INVERSE_STEPS = 50  # a bound; Newton's method needs a few
+TRUSTED_CELLS = 3  # past the grid a warp is a guess, whose confidence fades over this distance
 SETTLED_PX = 1e-6  # a step of the inverse that ends the search
 
 
-def grid_axes(shape: tuple[int, ...]) -> tuple[Array, Array]:
-    """The x and y of the nodes on which a warp is kept, for a reference of this shape."""
+def grid_axes(shape: tuple[int, ...], origin: tuple[int, int] = (0, 0)) -> tuple[Array, Array]:
+    """The x and y of the nodes on which a warp is kept, for an area of this shape whose first pixel is ``origin``."""
     down, across = (np.linspace(-0.5, side - 0.5, max(round(GRID_CELLS * side / max(shape)), 3) + 1) for side in shape)
-    return across, down
+    return across + origin[0], down + origin[1]
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,11 +104,14 @@ class Warp:
 
     def confidence(self, xy: ArrayLike) -> Array:
         """From 0 to 1: the chance that the warp is right, to half a spot's sigma, at these reference positions."""
-        x, y = self._clamped(_points(xy)).T
-        return np.asarray(RectBivariateSpline(self.y, self.x, self.confidences, kx=1, ky=1).ev(y, x))
+        points = _points(xy)
+        inside = self._clamped(points)
+        on_edge = RectBivariateSpline(self.y, self.x, self.confidences, kx=1, ky=1).ev(inside[:, 1], inside[:, 0])
+        cells_beyond = np.hypot(*(points - inside).T) / np.ptp(self.x[:2])
+        return np.asarray(on_edge * np.exp(-((cells_beyond / TRUSTED_CELLS) ** 2)))
 
     def image(self, target: ArrayLike) -> Array:
-        """The target's values on the reference's pixels; NaN beyond the target."""
+        """The target's values on the reference's pixels, from 0, 0 to the last node; NaN beyond the target."""
         columns, rows = round(self.x[-1] + 0.5), round(self.y[-1] + 0.5)
         check_size("the warp's reference", rows, columns)
         return resample(np.asarray(target, np.float32), self.on_grid(np.arange(columns), np.arange(rows)))
@@ -117,13 +121,14 @@ class Warp:
         return replace(self, positions=positions.reshape(self.positions.shape))
 
     def on_grid(self, x: Array, y: Array) -> Array:
-        """The target position of every (y, x) of a rising grid within the reference."""
-        across, down = (
-            make_interp_spline(nodes, np.eye(len(nodes)))(np.clip(wanted, nodes[0], nodes[-1]))
-            for nodes, wanted in ((self.x, x), (self.y, y))
-        )
-        rows = (across @ self.positions).reshape(len(self.y), -1)
-        return np.asarray(down.astype(np.float32) @ rows.astype(np.float32)).reshape(len(y), len(x), 2)
+        """The target position of every (y, x) of a rising grid on the reference."""
+        across, beyond_x = _spline_weights(self.x, x)
+        down, beyond_y = _spline_weights(self.y, y)
+        rows = across @ self.positions + np.outer(beyond_x, self.linear[:, 0])
+        # One more row, and its weight, take the warp on past the top and bottom.
+        rows = np.r_[rows.reshape(len(self.y), -1), np.tile(self.linear[:, 1], (1, len(x)))]
+        weights = np.c_[down, beyond_y]
+        return np.asarray(weights.astype(np.float32) @ rows.astype(np.float32)).reshape(len(y), len(x), 2)
 
     @cached_property
     def linear(self) -> Array:
@@ -190,6 +195,12 @@ class Warp:
 
     def _clamped(self, points: Array) -> Array:
         return np.asarray(np.clip(points, [self.x[0], self.y[0]], [self.x[-1], self.y[-1]]))
+
+
+def _spline_weights(nodes: Array, wanted: Array) -> tuple[Array, Array]:
+    """The weight of each node at each wanted place, and how far that lies past the nodes."""
+    inside = np.clip(wanted, nodes[0], nodes[-1])
+    return make_interp_spline(nodes, np.eye(len(nodes)))(inside), wanted - inside
 
 
 def _points(xy: ArrayLike) -> Array:

@@ -16,12 +16,14 @@ from spotcore.study.engine import Fused, ScanHandle
 from spotcore.study.fuse import fuse_gels
 from spotcore.study.images import StudyImages
 from spotcore.study.inputs.edits import OTHER_STUDY, Edits, Landmark
+from spotcore.study.left_out import LeftOut, is_enough, leave_out
 from spotcore.study.stored import StudyState
+from spotcore.study.whole_gel import extend_warps, whole_frame
 
 REFERENCES_TRIED = 3
 TURNED_DEGREES = 30  # no gel run as the others were lies this far round
 SLIP_SIGMAS = 1.5  # a landmark that moves a spot this far takes it off its own place
-RESCUE = "Check that it is the same kind of sample and run. Leave it out, or set three landmarks on it with --edits."
+GUIDING_GELS = 0.25  # the share of the other gels that must show a place for a warp to be refined there
 
 Attempts = dict[int, Warp | AlignmentError]
 
@@ -33,19 +35,22 @@ class Alignment:
     Attributes
     ----------
     images : StudyImages
-        The study's images, without the excluded ones.
+        The study's images, without those that are excluded or left out.
     reference : str
         The image that set the frame. It may have left the study since.
     frame : Frame
-        The reference's working pixels.
+        The reference's working pixels, and as many more as half of the gels reach.
     warps : list of Warp
         From the reference to each of ``images``.
+    left_out : list of LeftOut
+        The gels that did not align.
     """
 
     images: StudyImages
     reference: str
     frame: Frame
     warps: list[Warp]
+    left_out: list[LeftOut]
 
     @property
     def warps_by_hash(self) -> dict[str, Warp]:
@@ -68,7 +73,7 @@ def align_images(context: Context, images: StudyImages, previous: StudyState | N
     images : StudyImages
         The checked scans.
     previous : StudyState or None
-        Without it, a reference is chosen, and edits serve only to rescue gels that do not align.
+        Without it, a reference is chosen, and landmarks serve only where too few gels align without them.
 
     Returns
     -------
@@ -77,7 +82,7 @@ def align_images(context: Context, images: StudyImages, previous: StudyState | N
     Raises
     ------
     AlignmentError
-        Naming every gel that does not match the others, and that no edit rescues.
+        If too few gels remain without those that do not match the others. It names them.
     EditError
         For edits made on another reference, or a landmark that the images contradict.
     """
@@ -85,6 +90,7 @@ def align_images(context: Context, images: StudyImages, previous: StudyState | N
         return _to_new_reference(context, images)
 
     edits = context.options.all_edits
+    _check_reference(context, images, previous.reference, "the study that is continued lies on")
     images = images.without(edits.excluded)
     known = {
         index: previous.warps[check.sha256]
@@ -97,7 +103,8 @@ def align_images(context: Context, images: StudyImages, previous: StudyState | N
         return _rescued(context, images, previous.fused, index, _attempt(context, previous.fused, images.scans[index]))
 
     found = dict(zip(new_gels, context.each("Aligning the new gels", align, new_gels), strict=True))
-    warps = _with_channels(context, images, known | _all_aligned(found))
+    new_names = {images.names[index] for index in new_gels}
+    images, warps, left_out = _without_failures(context, images, {**known, **found})
 
     # A stored warp already passes through the landmarks of its own study.
     newly_marked = {edit.image for edit in context.options.new_edits.of_kind(Landmark)}
@@ -106,46 +113,61 @@ def align_images(context: Context, images: StudyImages, previous: StudyState | N
         landmarks = _landmarks_on(edits, names)
         if landmarks and previous.reference in names:
             raise landmarks[0].error("that is the reference gel, which is not warped", "Set it on the other gel.")
-        if landmarks and (gel[0] in new_gels or newly_marked.intersection(names)):
+        if landmarks and (names[0] in new_names or newly_marked.intersection(names)):
             # Against the other gels alone, since a gel agrees with any warp of its own.
             others = {index: warp for index, warp in warps.items() if index not in gel}
             fused = fuse_gels(context, images, others, previous.fused.frame).mean() if others else previous.fused
             warps |= _through_landmarks(context, images, gel, warps, fused, landmarks)
-    return Alignment(images, previous.reference, previous.fused.frame, [warps[index] for index in range(len(images))])
+    in_order = [warps[index] for index in range(len(images))]
+    return Alignment(images, previous.reference, previous.fused.frame, in_order, left_out)
 
 
 def _to_new_reference(context: Context, images: StudyImages) -> Alignment:
     """Align every gel to a reference, then again to the fusion of all the others, which has more of its spots."""
-    edits = context.options.all_edits
-    if edits.reference is not None and edits.reference not in images.names:
-        raise EditError("edits", f"they were made on {edits.reference!r}, which the sheet lacks", OTHER_STUDY)
-    reference, first = _to_best_reference(context, images, edits.reference)
-    frame = images.surveys[reference].frame
-    aligned = {index: warp for index, warp in first.items() if isinstance(warp, Warp)}
+    reference, first = _to_best_reference(context, images, _wanted_reference(context, images))
+    reference_name = images.names[reference]
+    aligned = _warps_among(first)
+    frame = whole_frame(images, reference, aligned)
+    aligned = extend_warps(context, images, reference, aligned, frame)
     everyone = fuse_gels(context, images, aligned, frame)
 
     def again(index: int) -> Warp | AlignmentError:
         scan = images.scans[index]
-        start = first[index]
         if index == reference:
-            return start
-        if isinstance(start, AlignmentError):
-            fused = everyone.mean()
-            result = _attempt(context, fused, scan)
-            return _rescued(context, images, fused, index, result if isinstance(result, Warp) else start)
+            return first[index]
+        if index not in aligned:
+            return _attempt(context, everyone.mean(GUIDING_GELS), scan)
         # Without the gel itself, which would agree with any warp of its own.
-        others = everyone.plus(context.engine.warp_image(scan, start, frame), sign=-1)
-        result = _attempt(context, others.mean(), scan, start)
-        return result if isinstance(result, Warp) else start
+        others = everyone.plus(context.engine.warp_image(scan, aligned[index], frame), sign=-1)
+        result = _attempt(context, others.mean(GUIDING_GELS), scan, aligned[index])
+        return result if isinstance(result, Warp) else aligned[index]
 
     leads = dict(zip(first, context.each("Refining the warps", again, list(first)), strict=True))
-    excluded = {images.gel_of(name)[0] for name in edits.excluded if name in images.names}
-    leaving = [index for index in excluded if isinstance(leads[index], AlignmentError)]
-    by_name = {images.names[index]: result for index, result in leads.items()}
-    remaining = images.without([images.names[index] for index in leaving])
-    warps = _all_aligned({gel[0]: by_name[remaining.names[gel[0]]] for gel in remaining.gels})
-    warps = _with_channels(context, remaining, warps)
-    return Alignment(remaining, images.names[reference], frame, [warps[index] for index in range(len(remaining))])
+    excluded = {images.gel_of(name)[0] for name in context.options.all_edits.excluded if name in images.names}
+    failures = {index: error for index, error in _failures_among(leads).items() if index not in excluded}
+    # Edits name the spots of the study that went on without a gel, so landmarks wait, unless there was no such study.
+    if failures and not is_enough(images, failures, context.options.question):
+        leads |= {index: _rescued(context, images, everyone.mean(), index, error) for index, error in failures.items()}
+    images, warps, left_out = _without_failures(context, images, leads)
+    return Alignment(images, reference_name, frame, [warps[index] for index in range(len(images))], left_out)
+
+
+def _wanted_reference(context: Context, images: StudyImages) -> str | None:
+    """The image that the user named, or that the edits were made on."""
+    edited = context.options.all_edits.reference
+    if context.options.reference not in (None, *images.names):
+        raise InputError("--reference", "that image is excluded, and cannot be read", "Name another.")
+    if edited is not None and edited not in images.names:
+        raise EditError("edits", f"they were made on {edited!r}, which the sheet lacks", OTHER_STUDY)
+    if edited is not None:
+        _check_reference(context, images, edited, "the edits were made on")
+    return context.options.reference or edited
+
+
+def _check_reference(context: Context, images: StudyImages, settled: str, words: str) -> None:
+    chosen = context.options.reference
+    if chosen not in (None, settled, *(images.names[index] for index in images.gel_of(settled))):
+        raise InputError("--reference", f"{words} {settled!r}, and not on {chosen!r}", "Leave the option out.")
 
 
 def _to_best_reference(context: Context, images: StudyImages, wanted: str | None) -> tuple[int, Attempts]:
@@ -180,20 +202,38 @@ def _to_best_reference(context: Context, images: StudyImages, wanted: str | None
     return best, tried[best]
 
 
-def _with_channels(context: Context, images: StudyImages, warps: dict[int, Warp]) -> dict[int, Warp]:
-    """A further channel has its gel's warp, and then its own small offset from the leading channel."""
-    leads = {index: gel[0] for gel in images.gels for index in gel[1:] if index not in warps}
+def _without_failures(
+    context: Context, images: StudyImages, attempts: Attempts
+) -> tuple[StudyImages, dict[int, Warp], list[LeftOut]]:
+    """The gels of which every channel aligns, the warps of their images, and the other gels but for excluded ones."""
+    attempts = attempts | _channels(context, images, _warps_among(attempts))
+    by_name = {images.names[index]: result for index, result in attempts.items()}
+    failed = [images.names[index] for index in _failures_among(attempts)]
+    excluded = context.options.all_edits.excluded
+    wanted = images.without(
+        [name for name in excluded if any(images.names[at] in failed for at in images.gel_of(name))]
+    )
+    failures = _failures_among({index: by_name[name] for index, name in enumerate(wanted.names) if name in by_name})
+    left_out = leave_out(context, wanted, failures)
+    remaining = images.without(failed)
+    return remaining, _warps_among({index: by_name[name] for index, name in enumerate(remaining.names)}), left_out
 
-    def with_offset(index: int) -> Warp:
+
+def _channels(context: Context, images: StudyImages, warps: Mapping[int, Warp]) -> Attempts:
+    """A further channel has its gel's warp, and then its own small offset from the leading channel."""
+    leads = {index: gel[0] for gel in images.gels for index in gel[1:] if gel[0] in warps and index not in warps}
+
+    def with_offset(index: int) -> Warp | AlignmentError:
         lead = leads[index]
         shape = images.checks[lead].shape
         unmoved = Warp.identity(shape) if shape == images.checks[index].shape else None
         offset = _attempt(context, images.scans[lead], images.scans[index], unmoved)
         if isinstance(offset, AlignmentError):
-            raise AlignmentError(offset.subject, offset.cause, "Check the sheet: both are listed as one gel.")
+            cause = f"{images.names[index]} does not match {images.names[lead]}, which the sheet lists as the same gel"
+            return AlignmentError(offset.subject, cause, "Check the sheet.")
         return warps[lead].at(offset(warps[lead].positions.reshape(-1, 2)))
 
-    return warps | dict(zip(leads, context.each("Aligning the channels", with_offset, list(leads)), strict=True))
+    return dict(zip(leads, context.each("Aligning the channels", with_offset, list(leads)), strict=True))
 
 
 def _landmarks_on(edits: Edits, names: Sequence[str]) -> list[Landmark]:
@@ -263,7 +303,9 @@ def _attempt(
         return error
 
 
-def _all_aligned(results: Attempts) -> dict[int, Warp]:
-    if failures := [result for result in results.values() if isinstance(result, AlignmentError)]:
-        raise AlignmentError(", ".join(failure.subject for failure in failures), failures[0].cause, RESCUE)
-    return {index: warp for index, warp in results.items() if isinstance(warp, Warp)}
+def _warps_among(attempts: Attempts) -> dict[int, Warp]:
+    return {index: result for index, result in attempts.items() if isinstance(result, Warp)}
+
+
+def _failures_among(attempts: Attempts) -> dict[int, AlignmentError]:
+    return {index: result for index, result in attempts.items() if isinstance(result, AlignmentError)}

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 import pandas as pd
 
-from spotcore.core.errors import ScanError
+from spotcore.core.errors import InputError, ScanError
 from spotcore.core.progress import Progress, each, silent
 from spotcore.core.threads import serial_blas
 from spotcore.scans.choice import choose_responses
@@ -19,6 +19,8 @@ from spotcore.study.engine import ScanHandle
 from spotcore.study.images import StudyImages
 from spotcore.study.inputs.edits import Exclude
 from spotcore.study.inputs.sheet import read_sheet
+
+NAMES_OFFERED = 3
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -51,6 +53,12 @@ def check_scans(context: Context, sheet: Path) -> StudyImages:
     make_design(samples, sheet, options.question)
     engine.check_measurer(options.measurer)
     options.new_edits.check_images(list(samples["name"]))
+
+    if options.reference not in (None, *samples["name"]):
+        names = ", ".join(samples["name"][:NAMES_OFFERED])
+        raise InputError(
+            "--reference", f"the sheet has no image {options.reference!r}", f"Give a name such as {names}."
+        )
 
     excluded = options.all_edits.excluded
     paths = list(samples["path"])

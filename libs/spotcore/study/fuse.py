@@ -15,6 +15,7 @@ from spotcore.study.context import Context
 from spotcore.study.engine import Fused, Warped
 from spotcore.study.images import StudyImages
 
+ENOUGH_GELS = 0.5  # the share of the gels that must show a place for it to be analysed
 SEAM_WEIGHT = 0.5  # below this weight a gel is smeared or fading out
 NOISY = 4.0  # times a gel's usual roughness; a stretch beyond that is damaged, for crowded spots stay under it
 ROUGHNESS_BLOCK_PX = 8
@@ -66,10 +67,11 @@ class Fusion:
         combine = np.add if sign > 0 else np.subtract
         return replace(self, gels=self.gels + sign, sums=tuple(map(combine, self.sums, terms)))
 
-    def mean(self) -> Fused:
+    def mean(self, least_share: float = ENOUGH_GELS) -> Fused:
+        """The fused image, wherever at least this share of the gels reach."""
         total, weight, present, clear, saturated = self.sums
         # Where only a few smeared gels reach, the mean would be their smear.
-        covered = (present >= self.gels / 2) & (weight > 1e-6) & ((clear > 0) | (present == self.gels))
+        covered = (present >= least_share * self.gels) & (weight > 1e-6) & ((clear > 0) | (present == self.gels))
         signal = np.divide(total, weight, out=np.full_like(total, np.nan), where=covered)
         return Fused(self.frame, signal.astype(np.float32), covered & (saturated > present / 2))
 

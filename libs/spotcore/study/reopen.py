@@ -34,7 +34,7 @@ def reopened(engine: Engine, sheet: Path, options: StudyOptions, given: Collecti
     for name, sha256 in study.images[["image", "sha256"]].to_numpy():
         if name not in paths or not paths[name].is_file() or file_hash(paths[name]) != sha256:
             return None
-    if not study.has_gels or study.software.get("spotcore") != version("spotcore"):
+    if study.left_out or not study.has_gels or study.software.get("spotcore") != version("spotcore"):
         return None
     edited(engine, study.spot_map, options.new_edits, study.fused)  # refuses a label for a spot that is not there
     if options.markers:

@@ -40,6 +40,7 @@ def run_study(
     stain: str | None = None,
     calibration: Location | None = None,
     colour: str | None = None,
+    reference: str | None = None,
     baseline: str | None = None,
     factor: str | None = None,
     contrasts: Sequence[str] | None = None,
@@ -77,6 +78,8 @@ def run_study(
         A table of ``stored`` and ``signal`` values, in place of a stain.
     colour : {"red", "green", "blue"}, optional
         The one colour of colour scans to read. By default all that show the stain.
+    reference : str, optional
+        The name of the image in whose pixels positions are given. By default the one with the most clear spots.
     baseline : str, optional
         The group to compare with. By default "control", or else the first by name.
     factor : str, optional
@@ -122,6 +125,7 @@ def run_study(
     Returns
     -------
     Study
+        A gel that does not align is not in it, but in its ``left_out``.
 
     Raises
     ------
@@ -143,6 +147,8 @@ def run_study(
         given["response"] = chosen_response(None if stain == AUTO else stain, calibration)
     if colour is not None:
         given["colour"] = colour or None
+    if reference:
+        given["reference"] = reference
     if baseline is not None:
         given["baseline"] = baseline or None
     if factor is not None:

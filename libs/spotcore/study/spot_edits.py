@@ -86,8 +86,7 @@ def _relabelled(spots: SpotMap, rows: Array, number: int, reason: str) -> SpotMa
 
 
 def _added(spots: SpotMap, edit: Edit, xy: Array, number: int, fused: Fused) -> SpotMap:
-    inside = ((xy >= 0) & (xy < fused.frame.scan_shape[::-1])).all()
-    if not inside or np.isnan(at(fused.signal, fused.frame.from_scan(xy[None]))).any():
+    if not fused.frame.contains(xy) or np.isnan(at(fused.signal, fused.frame.from_scan(xy[None]))).any():
         raise edit.error("that place is not on the gel")
     if not len(spots.shapes):
         raise edit.error("there is no other spot to take a shape from")

@@ -12,7 +12,7 @@ from spotcore.core.arrays import Array
 from spotcore.core.tables import read_table
 from spotcore.core.versioned import Format
 from spotcore.gels.records import PARAMETERS
-from spotcore.imaging.frame import Frame
+from spotcore.imaging.frame import NO_MARGINS, Frame
 from spotcore.matching.warp import Warp
 from spotcore.stats.plane import Scale
 from spotcore.stats.units import STANDARD
@@ -22,7 +22,7 @@ from spotcore.study.inputs.identifications import read_identifications
 from spotcore.study.spot_map import PART_COLUMNS, SpotMap
 
 RUN_FORMAT = Format("spotcore-study", 2)
-FUSED_FORMAT = Format("spotcore-fused-image", 1)
+FUSED_FORMAT = Format("spotcore-fused-image", 2)
 SHAPES_FORMAT = Format("spotcore-spot-shapes", 2)
 PROTEIN_MODEL_FILE = "state/protein-model.npz"  # only where it is not the shipped one
 UNKNOWN_ERROR = 0.1  # of a shape whose study did not store one, as a share of its volume
@@ -122,10 +122,17 @@ def _read_scales(folder: Path) -> list[Scale]:
     ]
 
 
+def stored_frame(stored: dict[str, Array]) -> Frame:
+    """The frame among a file's arrays. Version 1 of the fused image had no margins."""
+    rows, columns = map(int, stored["scan_shape"])
+    left, top, right, bottom = map(int, stored.get("margins", NO_MARGINS))
+    return Frame((rows, columns), stored["binning"].item(), (left, top, right, bottom))
+
+
 def _read_fused(folder: Path) -> Fused:
     stored = FUSED_FORMAT.read_arrays(path := folder / "state/fused.npz")
     with FUSED_FORMAT.understood(path):
-        frame = Frame((int(stored["scan_shape"][0]), int(stored["scan_shape"][1])), int(stored["binning"]))
+        frame = stored_frame(stored)
         signal, saturated = (stored[name].reshape(frame.shape) for name in ("signal", "saturated"))
         return Fused(frame, signal.astype(np.float32), saturated.astype(bool))
 

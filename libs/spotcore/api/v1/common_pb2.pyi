@@ -147,12 +147,16 @@ class Scan(_message.Message):
     def __init__(self, file: _Optional[_Union[ObjectRef, _Mapping]] = ..., response: _Optional[_Union[Response, _Mapping]] = ..., colour: _Optional[str] = ...) -> None: ...
 
 class Frame(_message.Message):
-    __slots__ = ("scan_shape", "binning")
+    __slots__ = ("scan_shape", "binning", "exact_binning", "margins")
     SCAN_SHAPE_FIELD_NUMBER: _ClassVar[int]
     BINNING_FIELD_NUMBER: _ClassVar[int]
+    EXACT_BINNING_FIELD_NUMBER: _ClassVar[int]
+    MARGINS_FIELD_NUMBER: _ClassVar[int]
     scan_shape: _containers.RepeatedScalarFieldContainer[int]
     binning: int
-    def __init__(self, scan_shape: _Optional[_Iterable[int]] = ..., binning: _Optional[int] = ...) -> None: ...
+    exact_binning: float
+    margins: _containers.RepeatedScalarFieldContainer[int]
+    def __init__(self, scan_shape: _Optional[_Iterable[int]] = ..., binning: _Optional[int] = ..., exact_binning: _Optional[float] = ..., margins: _Optional[_Iterable[int]] = ...) -> None: ...
 
 class Fused(_message.Message):
     __slots__ = ("frame", "signal", "saturated")

@@ -78,7 +78,7 @@ def prepare(scan: Scan, frame: Frame | None = None) -> Gel:
     foreign, smear = find_off_gel(signal, noise, sigma)
     return Gel(
         name=scan.name,
-        frame=Frame(frame.scan_shape, frame.binning * binning),
+        frame=frame.binned(binning),
         unit=unit,
         sigma=sigma,
         ceiling=(scan.ceiling - ground) / unit,

@@ -53,7 +53,7 @@ export class Editor {
     const tool = TOOLS[state.tool];
     if (!tool.make) return store.change({ spot: map.spotAt(place) });
     if (tool.needsGel && state.image === FUSED) return;
-    if (place.some((value, axis) => value < 0 || value > study.size[axis] - 1))
+    if (place.some((value, axis) => value < study.origin[axis] || value > study.origin[axis] + study.size[axis] - 1))
       return say("That place is not on the gel.");
     const clicks = [...state.clicks, place];
     const spots = [];

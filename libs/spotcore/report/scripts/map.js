@@ -45,7 +45,7 @@ export class GelMap {
     this.study = study;
     this.store = store;
     this.pictures = pictures;
-    this.view = { x: study.size[0] / 2, y: study.size[1] / 2, zoom: 1 };
+    this.view = { x: this.#middle[0], y: this.#middle[1], zoom: 1 };
     this.#listenToPointer();
     this.#listenToControls();
     this.canvas.addEventListener("keydown", (event) => this.#pressKey(event));
@@ -65,6 +65,12 @@ export class GelMap {
   get scale() {
     const [width, height] = this.study.size;
     return this.view.zoom * Math.min(this.canvas.clientWidth / width, this.canvas.clientHeight / height);
+  }
+
+  /** @returns {Point} */
+  get #middle() {
+    const { origin, size } = this.study;
+    return [origin[0] + size[0] / 2, origin[1] + size[1] / 2];
   }
 
   /** @param {Point} place */
@@ -108,7 +114,8 @@ export class GelMap {
     context.translate(canvas.width / 2, canvas.height / 2);
     context.scale(devicePixelRatio * scale, devicePixelRatio * scale);
     context.translate(-view.x, -view.y);
-    if (this.#frames.length) context.drawImage(this.#frames[0], -0.5, -0.5, ...this.study.size);
+    const [left, top] = this.study.origin;
+    if (this.#frames.length) context.drawImage(this.#frames[0], left - 0.5, top - 0.5, ...this.study.size);
     const pen = new Pen(context, scale);
     if (control("outlines").checked) this.#drawSpots(pen);
     if (spot) pen.stroke(spot.outline, COLOURS.ink, 3);
@@ -149,7 +156,9 @@ export class GelMap {
 
   /** @param {number} x @param {number} y */
   #moveTo(x, y, zoom = this.view.zoom) {
-    this.view = { x: clamp(x, 0, this.study.size[0]), y: clamp(y, 0, this.study.size[1]), zoom };
+    const [left, top] = this.study.origin;
+    const [width, height] = this.study.size;
+    this.view = { x: clamp(x, left, left + width), y: clamp(y, top, top + height), zoom };
     this.#draw();
   }
 
@@ -193,10 +202,9 @@ export class GelMap {
   }
 
   #listenToControls() {
-    const [width, height] = this.study.size;
     control("zoom-in").onclick = () => this.#zoomBy(KEY_ZOOM);
     control("zoom-out").onclick = () => this.#zoomBy(1 / KEY_ZOOM);
-    control("fit").onclick = () => this.#moveTo(width / 2, height / 2, 1);
+    control("fit").onclick = () => this.#moveTo(...this.#middle, 1);
     control("image").onchange = () => this.store.change({ image: Number(control("image").value), clicks: [] });
     control("mode").onchange = () => this.store.change({ mode: control("mode").value });
     control("gain").oninput = () => this.#showImage();

@@ -47,8 +47,8 @@ export class Pictures {
     const context = contextOf(newCanvas(width, height), { willReadFrequently: true });
     const across = bitmap.width / this.study.size[0];
     const down = bitmap.height / this.study.size[1];
-    const left = (box.left + 0.5) * across;
-    const top = (box.top + 0.5) * down;
+    const left = (box.left - this.study.origin[0] + 0.5) * across;
+    const top = (box.top - this.study.origin[1] + 0.5) * down;
     context.drawImage(bitmap, left, top, box.width * across, box.height * down, 0, 0, width, height);
     return { image, pixels: context.getImageData(0, 0, width, height) };
   }
@@ -88,7 +88,8 @@ export class Pictures {
 
   /** @param {number} image @param {number} black @param {number} [behind] an image to lay it over */
   async wholeGel(image, black, behind) {
-    const box = { left: -0.5, top: -0.5, width: this.study.size[0], height: this.study.size[1] };
+    const [x, y] = this.study.origin;
+    const box = { left: x - 0.5, top: y - 0.5, width: this.study.size[0], height: this.study.size[1] };
     const front = await this.layer(image, box);
     return this.paint(front, black, behind === undefined ? front : await this.layer(behind, box));
   }

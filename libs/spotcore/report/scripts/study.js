@@ -15,7 +15,8 @@
  * @property {PackedImage[]} images
  * @property {string} fused the URL of the fused image
  * @property {number[]} levels the signal that each grey level stands for
- * @property {[number, number]} size the width and height of the reference, in pixels
+ * @property {[number, number]} origin the first pixel of the pictures, which may lie before the reference's own
+ * @property {[number, number]} size their width and height, in pixels of the reference
  * @property {number} sigma of a typical spot, in pixels
  * @property {{spot: number[], outline: string[], label: string[], tags: string[], cautions: string[], suspect: boolean[]}} spots
  * @property {Record<string, string>} numbers by column, one for each spot

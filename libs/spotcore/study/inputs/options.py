@@ -27,6 +27,7 @@ class StudyOptions:
 
     response: Response | None = None
     colour: str | None = None
+    reference: str | None = None
     baseline: str | None = None
     factor: str | None = None
     contrasts: tuple[str, ...] = ()

@@ -5,4 +5,4 @@ and opens them, `report` fills the page, and `figures` draws them.
  `quality` judges the images, `cautions` the spots, and `review_queue` ranks both.
 """
 
-__all__ = ["cautions", "figures", "folder", "quality", "report", "results", "review_queue", "tables"]
+__all__ = ["cautions", "figures", "folder", "left_out", "quality", "report", "results", "review_queue", "tables"]

@@ -27,11 +27,12 @@ from spotcore.study.align import Alignment
 from spotcore.study.engine import Engine
 from spotcore.study.gels import gel_file
 from spotcore.study.images import StudyImages
+from spotcore.study.left_out import LeftOut
 from spotcore.study.outputs.cautions import Caution
 from spotcore.study.outputs.report import report_content
 from spotcore.study.outputs.results import OPTIONAL_TABLES, TABLES, Study
 from spotcore.study.revise import with_hits
-from spotcore.study.stored import PROTEIN_MODEL_FILE, RUN_FORMAT, StoredStudy, warp_file, write_state
+from spotcore.study.stored import PROTEIN_MODEL_FILE, RUN_FORMAT, StoredStudy, stored_frame, warp_file, write_state
 from spotcore.texture.model import load_protein_model, save_protein_model
 
 ANALYSIS_FORMAT = Format("spotcore-analysis", 1)
@@ -41,6 +42,7 @@ TEXT_COLUMNS = {
     *("name", "protein", "tags", "cautions", "outline", "contrast", "status"),
 }
 NO_IMAGE = -1
+LEFT_OUT_FORMAT = Format("spotcore-left-out-gel", 1)
 
 
 def save_study(
@@ -62,6 +64,9 @@ def write_study(study: Study, folder: Path, engine: Engine | None = None, progre
     write_record(study, folder)
     write_state(folder, study.alignment.warps, study.fused, study.spot_map)
     _write_analysis(study, folder / ANALYSIS_FILE)
+    for number, gel in enumerate(study.left_out, 1):
+        picture = {**asdict(gel.frame), "signal": gel.signal.astype(np.float16), "sigma": gel.sigma}
+        LEFT_OUT_FORMAT.write_arrays(folder / _left_out_file(number), picture)
     if study.protein_model:
         save_protein_model(folder / PROTEIN_MODEL_FILE, study.protein_model)
 
@@ -84,6 +89,7 @@ def write_record(study: Study, folder: Path) -> None:
         "settings": study.settings,
         "reference": study.alignment.reference,
         "images": study.images[["image", "file", "sha256", "group", "stain"]].assign(warp=warps).to_dict("records"),
+        "left_out": [{"images": gel.names, "cause": gel.cause} for gel in study.left_out],
         "tables": list(_tables(study)),
         "findings": [asdict(finding) for finding in study.findings],
         "edits": [edit.fields for edit in study.edits.edits],
@@ -109,6 +115,8 @@ def open_study(folder: Path) -> Study:
         findings = [Finding(finding["text"], tuple(finding["images"])) for finding in record["findings"]]
         comparison = _comparison(folder, settings, design, spots["spot"], analysis, findings)
         warps = [stored.warps[sha256] for sha256 in images["sha256"]]
+        left_out = [_read_left_out(folder, *listed) for listed in enumerate(record.get("left_out", ()), 1)]
+        without_scans = StudyImages(samples, [], [], [], [])
         study = Study(
             spots=spots,
             measurements=measurements,
@@ -116,7 +124,7 @@ def open_study(folder: Path) -> Study:
             findings=findings,
             cautions=_cautions(analysis),
             comparison=comparison,
-            alignment=Alignment(StudyImages(samples, [], [], [], []), stored.reference, stored.fused.frame, warps),
+            alignment=Alignment(without_scans, stored.reference, stored.fused.frame, warps, left_out),
             fused=stored.fused,
             spot_map=stored.spots,
             fits=analysis["fits"].reshape(len(spots), len(images), -1),
@@ -129,6 +137,17 @@ def open_study(folder: Path) -> Study:
             folder=folder.absolute(),
         )
         return study if "cautions" in spots else with_hits(study, comparison.criteria)
+
+
+def _left_out_file(number: int) -> str:
+    return f"state/left-out-{number}.npz"
+
+
+def _read_left_out(folder: Path, number: int, listed: dict[str, Any]) -> LeftOut:
+    stored = LEFT_OUT_FORMAT.read_arrays(folder / _left_out_file(number))
+    frame = stored_frame(stored)
+    signal = stored["signal"].reshape(frame.shape).astype(np.float32)
+    return LeftOut(tuple(listed["images"]), str(listed["cause"]), frame, signal, float(stored["sigma"]))
 
 
 def _tables(study: Study) -> dict[str, pd.DataFrame]:

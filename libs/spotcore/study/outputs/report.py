@@ -13,6 +13,7 @@ from spotcore.stats.units import own_where_empty
 from spotcore.study.gels import AlignedGel
 from spotcore.study.inputs.edits import ACTIONS, EDITS_FORMAT
 from spotcore.study.outputs.cautions import GRAVE, HEAVY_OVERLAP
+from spotcore.study.outputs.left_out import left_out_content
 from spotcore.study.outputs.results import Study
 from spotcore.study.outputs.review_queue import review_queue
 
@@ -52,6 +53,7 @@ def report_content(study: Study, progress: Progress = silent) -> dict[str, Any]:
         "queue": review_queue(study, set(listed.index)),
         "dropped": study.dropped["reason"].value_counts().to_dict(),
         "reference": study.alignment.reference,
+        "left_out": left_out_content(study),
         "findings": study.findings,
         "sample_findings": study.comparison.findings,
         "images": study.images.reindex(columns=study.images.columns.union(LATER_COLUMNS)).to_dict("records"),
@@ -142,6 +144,7 @@ def _pictures(study: Study, progress: Progress) -> dict[str, Any]:
         "images": list(each(progress, "Drawing the report", described, range(count))),
         "fused": coding.data_uri(study.fused.signal),
         "levels": coding.levels.tolist(),
-        "size": [frame.shape[1] * frame.binning, frame.shape[0] * frame.binning],
+        "origin": frame.origin,
+        "size": frame.size,
         "sigma": float(study.spots[["sigma_x", "sigma_y"]].median().mean()),
     }

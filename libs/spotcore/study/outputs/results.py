@@ -20,6 +20,7 @@ from spotcore.study.gels import AlignedGel, gel_file
 from spotcore.study.inputs.edits import Edits
 from spotcore.study.inputs.identifications import accessions
 from spotcore.study.inputs.spot_lists import SpotList, chosen_spots
+from spotcore.study.left_out import LeftOut
 from spotcore.study.local_engine import LocalEngine
 from spotcore.study.outputs.cautions import Caution
 from spotcore.study.spot_map import SpotMap
@@ -195,6 +196,11 @@ class Study:
     def calibration_errors(self) -> pd.DataFrame | None:
         """Each pI and MW marker beside what the others say of it."""
         return pd.concat([scale.markers for scale in self.scales]) if self.scales else None
+
+    @property
+    def left_out(self) -> list[LeftOut]:
+        """The gels that did not align, and that the study went on without."""
+        return self.alignment.left_out
 
     @property
     def dropped(self) -> pd.DataFrame:

@@ -51,7 +51,12 @@ def tabulate(
         spots=spots,
         measurements=long_table,
         images=quality,
-        findings=[*comparison.findings, *images.findings, *image_findings(images, quality, alignment.warps)],
+        findings=[
+            *(gel.finding for gel in alignment.left_out),
+            *comparison.findings,
+            *images.findings,
+            *image_findings(images, quality, alignment.warps),
+        ],
         cautions=cautions,
         comparison=comparison,
         alignment=alignment,
