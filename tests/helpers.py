@@ -10,7 +10,9 @@ import numpy as np
 import pandas as pd
 import pytest
 import yaml
+from matplotlib.path import Path as Line
 
+from spotcore.report.figures.style import styled
 from spotcore.synth.gel import Conditions, make_gel
 from spotcore.synth.proteome import make_proteome
 
@@ -87,3 +89,18 @@ def rendered(folder):
     """A kustomization's objects, by kind and name."""
     text = subprocess.run([program("kubectl"), "kustomize", folder], capture_output=True, check=True).stdout
     return {(own["kind"], own["metadata"]["name"]): own for own in yaml.safe_load_all(text)}
+
+
+def assert_labels_are_clear(axes, marks=()):
+    """As matplotlib itself measures them: no text covers another or a mark, leaves the figure, or lies on a leader."""
+    figure = axes.figure
+    with styled():
+        boxes = [text.get_window_extent() for text in axes.texts if text.get_text()]
+    leaders = [line for lines in axes.collections if lines.get_gid() == "leaders" for line in lines.get_segments()]
+    leaders = [Line(axes.transData.transform(line)) for line in leaders]
+    for box in boxes:
+        inner = box.padded(-0.5 * figure.dpi / 72)
+        assert inner.count_overlaps([*boxes, *marks]) == 1
+        assert figure.bbox.contains(*box.min)
+        assert figure.bbox.contains(*box.max)
+        assert [line for line in leaders if line.intersects_bbox(inner, filled=False)] == [], box

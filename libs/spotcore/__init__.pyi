@@ -21,6 +21,9 @@ from .texture.features import texture_features as texture_features
 from .workflows.classify import classify_table as classify_table
 from .workflows.compare import compare_table as compare_table
 from .workflows.coverage import antibody_coverage as antibody_coverage
+from .workflows.export import export_gels as export_gels
+from .workflows.figure import draw_figure as draw_figure
+from .workflows.link import link_studies as link_studies
 from .workflows.pick import pick_spots as pick_spots
 from .workflows.predict import predict_table as predict_table
 from .workflows.slides.run import run_arrays as run_arrays

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from helpers import QUIET, program, succeeds
-from spotcore import Warp, run_study
+from spotcore import Warp, compare_table, run_study
 from spotcore.report.pictures import packed_warp
 from spotcore.stats.differential import compare
 from spotcore.study.outputs.cautions import echoes, resting_on_one
@@ -273,3 +273,34 @@ def test_no_misaligned_or_cut_spot_of_a_real_study_leads(real_data, tmp_path, op
     assert "cautions" in pd.read_csv(tmp_path / "differential.csv")
     first = int(open_report(tmp_path).inner_text("#detail h3").split()[1])
     assert first not in {*doubtful, *spots.index[is_cut]}
+
+
+def test_figures_download_and_tags_are_set_and_taken_off(analysed, open_report, tmp_path):
+    page = open_report(analysed[1])
+    for title, text in (("Heat map", "z-score"), ("Power", "samples per group"), ("Volcano", "Higher (")):
+        with page.expect_download() as download:
+            page.click(f"figure:has(h3:has-text('{title}')) .download")
+        assert download.value.suggested_filename.startswith(title.lower().replace(" ", "-"))
+        assert text in download.value.path().read_text(encoding="utf-8")
+    with page.expect_download() as download:
+        page.click("#picture")
+    assert download.value.path().read_bytes().startswith(b"\x89PNG")
+    for tag in ("to pick", "12", "To Pick"):
+        page.fill("#tag", tag)
+        page.press("#tag", "Enter")
+    best = analysed[0].hits["spot"][0]
+    expect(page.locator("#pending li")).to_have_text(
+        [f"Tag spot {best} “to pick”", f"Take the tag “To Pick” off spot {best}"]
+    )
+
+
+def test_long_names_stay_whole_and_fit_a_phone(analysed, open_report, tmp_path):
+    groups = [f"Knockout on a high-fat diet, {drug}" for drug in ("untreated", "metformin", "pioglitazone")]
+    samples = analysed[0].images[["image"]].assign(group=np.array(groups)[[0, 0, 0, 1, 1, 2, 2, 2]])
+    compare_table(analysed[0], samples, tmp_path, max_p=0.01)
+    page = open_report(analysed[1])
+    page.goto((tmp_path / "report.html").as_uri())
+    page.set_viewport_size({"width": 375, "height": 800})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 375
+    assert page.locator("#values ~ .smalls svg").first.locator("text").all_text_contents()[:3] == ["A", "B", "C"]
+    assert all(f": {group}" in page.inner_text("#values + p") for group in groups)

@@ -1,16 +1,16 @@
 import re
+import shutil
 
 import cv2
 import numpy as np
 import pandas as pd
 import pytest
 import tifffile
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.patches import Circle
 
-from helpers import assert_refused, spotcore_command, succeeds
-from spotcore import antibody_coverage, pick_spots, run_study
-from spotcore.report.pick_map import pick_map_pages
+from helpers import assert_labels_are_clear, assert_refused, spotcore_command, succeeds
+from spotcore import SpotcoreError, antibody_coverage, pick_spots, run_study
+from spotcore.report.pick_map import PickSheet, pick_map_pages, well_list_pages
 from spotcore.synth.blot import write_blot
 from spotcore.synth.score import pair_with_truth
 from spotcore.synth.study import StudyPlan, write_preparative
@@ -60,7 +60,7 @@ def test_pixels_that_are_not_square_give_the_same_millimetres(analysed, preparat
     assert list(picks["kind"]) == list(square["kind"])
     np.testing.assert_allclose(picks[["x_mm", "y_mm"]], square[["x_mm", "y_mm"]], atol=0.2)
     assert (picks["neighbour_share"] - square["neighbour_share"]).abs().mean() < 0.02
-    assert page_height_mm(tmp_path / "stated/map.pdf") == pytest.approx(380 * 0.2 + 21, abs=0.2)
+    assert page_height_mm(tmp_path / "stated/map.pdf") == pytest.approx(297, abs=0.2)
     succeeds(
         "pick", analysed[1], tmp_path / "silent.tif", "--pixel-size", f"200,{height_um}", "--out", tmp_path / "out"
     )
@@ -71,24 +71,38 @@ def page_height_mm(path):
     return float(re.search(rb"MediaBox \[ 0 0 [\d.]+ ([\d.]+)", path.read_bytes())[1]) * 25.4 / 72
 
 
-@pytest.mark.parametrize("pixel_um", [200, 50])
-def test_no_label_of_the_map_hides_another_or_a_ring(analysed, preparative, pixel_um):
+@pytest.mark.parametrize(("pixel_um", "sheets"), [(200, 1), (50, 1), (700, 4)])
+def test_the_map_is_true_to_size_and_no_label_hides_another_or_a_ring(analysed, preparative, pixel_um, sheets):
     picks = pick_spots(analysed[1], preparative[0], spots=list(analysed[0].spots["spot"]), pixel_size_um=pixel_um).table
-    seen = []
-    for page in pick_map_pages(tifffile.imread(preparative[0]).astype("f4"), np.full(2, pixel_um / 1000), picks, 1.4):
-        page.set_dpi(600)
-        renderer = FigureCanvasAgg(page).get_renderer()
-        labels = [text.get_window_extent(renderer) for text in page.axes[0].texts]
-        rings = [ring.get_window_extent(renderer) for ring in page.findobj(Circle)]
-        assert len(rings) == len(labels) - 1
-        for label in labels:
-            assert label.count_overlaps(labels + rings) == 1
-            assert page.bbox.contains(*label.min)
-            assert page.bbox.contains(*label.max)
-        seen += [text.get_text() for text in page.axes[0].texts if text.get_text()[0].isdigit()]
-    spots = picks[picks["kind"] == "spot"]
-    assert seen == [f"{spot} P{plate}-{well}" for spot, plate, well in spots[["spot", "plate", "well"]].to_numpy()]
-    assert spots["plate"].max() == 3
+    signal = tifffile.imread(preparative[0]).astype("f4")
+    seen = {}
+    views = set()
+    for page in pick_map_pages(signal, np.full(2, pixel_um / 1000), picks, PickSheet("liver", "prep.tif", 1.4)):
+        axes = page.axes[0]
+        assert sorted(25.4 * page.get_size_inches()) == pytest.approx([210, 297])
+        assert np.diff(axes.transData.transform([(0, 25.4), (25.4, 0)]), axis=0)[0] == pytest.approx([page.dpi] * 2)
+        assert axes.texts[0].get_text().startswith("Study liver · Gel prep.tif · Plate")
+        rings = page.findobj(Circle)
+        assert_labels_are_clear(axes, [ring.get_window_extent() for ring in rings])
+        seen |= {text.get_text(): ring.center for text, ring in zip(axes.texts[1:-1], rings, strict=True)}
+        views.add((axes.get_xlim(), axes.get_ylim()))
+    for spot, plate, well, x, y in picks.query("kind == 'spot'")[["spot", "plate", "well", "x_mm", "y_mm"]].to_numpy():
+        assert seen[f"{spot} P{plate}-{well}"] == (x, y)
+    assert len(views) == sheets
+
+
+def test_the_well_list_gives_every_well_and_its_warning_in_words(analysed, preparative):
+    picks = pick_spots(analysed[1], preparative[0], spots=list(analysed[0].spots["spot"])).table
+    pages = well_list_pages(picks, PickSheet("liver", "prep.tif", 1.4, "letter", ["A note."]))
+    texts = [text.get_text() for page in pages for text in page.axes[0].texts]
+    assert [text for text in texts if re.fullmatch(r"[A-H]\d+", text)] == list(picks["well"][2:])
+    assert (
+        sum("of the plug is other protein" in text for text in texts)
+        == picks["warning"].str.contains("takes").sum()
+        > 0
+    )
+    assert texts.count("A note.") == 1
+    assert_labels_are_clear(pages[0].axes[0])
 
 
 def test_the_files_of_a_pick_and_the_way_back(simulated, analysed, preparative, tmp_path):
@@ -108,7 +122,7 @@ def test_the_files_of_a_pick_and_the_way_back(simulated, analysed, preparative, 
     lines = (tmp_path / "picks/picks-decyder.txt").read_bytes().decode().split("\r\n")
     assert lines[:3] == ["Spot\tCoords (Pixels)\tComment", "0\t13 , 190\tIR1", "0\t427 , 190\tIR2"]
     assert re.fullmatch(r"\d+\t\d+ , \d+\t", lines[3])
-    assert page_height_mm(tmp_path / "picks/map.pdf") == pytest.approx(380 * 0.2 + 21, abs=0.2)
+    assert page_height_mm(tmp_path / "picks/map.pdf") == pytest.approx(297, abs=0.2)
     picks.assign(Protein=["", "", "<b>enolase", *[""] * (len(picks) - 3)]).to_csv(
         tmp_path / "ms.csv", index=False, float_format="%g"
     )
@@ -118,6 +132,24 @@ def test_the_files_of_a_pick_and_the_way_back(simulated, analysed, preparative, 
     assert "&lt;b&gt;enolase" in (tmp_path / "named/report.html").read_text()
     kept = run_study(simulated[0] / "samples.csv", earlier=tmp_path / "named").spots.set_index("spot")["protein"]
     assert kept[kept != ""].to_dict() == {picks["spot"][2]: "<b>enolase"}
+
+
+def test_wells_lead_back_through_the_pick_list_beside_the_study(simulated, analysed, preparative, tmp_path):
+    sheet = simulated[0] / "samples.csv"
+    shutil.copytree(analysed[1], tmp_path / "results")
+    (tmp_path / "ms.csv").write_text("Plate,Well,Protein\n1,a02,Enolase\n")
+    words = ["study", sheet, "--from", tmp_path / "results", "--identifications", tmp_path / "ms.csv"]
+    assert_refused(spotcore_command(*words, "--out", tmp_path / "out"), "no pick list", "--picks")
+    pick_spots(tmp_path / "results", preparative[0], tmp_path / "picks", spots="30,20")
+    assert "pick list in picks" in succeeds(*words, "--out", tmp_path / "out")
+    assert pd.read_csv(tmp_path / "out/results.csv", index_col=0)["protein"].dropna().to_dict() == {20: "Enolase"}
+    pick_spots(tmp_path / "results", preparative[0], tmp_path / "again", spots="20,30")
+    with pytest.raises(SpotcoreError, match="several pick lists"):
+        run_study(sheet, earlier=tmp_path / "results", identifications=tmp_path / "ms.csv")
+    study = run_study(
+        sheet, earlier=tmp_path / "results", identifications=tmp_path / "ms.csv", picks=tmp_path / "again"
+    )
+    assert list(study.identifications["spot"]) == [30]
 
 
 @pytest.mark.parametrize(

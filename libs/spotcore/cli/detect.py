@@ -13,6 +13,8 @@ def detect(
     out: Annotated[Path, typer.Option(metavar="FILE", help="The CSV file for the spots.")],
     overlay: Annotated[Path | None, typer.Option(metavar="PNG", help="Also draw the spots on the gel.")] = None,
     markers: options.Markers = None,
+    pi_range: options.PiRange = None,
+    ladder: options.Ladder = None,
     stain: options.Stain = None,
     calibration: options.Calibration = None,
     colour: options.Colour = None,
@@ -31,11 +33,13 @@ def detect(
     from spotcore.scans.scan import chosen_response
     from spotcore.study.inputs.markers import Markers
     from spotcore.study.inputs.options import StudyOptions
+    from spotcore.study.inputs.strip_and_ladder import StripAndLadder
     from spotcore.study.local_engine import LocalEngine
     from spotcore.texture.model import load_protein_model
     from spotcore.workflows.detect import detect_file
 
     check_files([out, *filter(None, [overlay])], [scan, *filter(None, [calibration, markers])], overwrite=overwrite)
+    strip_and_ladder = StripAndLadder.parse(pi_range, ladder)
     settings = StudyOptions(
         response=chosen_response(stain, calibration),
         measurer=measurer,
@@ -46,7 +50,14 @@ def detect(
     with progress_bars() as progress, connected(server) as client:
         progress("Detecting spots", 0, 1)
         spots, remarks = detect_file(
-            client or LocalEngine(), scan, settings, out, overlay, colour=colour, overwrite=overwrite
+            client or LocalEngine(),
+            scan,
+            settings,
+            out,
+            overlay,
+            colour=colour,
+            overwrite=overwrite,
+            strip_and_ladder=strip_and_ladder,
         )
     for remark in remarks:
         say(remark)

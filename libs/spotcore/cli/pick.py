@@ -30,6 +30,7 @@ def pick(
     ] = None,
     stain: options.Stain = None,
     colour: options.Colour = None,
+    paper: Annotated[str, typer.Option(metavar="a4|a3|letter", help="For the map. A larger gel is tiled.")] = "a4",
     overwrite: options.Overwrite = False,
 ) -> None:
     """Make a pick list for a preparative gel.
@@ -54,6 +55,7 @@ def pick(
         landmarks=landmarks,
         stain=stain,
         colour=colour,
+        paper=paper,
         overwrite=overwrite,
     )
     say(f"Stain: {picks.stain}; pixels of {picks.pixel_size_um:.4g} x {picks.pixel_height_um:.4g} micrometres")

@@ -1,18 +1,24 @@
 """What every report of a comparison shows."""
 
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from spotcore.core.errors import InputError
 from spotcore.report import plots
-from spotcore.report.charts import Chart
+from spotcore.report.figures.comparison import FEWEST_HEAT_HITS, ComparisonFigures
+from spotcore.report.figures.inline import PAGE_MM, InlineFigure
+from spotcore.report.figures.scatter import volcano_points
+from spotcore.report.figures.style import Plot
 from spotcore.report.normalization import normalization_content
 from spotcore.report.wording import explanation, headline
 from spotcore.stats.comparison import Comparison
 from spotcore.stats.differential import overall
-from spotcore.stats.pca import principal_components
+from spotcore.stats.pca import Components
 
 TOP_HITS = 20  # that get a picture each
 TOP_LEADS = 10  # spots that are listed where there is no hit
@@ -60,30 +66,20 @@ def leading_spots(comparison: Comparison, solid: pd.Series | None = None) -> pd.
 def summary(
     comparison: Comparison,
     names: Sequence[str],
-    shown: Collection[Hashable],
+    shown: Sequence[Hashable],
     row_noun: str,
     *,
     has_fold_changes: bool = True,
+    labels: Mapping[Any, str] | None = None,
 ) -> dict[str, Any]:
     """The content for ``differences.html``. Without ``has_fold_changes``, the base of the logs is unknown."""
     design = comparison.design
-    logs = comparison.log2_volumes
     hits = len(comparison.hit_spots)
     styles = plots.group_styles([*design.groups, *design.samples["group"]])
     by_contrast = dict(
         list(comparison.differential.assign(hit=comparison.is_hit).set_index("spot").groupby("contrast", sort=False))
     )
-    unit = "log₂ fold change" if has_fold_changes else "difference of logs"
-
-    def chart(contrast: str) -> Chart:
-        if by_contrast[contrast]["p_value"].notna().any():
-            return plots.volcano(by_contrast[contrast], contrast, unit, 0.05, shown)
-        return plots.change_by_volume(by_contrast[contrast], logs.mean(axis=1), contrast, unit, shown)
-
-    components = None
-    if len(names) > 2:
-        pca = principal_components(design.units.ratios(logs.to_numpy()).T)
-        components = plots.components(pca, names, [styles[group] for group in design.samples["group"]])
+    figures = ComparisonFigures(comparison, list(names), labels or {}, has_fold_changes)
     if hits:
         list_title = f"{row_noun.capitalize()} that differ"
     elif comparison.tested:
@@ -107,6 +103,43 @@ def summary(
             {"name": name, "tested": tests["p_value"].count(), "hits": tests["hit"].sum()}
             for name, tests in by_contrast.items()
         ],
-        "contrast_charts": [chart(contrast) for contrast in design.contrast_names[:MOST_CHARTS]],
-        "components": components,
+        "axis_names": dict(zip(styles, plots.axis_names(list(styles)), strict=True)),
+        "shown": set(shown),
+        "contrast_charts": [
+            _volcano(figures, contrast, shown, row_noun) for contrast in design.contrast_names[:MOST_CHARTS]
+        ],
+        **_overview(figures),
     }
+
+
+def components_figure(plot: Plot, pca: Components, names: Sequence[str]) -> InlineFigure:
+    """A PCA plot for a page, on which each dot tells its sample's name."""
+    caption = "Made without the groups. Similar samples lie close together; a ringed one stands apart, and was kept."
+    return InlineFigure.of(plot, "Principal components of the samples", caption, pd.DataFrame(pca.scores, list(names)))
+
+
+def _volcano(figures: ComparisonFigures, contrast: str, shown: Sequence[Any], row_noun: str) -> InlineFigure:
+    tests = figures.tests(contrast)
+    has_hits = len(figures.comparison.hit_spots) > 0
+    labelled = [spot for spot in shown if tests["hit"][spot] or not has_hits][:TOP_LEADS]
+    plot = replace(figures, labels={}).volcano(contrast, labelled, PAGE_MM)
+    kind = "Volcano plot" if tests["p_value"].notna().any() else "Change by volume"
+    return InlineFigure.of(plot, f"{kind}, {contrast}", f"A dot for each of the {row_noun}.", volcano_points(tests))
+
+
+def _overview(figures: ComparisonFigures) -> dict[str, InlineFigure | None]:
+    """The PCA, the heat map and the power plot; None for each that the data do not allow."""
+    overview: dict[str, InlineFigure | None] = dict.fromkeys(["components", "heat_map", "power"])
+    with suppress(InputError):
+        overview["components"] = components_figure(figures.pca(PAGE_MM), figures.components(), figures.names)
+    with suppress(InputError):
+        spots, words = figures.heat_rows()
+        caption = f"{words}, clustered by average linkage."
+        if len(figures.comparison.hit_spots) >= FEWEST_HEAT_HITS:
+            caption += " They were chosen for differing, so it is no further evidence if the groups part here."
+        overview["heat_map"] = InlineFigure.of(figures.heatmap(spots, PAGE_MM), "Heat map", caption)
+    with suppress(InputError):
+        contrast = figures.contrast(None)
+        caption = f"The samples that a true change would need, at this study's own variance in {contrast}."
+        overview["power"] = InlineFigure.of(figures.power(contrast, width_mm=PAGE_MM), "Power", caption)
+    return overview

@@ -7,14 +7,12 @@ import numpy as np
 import pandas as pd
 
 from spotcore.core.arrays import Array
-from spotcore.report.charts import Axis, Box, Chart, Line
+from spotcore.report.figures.inline import PAGE_MM, InlineFigure
+from spotcore.report.figures.scatter import ratio_histogram
 from spotcore.stats.comparison import Comparison
 from spotcore.stats.differential import compare
 
 MOST_CHARTS = 12  # as many as there are volcano plots
-BINS = 50
-BASIS_COLOUR = "#00876c"
-OTHER_COLOUR = "#a9b2bd"
 
 
 def normalization_content(comparison: Comparison, names: Sequence[str]) -> dict[str, Any]:
@@ -35,20 +33,8 @@ def normalization_content(comparison: Comparison, names: Sequence[str]) -> dict[
     }
 
 
-def _ratios(raw: Array, basis: Array, level: float, contrast: str) -> Chart:
-    """A histogram of the log2 ratios before normalising, with a line at the ``level`` that was taken as no change."""
-    known = np.isfinite(raw)
-    low, high = np.quantile(raw[known], [0.005, 0.995])
-    edges = np.linspace(min(low, level - 0.5), max(high, level + 0.5), BINS + 1)
-    clipped = raw.clip(edges[0], edges[-1])
-    totals = np.histogram(clipped[known], edges)[0]
-    in_basis = np.histogram(clipped[known & basis], edges)[0]
-    boxes = [
-        Box(edges[at], edges[at + 1], 0, counts[at], colour)
-        for counts, colour in ((totals, OTHER_COLOUR), (in_basis, BASIS_COLOUR))
-        for at in np.flatnonzero(counts)
-    ]
-    x = Axis.around(f"log₂ ratio before normalising, {contrast}", [edges[0], edges[-1]])
-    y = Axis.around("Count", [0, totals.max()])
-    line = Line(level, y.low, level, y.high, "level")
-    return Chart(f"Ratios, {contrast}", x, y, [], lines=[line], boxes=boxes, height=300)
+def _ratios(raw: Array, basis: Array, level: float, contrast: str) -> InlineFigure:
+    caption = "The line is the ratio that was taken as no change."
+    if basis.any():
+        caption += " The factors rest on the green part."
+    return InlineFigure.of(ratio_histogram(raw, basis, level, contrast, PAGE_MM), f"Ratios, {contrast}", caption)

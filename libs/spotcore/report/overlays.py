@@ -1,4 +1,4 @@
-"""Pictures for checking one detection or one match by eye."""
+"""Pictures for checking one match by eye."""
 
 from collections.abc import Sequence
 
@@ -14,7 +14,6 @@ BLUE = "#0072b2"
 ORANGE = "#e66100"
 MAGENTA = "#c51b8a"
 GREEN = "#1b9e50"
-GREY = "#9aa3ad"
 
 
 class Canvas:
@@ -30,7 +29,7 @@ class Canvas:
         self._draw = ImageDraw.Draw(self.picture)
 
     @classmethod
-    def over(cls, picture: Image.Image, binning: int) -> "Canvas":
+    def over(cls, picture: Image.Image, binning: float) -> "Canvas":
         """On a picture of a binned scan, in the pixels of the scan itself."""
         return cls(picture, np.full(2, -0.5), binning)
 
@@ -48,9 +47,6 @@ class Canvas:
         for box in np.c_[centres - radius, centres + radius].tolist():
             self._draw.ellipse(box, outline=colour, fill=colour if filled else None)
 
-    def polygon(self, xy: Array, colour: str) -> None:
-        self._draw.polygon(((xy - self.origin) * self.zoom).ravel().tolist(), outline=colour)
-
     def lines(self, starts: Array, ends: Array, colour: str) -> None:
         for line in np.c_[(starts - self.origin) * self.zoom, (ends - self.origin) * self.zoom].tolist():
             self._draw.line(line, fill=colour, width=2)
@@ -64,19 +60,6 @@ class Canvas:
         for row, (colour, text) in enumerate(key):
             draw.text((12, self.picture.height + 6 + 24 * row), text, fill=colour, font=font)
         return page
-
-
-def detection_picture(canvas: Canvas, spots: pd.DataFrame, dropped: pd.DataFrame) -> Image.Image:
-    """The outline of each spot, and a dot for each dropped shape."""
-    for outline in spots["outline"]:
-        canvas.polygon(np.array(outline.split(), float).reshape(-1, 2), ORANGE)
-    canvas.rings(dropped[["x", "y"]].to_numpy(), 2.5, BLUE, filled=True)
-    reasons = ", ".join(f"{count} {reason}" for reason, count in dropped["reason"].value_counts().items())
-    key = [
-        (ORANGE, f"Outlines: {len(spots):,} spots, at a quarter of their height"),
-        (BLUE, f"Dots: dropped ({reasons or 'none'})"),
-    ]
-    return canvas.with_key([*key, (GREY, "Blue-grey areas: not gel")])
 
 
 def match_picture(canvas: Canvas, reference: Array, target: Array, pairs: pd.DataFrame) -> Image.Image:

@@ -82,6 +82,12 @@ def with_scales(spots: pd.DataFrame, scales: list[Scale]) -> pd.DataFrame:
     return spots
 
 
+def merged_scales(scales: list[Scale], newer: list[Scale]) -> list[Scale]:
+    """One for each quantity: the newer, where both have it."""
+    by_quantity = {scale.quantity: scale for scale in (*scales, *newer)}
+    return [by_quantity[quantity] for quantity in ALONG if quantity in by_quantity]
+
+
 def _monotone_curve(positions: Array, values: Array, rising: bool, wanted: Array) -> Array:
     """Known spots scatter, so those out of order are pooled first."""
     places, place, counts = np.unique(positions, return_inverse=True, return_counts=True)

@@ -48,9 +48,8 @@ def with_labels(study: Study, edits: Edits, identifications: pd.DataFrame | None
 
 def with_scales(study: Study, scales: list[plane.Scale]) -> Study:
     """With these scales of pI or MW, each in place of the study's own for that quantity."""
-    merged = {scale.quantity: scale for scale in (*study.scales, *scales)}
     spots = plane.with_scales(study.spots, scales)
-    return replace(study, spots=_cautions_last(spots), scales=[merged[name] for name in plane.ALONG if name in merged])
+    return replace(study, spots=_cautions_last(spots), scales=plane.merged_scales(study.scales, scales))
 
 
 def _cautions_last(spots: pd.DataFrame) -> pd.DataFrame:

@@ -16,6 +16,9 @@ from spotcore.core.progress import Progress, silent
 from spotcore.core.versioned import Format
 from spotcore.core.writing import write_tables
 from spotcore.report import patterns, plots
+from spotcore.report.differences import components_figure
+from spotcore.report.figures.inline import PAGE_MM
+from spotcore.report.figures.scatter import components
 from spotcore.report.normalization import normalization_content
 from spotcore.report.page import write_report
 from spotcore.stats.classification import Cohort, Discrimination, Method, least_p_value
@@ -365,7 +368,11 @@ def _write_report(result: ClassifiedTable, folder: Path, source_name: str, image
         pair_q=q_values(np.array([part.discrimination.p_value for part in result.separations[1:]])),
         guess=held_out["group"].value_counts(normalize=True).max(),
         null=patterns.null_distribution(all_classes) if len(all_classes.permuted_q2) else None,
-        components=plots.components(result.pca, list(names), list(sample_styles)),
+        components=components_figure(
+            components(result.pca, list(names), list(result.groups), result.design.groups, PAGE_MM),
+            result.pca,
+            list(names),
+        ),
         samples=len(held_out),
         missed=held_out[held_out["group"] != held_out["predicted"]].to_dict("records"),
     )

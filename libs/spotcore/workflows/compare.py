@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -34,6 +34,9 @@ from spotcore.workflows.tables.record import annotated, input_hashes, preparatio
 from spotcore.workflows.tables.rows import compare_rows, one_group_only
 from spotcore.workflows.tables.scales import SOME_LOG, ValueScale
 from spotcore.workflows.tables.sources import read_source
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 COMPARISON_FORMAT = Format("spotcore-comparison", 1)
 NO_FOLD_CHANGES = (
@@ -93,6 +96,12 @@ class ComparedTable:
     def hits(self) -> pd.DataFrame:
         """The rows of `results` that are hits, the surest first."""
         return self.results.query("hit").sort_values("p_value", kind="stable", ignore_index=True)
+
+    def plot(self, kind: str = "volcano", **options: Any) -> "Figure":
+        """A matplotlib figure. `draw_figure` lists the kinds and their options."""
+        from spotcore.workflows.figure import draw_figure
+
+        return draw_figure(self, kind, **options)
 
     @cached_property
     def one_group_only(self) -> pd.DataFrame:
@@ -281,7 +290,7 @@ def _write_report(result: ComparedTable, folder: Path, source_name: str) -> None
     write_report(
         folder,
         "compare.html",
-        **differences.summary(comparison, names, set(top), matrix.row_noun, has_fold_changes=has_fold_changes),
+        **differences.summary(comparison, names, top, matrix.row_noun, has_fold_changes=has_fold_changes),
         source=source_name,
         notes=result.notes,
         preparation=f"{result.value_scale.words} {comparison.normalization.words}",

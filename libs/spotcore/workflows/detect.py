@@ -8,14 +8,15 @@ import pandas as pd
 from spotcore.core.output import whole_file
 from spotcore.core.writing import write_table
 from spotcore.matching.warp import Warp
-from spotcore.report.overlays import Canvas, detection_picture
-from spotcore.report.pictures import darkness, grey_picture
 from spotcore.scans.choice import choose_responses
 from spotcore.scans.quality import reading_findings, scan_findings
 from spotcore.scans.stain import stain_name
-from spotcore.stats.plane import with_scales
-from spotcore.study.engine import Engine, ScanHandle
+from spotcore.stats.plane import merged_scales, with_scales
+from spotcore.study.engine import Engine, Fused, ScanHandle
 from spotcore.study.inputs.options import StudyOptions
+from spotcore.study.inputs.strip_and_ladder import StripAndLadder
+
+OVERLAY_DPI = 200
 
 
 def detect_file(
@@ -27,6 +28,7 @@ def detect_file(
     *,
     colour: str | None,
     overwrite: bool,
+    strip_and_ladder: StripAndLadder | None = None,
 ) -> tuple[pd.DataFrame, list[str]]:
     """Detect the spots of one scan, and write them as a table.
 
@@ -46,6 +48,8 @@ def detect_file(
         Read only this colour of a colour scan.
     overwrite : bool
         Replace files that exist.
+    strip_and_ladder : StripAndLadder, optional
+        Gives pI and MW without markers.
 
     Returns
     -------
@@ -60,14 +64,20 @@ def detect_file(
     detection = engine.detect(scan, options.measurer)
     detection = detection.judged(engine.score(detection.regions, options.protein_model), options.least_protein)
     scales = options.markers.scales(detection.spots, {path.stem: unmoved}) if options.markers else []
+    if overlay or strip_and_ladder:
+        frame = engine.survey(scan).frame
+        warped = engine.warp_image(scan, unmoved, frame)
+        gel = Fused(frame, warped.on_gel, warped.saturated)
+    if strip_and_ladder:
+        scales = merged_scales(scales, strip_and_ladder.scales(gel, detection.dropped))
     spots = with_scales(detection.spots, scales)
     with ExitStack() as files:
         write_table(files.enter_context(whole_file(out, overwrite=overwrite)), spots)
         if overlay:
-            frame = engine.survey(scan).frame
-            picture = grey_picture(darkness(engine.warp_image(scan, unmoved, frame).on_gel))
-            picture = detection_picture(Canvas.over(picture, frame.binning), spots, detection.dropped)
-            picture.save(files.enter_context(whole_file(overlay, overwrite=overwrite)), "PNG", compress_level=3)
+            from spotcore.report.figures.gel_map import detection_plot  # matplotlib is slow to import
+
+            picture = detection_plot(gel.signal, frame, scales, spots, detection.dropped).rendered("png", OVERLAY_DPI)
+            files.enter_context(whole_file(overlay, overwrite=overwrite)).write_bytes(picture)
     findings = [*reading_findings({path.name: check}, [response]), *scan_findings({path.name: check})]
     remarks = [f"Stain: {stain_name(response)}", *(f"Note: {finding}" for finding in findings)]
     return spots, remarks + [scale.words for scale in scales]

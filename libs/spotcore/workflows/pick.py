@@ -22,7 +22,7 @@ from spotcore.gels.records import DEFAULT_MEASURER
 from spotcore.matching.agreement import DOUBTFUL
 from spotcore.matching.align import align_patterns
 from spotcore.matching.landmarks import read_landmarks
-from spotcore.report.pick_map import write_pick_map
+from spotcore.report.pick_map import PickSheet, paper_mm, write_pick_map
 from spotcore.scans.quality import reading_notes
 from spotcore.scans.scan import Scan, read_scan
 from spotcore.scans.square import is_square, square_pixels
@@ -79,6 +79,7 @@ def pick_spots(
     landmarks: Location | None = None,
     stain: str | None = None,
     colour: str | None = None,
+    paper: str = "a4",
     overwrite: bool = False,
 ) -> Picks:
     """Find a study's spots on a preparative gel, and say where to cut them out.
@@ -105,6 +106,8 @@ def pick_spots(
         By default it is chosen from the image.
     colour : {"red", "green", "blue"}, optional
         Read only this colour of a colour scan.
+    paper : {"a4", "a3", "letter"}
+        For the map. A larger gel is spread over several sheets.
     overwrite : bool
         Replace the results in ``out``.
 
@@ -138,6 +141,7 @@ def pick_spots(
     ['A1', 'A2']
     """
     check_results(out, [study, scan, landmarks], ["picks"], overwrite=overwrite)
+    paper_mm(paper)
     stored_study = Study.open(study)
     image = read_scan(scan, stain, colour=colour)
     chosen = _spots_to_pick(stored_study, spots)
@@ -159,7 +163,8 @@ def pick_spots(
         with whole_folder(Path(out), overwrite=overwrite) as folder:
             write_table(folder / "picks.csv", table)
             (folder / "picks-decyder.txt").write_text(_decyder(table), encoding="ascii", newline="\r\n")
-            write_pick_map(folder / "map.pdf", image.signal, pixel_mm, table, plug_mm)
+            sheet = PickSheet(Path(study).resolve().name, Path(scan).name, plug_mm, paper, notes)
+            write_pick_map(folder / "map.pdf", image.signal, pixel_mm, table, sheet)
             settings = {
                 "pixel_size_um": width_um,
                 "pixel_height_um": height_um,

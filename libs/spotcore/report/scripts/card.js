@@ -7,19 +7,21 @@ import { asFold, asNumber, asProbability, COLOURS } from "spotcore/format.js";
 const TILE_PX = 76;
 const FAINTEST_BLACK = 80; // grey level; a fainter spot is not stretched to black, which would show only noise
 const PLOT = { left: 42, right: 250, top: 25, bottom: 140 }; // within the chart, in its own pixels
-const AXIS_CHARACTERS = 30; // that fit under the chart, for all the groups' names
+const NAME_CHARACTERS = 12; // that fit under a tile
 
 /** @param {Study} study @param {Pictures} pictures @param {Spot} spot */
 export async function spotCard(study, pictures, spot) {
   const figures = await tiles(study, pictures, spot);
-  const strips = [...study.groups].map(([group, style]) => {
+  const strips = [...study.groups].map(([group, style], place) => {
     const members = figures.filter((_, image) => study.images[image].group === group);
     const strip = element("div", { class: "strip" }, ...members);
-    return element("div", { class: style }, element("div", { class: "key" }, group), strip);
+    const key = study.axisNames[place] === group ? group : `${study.axisNames[place]}: ${group}`;
+    return element("div", { class: style }, element("div", { class: "key" }, key), strip);
   });
   const title = element("h3", {}, spot.label ? `Spot ${spot.number} · ${spot.label}` : `Spot ${spot.number}`);
+  const tags = spot.tags ? [`Tags: ${spot.tags}`] : [];
   const cautions = element("span", { class: "flag" }, spot.cautions);
-  const text = element("p", { class: "soft" }, changesInWords(study, spot).join(" · "), " ", cautions);
+  const text = element("p", { class: "soft" }, [...changesInWords(study, spot), ...tags].join(" · "), " ", cautions);
   return [element("div", {}, title, text, element("div", { class: "strips" }, ...strips)), chartByGroup(study, spot)];
 }
 
@@ -59,9 +61,25 @@ async function tiles(study, pictures, spot) {
     }
     const { name } = study.images[layer.image];
     const statusWords = status.replace("_", " ");
-    const caption = element("figcaption", {}, `${name}\n${status === "measured" ? asNumber(value) : statusWords}`);
+    const caption = element(
+      "figcaption",
+      {},
+      `${tileName(study, name)}\n${status === "measured" ? asNumber(value) : statusWords}`,
+    );
     return element("figure", { title: `${name}: ${asNumber(value)}, ${statusWords}` }, canvas, caption);
   });
+}
+
+/**
+ * Where names are too long, the part of one that starts where they first differ.
+ * @param {Study} study
+ * @param {string} name
+ */
+function tileName({ images }, name) {
+  if (images.every((image) => image.name.length <= NAME_CHARACTERS)) return name;
+  let shared = 0;
+  while (shared < name.length && images.every((image) => image.name[shared] === name[shared])) shared++;
+  return name.slice(name.slice(0, shared).replace(/[\p{L}\p{N}]*$/u, "").length) || name;
 }
 
 /** @param {Spot} spot @param {Float32Array} fit @param {number} zoom */
@@ -96,7 +114,7 @@ function chartByGroup(study, spot) {
     const members = points.filter((point) => point.group === group);
     const middle = PLOT.left + width * (place + 0.5);
     const spacing = Math.min(10, (0.6 * width) / members.length);
-    const label = group.slice(0, AXIS_CHARACTERS / study.groups.size);
+    const label = study.axisNames[place];
     chart.append(element("text", { x: middle, y: PLOT.bottom + 22, "text-anchor": "middle" }, label));
     for (const [rank, { name, value }] of members.entries()) {
       const cx = middle + (rank - (members.length - 1) / 2) * spacing;

@@ -8,7 +8,7 @@
 import { byId, control, element } from "spotcore/dom.js";
 import { COLOURS } from "spotcore/format.js";
 import { FUSED } from "spotcore/study.js";
-import { editInWords, editsFile, isRemoved, isSplit, spotFields, TOOLS } from "spotcore/tools.js";
+import { editInWords, editsFile, hasTag, isRemoved, isSplit, isTag, spotFields, TOOLS } from "spotcore/tools.js";
 
 const COLOUR_KEY = "This gel is green and the reference magenta; spots that coincide are dark.";
 
@@ -31,7 +31,11 @@ export class Editor {
     control("save").onclick = () => this.#save();
     byId("naming").onsubmit = (event) => {
       event.preventDefault();
-      this.#nameSpot(control("name").value.replace(/\s+/g, " ").trim());
+      this.#label({ action: "name", name: control("name").value.replace(/\s+/g, " ").trim() });
+    };
+    byId("tagging").onsubmit = (event) => {
+      event.preventDefault();
+      this.#toggleTag(control("tag").value.replace(/\s+/g, " ").trim());
     };
     document.addEventListener("keydown", (event) => {
       const isUndo = (event.ctrlKey || event.metaKey) && event.key === "z";
@@ -103,13 +107,20 @@ export class Editor {
     this.store.change({ edits: [...this.store.state.edits, edit] });
   }
 
-  /** @param {string} name */
-  #nameSpot(name) {
+  /** @param {string} tag */
+  #toggleTag(tag) {
+    const { spot, edits } = this.store.state;
+    if (!isTag(tag)) return say("A tag is words that start with a letter, other than “hits”.");
+    this.#label({ action: spot && hasTag(spot, tag, edits) ? "untag" : "tag", tag });
+  }
+
+  /** @param {Edit} edit which lacks only the chosen spot */
+  #label(edit) {
     const { spot, edits } = this.store.state;
     if (!spot || isRemoved(spot, edits)) return say("Choose a spot first.");
     // A split spot has moved, so its old place would fail the check on replay.
     const fields = isSplit(spot, edits) ? { spot: spot.number } : spotFields(spot);
-    this.#record({ action: "name", ...fields, name });
+    this.#record({ ...fields, ...edit });
   }
 
   #save() {

@@ -205,6 +205,9 @@ export class GelMap {
     control("zoom-in").onclick = () => this.#zoomBy(KEY_ZOOM);
     control("zoom-out").onclick = () => this.#zoomBy(1 / KEY_ZOOM);
     control("fit").onclick = () => this.#moveTo(...this.#middle, 1);
+    control("picture").onclick = () => {
+      Object.assign(document.createElement("a"), { download: "gel-map.png", href: this.canvas.toDataURL() }).click();
+    };
     control("image").onchange = () => this.store.change({ image: Number(control("image").value), clicks: [] });
     control("mode").onchange = () => this.store.change({ mode: control("mode").value });
     control("gain").oninput = () => this.#showImage();

@@ -40,7 +40,7 @@ export function startReview(study) {
  */
 function followLink(event, study, store) {
   if (!(event.target instanceof Element)) return;
-  if (event.target.closest(".volcano a")) event.preventDefault();
+  if (event.target.closest(".volcano svg a")) event.preventDefault();
   const link = event.target.closest("[data-spot], [data-image]");
   const image = link?.getAttribute("data-image");
   const spot = link?.getAttribute("data-spot");

@@ -28,6 +28,7 @@
  * @property {string} fits spots x images x 4: the shift in x and y, and the log of the stretch in x and y
  * @property {[number, number, string][]} dropped x, y and the reason
  * @property {[string, string][]} groups each with its CSS class
+ * @property {string[]} axisNames for each group: its name, or a letter where the names are too long for a small plot
  * @property {number[]} top the spots that lead the report
  * @property {number} firstContrast
  * @property {{reference: string, edits: Edit[]}} edits the file of those already applied
@@ -86,7 +87,7 @@ export function unpackWarp(packed) {
  */
 export function direction(study, contrast, spot) {
   const tests = study.contrasts[contrast];
-  if (!tests || !tests.hit[spot.row]) return "plain";
+  if (!tests?.hit[spot.row]) return "plain";
   // A test across several groups has no change of its own.
   const change = Number.isNaN(tests.change[spot.row]) ? spot.direction : tests.change[spot.row];
   return change < 0 ? "down" : "up";

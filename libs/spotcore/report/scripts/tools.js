@@ -70,6 +70,20 @@ export function isSplit(spot, edits) {
   return edits.some((edit) => edit.action === "split" && edit.spot === spot.number);
 }
 
+/** @param {string} text */
+export function isTag(text) {
+  return /^[\p{L}_][\p{L}\p{N}_ -]*$/u.test(text) && text.toLowerCase() !== "hits";
+}
+
+/** @param {Spot} spot @param {string} tag @param {Edit[]} edits not yet applied */
+export function hasTag(spot, tag, edits) {
+  const wanted = tag.toLowerCase();
+  const last = edits
+    .filter((edit) => edit.spot === spot.number && String(edit.tag ?? "").toLowerCase() === wanted)
+    .pop();
+  return last ? last.action === "tag" : spot.tags.toLowerCase().split("; ").includes(wanted);
+}
+
 /** @param {Study} study @param {Edit} edit */
 export function editInWords(study, edit) {
   return study.words[edit.action].replace(/\{(\w+)(:\.0f)?\}/g, (_, field, isWhole) =>

@@ -53,9 +53,12 @@ class StripAndLadder:
             raise InputError("--ladder", "not two or more different masses", "Give one for each band, as in 97,66,45.")
         return cls(ends, tuple(sorted(masses, reverse=True)))
 
+    def __bool__(self) -> bool:
+        return bool(self.pi_range or self.masses)
+
     def scales(self, gel: Fused, dropped: pd.DataFrame) -> list[Scale]:
         """On ``gel``, whose ``dropped`` shapes include the ladder's bands, with ``x`` and ``y`` in scan pixels."""
-        if not self.pi_range and not self.masses:
+        if not self:
             return []
         coverage = np.isfinite(gel.signal).mean(axis=0)
         edges = gel.frame.axes[0][coverage >= GEL_SHARE * coverage.max()][[0, -1]]

@@ -107,6 +107,8 @@ def open_study(folder: Path) -> Study:
         spots = read_written(folder / "spots.csv", TEXT_COLUMNS)
         images = read_written(folder / "images.csv", {*TEXT_COLUMNS, factor})
         measurements = read_written(folder / "measurements.csv", TEXT_COLUMNS)
+        if len(measurements) != len(spots) * len(images):
+            raise ValueError("its tables do not have the same spots and images")
         samples = images.reindex(columns=["image", "group", *BLOCKS], fill_value="").rename(columns={"image": "name"})
         samples["level"] = images[factor] if factor else ""
         question = Question(settings["baseline"], settings.get("factor"), tuple(settings.get("contrasts", ())))

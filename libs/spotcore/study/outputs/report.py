@@ -8,11 +8,14 @@ import pandas as pd
 from spotcore.core.progress import Progress, each, silent
 from spotcore.core.status import Status
 from spotcore.report import differences
+from spotcore.report.page import rendered
 from spotcore.report.pictures import GreyCoding, packed, packed_warp
+from spotcore.report.wording import explanation, headline, true_sizes
 from spotcore.stats.units import own_where_empty
 from spotcore.study.gels import AlignedGel
 from spotcore.study.inputs.edits import ACTIONS, EDITS_FORMAT
 from spotcore.study.outputs.cautions import GRAVE, HEAVY_OVERLAP
+from spotcore.study.outputs.figures import spot_labels
 from spotcore.study.outputs.left_out import left_out_content
 from spotcore.study.outputs.results import Study
 from spotcore.study.outputs.review_queue import review_queue
@@ -41,7 +44,9 @@ def report_content(study: Study, progress: Progress = silent) -> dict[str, Any]:
     names = spots.reindex(columns=["name", "protein"], fill_value="")
     labels = names["name"].str.cat(names["protein"], sep=" · ").str.strip(" ·")
     spots = spots.assign(label=labels, suspect=is_suspect, tags=spots.get("tags", ""))
-    content = differences.summary(study.comparison, list(study.images["image"]), set(top), "spots")
+    content = differences.summary(
+        study.comparison, list(study.images["image"]), top, "spots", labels=spot_labels(study.spots)
+    )
     return {
         **content,
         "settings": study.settings,
@@ -65,6 +70,7 @@ def report_content(study: Study, progress: Progress = silent) -> dict[str, Any]:
             **_pictures(study, progress),
             **_numbers(study, spots),
             "groups": list(content["styles"].items()),
+            "axisNames": list(content["axis_names"].values()),
             "top": top,
             "firstContrast": _first_contrast(study, listed),
             "edits": EDITS_FORMAT.stamped(
@@ -74,6 +80,19 @@ def report_content(study: Study, progress: Progress = silent) -> dict[str, Any]:
             "highest": study.spot_map.highest,
         },
     }
+
+
+def notebook_summary(study: Study) -> str:
+    """The answer and the surest hits, as a piece of HTML."""
+    hits = study.results.query("hit").sort_values("p_value", kind="stable")[: differences.TOP_LEADS]
+    return rendered(
+        "notebook.html",
+        headline=headline(study.comparison),
+        explanation=explanation(study.comparison),
+        sizes=true_sizes(study.design),
+        findings=study.findings,
+        hits=hits.to_dict("records"),
+    )
 
 
 def _first_contrast(study: Study, listed: pd.DataFrame) -> int:

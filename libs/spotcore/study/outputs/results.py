@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
 from spotcore.core.arrays import Array
@@ -171,6 +172,11 @@ class Study:
             return AlignedGel.read(self.folder / gel_file(index), self.fused.frame)
         scan = self.alignment.images.scans[index]
         return AlignedGel.of(engine or LocalEngine(), scan, self.alignment.warps[index], self.fused.frame)
+
+    def normalized_gel(self, index: int) -> Array:
+        """The signal of `aligned_gel`, on the scale that the normalised volumes of all images share."""
+        gel = self.aligned_gel(index)
+        return gel.signal * np.float32(gel.unit / self.comparison.factors[index])
 
     def __repr__(self) -> str:
         from spotcore.report.wording import headline
