@@ -16,6 +16,7 @@ MODULES = (
     "texture",
     "tables",
     "facility",
+    "figures",
     "services",
     "interfaces",
 )

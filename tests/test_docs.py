@@ -10,7 +10,7 @@ import pytest
 
 from helpers import ROOT, program
 
-HOW_TO = ["arrays", "coverage", "dige", "picking", "plugins", "review", "scan-formats", "tables", "texture"]
+HOW_TO = ["arrays", "coverage", "dige", "picking", "plugins", "results", "review", "scan-formats", "tables", "texture"]
 PAGES = [*(f"{name}.md" for name in HOW_TO), *sorted(f"services/{path.name}" for path in ROOT.glob("docs/services/*"))]
 BLOCK = re.compile(r"(?:Save this as\s`(\S+)`:\n\n)?^```(\w+)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 
@@ -23,12 +23,17 @@ def test_examples_run(page, request, tmp_path):
         text = text.replace("127.0.0.1:50051", request.getfixturevalue("server").address)
     for name in re.findall(r"\b(grpcurl|jq) ", text):
         program(name)
+    if "```r\n" in text:
+        program("Rscript")
     env = {**os.environ, "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     for file, language, code in BLOCK.findall(text):
         if file:
             (tmp_path / file).write_text(code)
-        elif command := {"sh": ["bash", "-euo", "pipefail"], "python": [sys.executable]}.get(language):
-            done = subprocess.run([*command, "-c", code], cwd=tmp_path, env=env, capture_output=True, text=True)
+        elif command := {"sh": ["bash", "-euo", "pipefail"], "python": [sys.executable], "r": ["Rscript"]}.get(
+            language
+        ):
+            flag = "-e" if language == "r" else "-c"
+            done = subprocess.run([*command, flag, code], cwd=tmp_path, env=env, capture_output=True, text=True)
             assert done.returncode == 0, code + done.stderr
             ran += 1
     assert ran

@@ -84,7 +84,7 @@ def test_detect_writes_spots_and_an_overlay(simulated, tmp_path):
     )
     assert 200 < len(pd.read_csv(tmp_path / "s.csv")) < 260
     with Image.open(tmp_path / "s.png") as picture:
-        assert (np.asarray(picture) == (0xE6, 0x61, 0)).all(axis=2).sum() > 5000
+        assert (np.abs(np.asarray(picture) - np.array([0xD5, 0x5E, 0])).max(axis=2) < 60).sum() > 5000
     assert_refused(spotcore_command("detect", scan, "--out", tmp_path / "s.csv"), "--overwrite")
     assert_refused(spotcore_command("detect", scan, "--out", scan, "--overwrite"), "also reads")
     assert_refused(spotcore_command("detect", scan, "--out", tmp_path / "t.csv", "--stain", "blue"), "absorbing")

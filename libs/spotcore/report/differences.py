@@ -1,5 +1,6 @@
 """What every report of a comparison shows."""
 
+import re
 from collections.abc import Hashable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -22,6 +23,7 @@ from spotcore.stats.pca import Components
 
 TOP_HITS = 20  # that get a picture each
 TOP_LEADS = 10  # spots that are listed where there is no hit
+LONG_CONTRAST = 50  # characters; a longer name would fill a table's head
 MOST_CHARTS = 12  # each has a dot for every spot, so more would make the page slow
 
 
@@ -79,6 +81,7 @@ def summary(
     by_contrast = dict(
         list(comparison.differential.assign(hit=comparison.is_hit).set_index("spot").groupby("contrast", sort=False))
     )
+    axis_names = dict(zip(styles, plots.axis_names(list(styles)), strict=True))
     figures = ComparisonFigures(comparison, list(names), labels or {}, has_fold_changes)
     if hits:
         list_title = f"{row_noun.capitalize()} that differ"
@@ -103,13 +106,22 @@ def summary(
             {"name": name, "tested": tests["p_value"].count(), "hits": tests["hit"].sum()}
             for name, tests in by_contrast.items()
         ],
-        "axis_names": dict(zip(styles, plots.axis_names(list(styles)), strict=True)),
+        "axis_names": axis_names,
+        "short_contrasts": {name: _with_letters(name, axis_names) for name in by_contrast},
         "shown": set(shown),
         "contrast_charts": [
             _volcano(figures, contrast, shown, row_noun) for contrast in design.contrast_names[:MOST_CHARTS]
         ],
         **_overview(figures),
     }
+
+
+def _with_letters(contrast: str, axis_names: dict[str, str]) -> str:
+    """A long contrast's name, with its groups as the page's key has them."""
+    if len(contrast) <= LONG_CONTRAST:
+        return contrast
+    groups = "|".join(map(re.escape, sorted(axis_names, key=len, reverse=True)))
+    return re.sub(rf"(?<!\S)({groups})(?= vs | by |$)", lambda group: axis_names[group[0]], contrast)
 
 
 def components_figure(plot: Plot, pca: Components, names: Sequence[str]) -> InlineFigure:

@@ -49,7 +49,7 @@ def explanation(comparison: Comparison) -> str:
         parts = [f"{counts[test.name]:,} in {test.name}" for test in design.contrasts if test.name in counts]
         sentences.append(f"Hits: {'; '.join(parts)}.")
     if len(comparison.all_hits):
-        sentences.append(f"A hit is {comparison.criteria.words}. {comparison.error_words}")
+        sentences.append(f"A hit needs {comparison.criteria.words}. {comparison.error_words}")
     elif comparison.tested:
         sentences.append(f"None passes {comparison.criteria.words}.")
         if design.sizes.min() < FEW_SAMPLES:

@@ -7,7 +7,6 @@ import { asFold, asNumber, asProbability, COLOURS } from "spotcore/format.js";
 const TILE_PX = 76;
 const FAINTEST_BLACK = 80; // grey level; a fainter spot is not stretched to black, which would show only noise
 const PLOT = { left: 42, right: 250, top: 25, bottom: 140 }; // within the chart, in its own pixels
-const NAME_CHARACTERS = 12; // that fit under a tile
 
 /** @param {Study} study @param {Pictures} pictures @param {Spot} spot */
 export async function spotCard(study, pictures, spot) {
@@ -21,13 +20,15 @@ export async function spotCard(study, pictures, spot) {
   const title = element("h3", {}, spot.label ? `Spot ${spot.number} · ${spot.label}` : `Spot ${spot.number}`);
   const tags = spot.tags ? [`Tags: ${spot.tags}`] : [];
   const cautions = element("span", { class: "flag" }, spot.cautions);
-  const text = element("p", { class: "soft" }, [...changesInWords(study, spot), ...tags].join(" · "), " ", cautions);
+  const lines = [...changesInWords(study, spot), ...tags].flatMap((line) => [line, element("br")]);
+  const text = element("p", { class: "soft" }, ...lines, cautions);
   return [element("div", {}, title, text, element("div", { class: "strips" }, ...strips)), chartByGroup(study, spot)];
 }
 
 /** @param {Study} study @param {Spot} spot */
 function changesInWords(study, { row }) {
   return study.contrasts
+    .map((contrast, place) => ({ ...contrast, name: study.shortContrasts[place] }))
     .filter(({ change }) => !Number.isNaN(change[row]))
     .map(({ name, change, low, high, q }) => {
       const fold = `${name}: ${asFold(change[row])}`;
@@ -64,22 +65,10 @@ async function tiles(study, pictures, spot) {
     const caption = element(
       "figcaption",
       {},
-      `${tileName(study, name)}\n${status === "measured" ? asNumber(value) : statusWords}`,
+      `${study.shortNames[layer.image]}\n${status === "measured" ? asNumber(value) : statusWords}`,
     );
     return element("figure", { title: `${name}: ${asNumber(value)}, ${statusWords}` }, canvas, caption);
   });
-}
-
-/**
- * Where names are too long, the part of one that starts where they first differ.
- * @param {Study} study
- * @param {string} name
- */
-function tileName({ images }, name) {
-  if (images.every((image) => image.name.length <= NAME_CHARACTERS)) return name;
-  let shared = 0;
-  while (shared < name.length && images.every((image) => image.name[shared] === name[shared])) shared++;
-  return name.slice(name.slice(0, shared).replace(/[\p{L}\p{N}]*$/u, "").length) || name;
 }
 
 /** @param {Spot} spot @param {Float32Array} fit @param {number} zoom */

@@ -29,6 +29,8 @@
  * @property {[number, number, string][]} dropped x, y and the reason
  * @property {[string, string][]} groups each with its CSS class
  * @property {string[]} axisNames for each group: its name, or a letter where the names are too long for a small plot
+ * @property {string[]} shortContrasts for each contrast: its name, with those letters if it is long
+ * @property {string[]} shortNames for each image: the part of its name that tells it from the others
  * @property {number[]} top the spots that lead the report
  * @property {number} firstContrast
  * @property {{reference: string, edits: Edit[]}} edits the file of those already applied

@@ -8,6 +8,7 @@ import pandas as pd
 from spotcore.core.progress import Progress, each, silent
 from spotcore.core.status import Status
 from spotcore.report import differences
+from spotcore.report.figures.style import distinct_parts
 from spotcore.report.page import rendered
 from spotcore.report.pictures import GreyCoding, packed, packed_warp
 from spotcore.report.wording import explanation, headline, true_sizes
@@ -70,6 +71,8 @@ def report_content(study: Study, progress: Progress = silent) -> dict[str, Any]:
             **_pictures(study, progress),
             **_numbers(study, spots),
             "groups": list(content["styles"].items()),
+            "shortContrasts": list(content["short_contrasts"].values()),
+            "shortNames": distinct_parts(study.images["image"]),
             "axisNames": list(content["axis_names"].values()),
             "top": top,
             "firstContrast": _first_contrast(study, listed),
