@@ -23,10 +23,11 @@ class Verdict:
     surplus: float  # spots that agree, beyond those that would by chance
     trusted: float  # the share of the compared spots at which the warp is not doubtful
     unlike: Array  # the reference's clear spots that the target does not show at their place
+    alike: Array  # and those that it does; the rest lie off the target
 
     @classmethod
     def hopeless(cls, warp: Warp, reference: Pattern) -> "Verdict":
-        return cls(warp, 0.0, 0.0, np.ones(len(reference.peaks), bool))
+        return cls(warp, 0.0, 0.0, np.ones(len(reference.peaks), bool), np.zeros(len(reference.peaks), bool))
 
 
 def judge(warp: Warp, reference: Pattern, moved: Array) -> Verdict:
@@ -48,4 +49,4 @@ def judge(warp: Warp, reference: Pattern, moved: Array) -> Verdict:
     confidences = warp.confidences * expit(2 + votes[witnesses].sum(axis=2))
     judged = replace(warp, confidences=confidences, score=float(np.median(correlation[known])))
     trusted = float((judged.confidence(peaks) > DOUBTFUL).mean())
-    return Verdict(judged, float(alike.sum() - by_chance.sum()), trusted, correlation <= ALIKE)
+    return Verdict(judged, float(alike.sum() - by_chance.sum()), trusted, correlation <= ALIKE, correlation > ALIKE)

@@ -16,6 +16,7 @@ from spotcore.matching.landmarks import grow_from, honour, linear_map
 from spotcore.matching.mending import slipped, wide_shifts
 from spotcore.matching.patches import measure_offsets
 from spotcore.matching.pattern import Pattern
+from spotcore.matching.strays import catch_strays
 from spotcore.matching.surface import Surface
 from spotcore.matching.voting import vote_and_grow
 from spotcore.matching.warp import NO_LANDMARKS, Warp
@@ -48,6 +49,7 @@ def align_patterns(
         remedy = "Check that it is the same kind of sample and run, or leave it out."
         raise AlignmentError(target.name, cause, remedy)
     best = _mended(reference, target, best)
+    best = replace(best, warp=catch_strays(reference, target, best))
     return _through(reference, target, best, landmarks) if len(landmarks) else best.warp
 
 

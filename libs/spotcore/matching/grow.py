@@ -86,7 +86,7 @@ class _Correspondence:
         self.on_target = sure & (self.squares[:, 0] * density[:, 0] < 2)
 
         usual, outlying = (
-            _normal(self.squares, warp_variance + factor * statistics.noise) for factor in (1, OUTLIER_VARIANCE)
+            round_normal(self.squares, warp_variance + factor * statistics.noise) for factor in (1, OUTLIER_VARIANCE)
         )
         likelihood = (1 - statistics.outlier_share) * usual + statistics.outlier_share * outlying
         ratio = likelihood / density
@@ -94,7 +94,7 @@ class _Correspondence:
         targets_in_reach = max(len(np.unique(self.candidates[self.on_target, :2])), 1)
         targets_alone = 1 - paired * min(self.on_target.sum() / targets_in_reach, 1)
         odds = ratio * (paired / (1 - paired) / targets_alone) * sure[:, None]
-        self.probability = _one_to_one(odds, self.candidates, len(target))
+        self.probability = one_to_one(odds, self.candidates, len(target))
         self.outlier_probability = self.probability * statistics.outlier_share * outlying / (likelihood + 1e-300)
         self.evidence = float(np.log(1 - paired + paired * ratio[self.on_target].sum(axis=1)).sum())
 
@@ -196,11 +196,12 @@ def grow(reference: Cloud, target: Cloud, seed: Seed) -> Matches:
     return correspondence.matches(reference.neighbours, seed.linear)
 
 
-def _normal(squares: Array, variance: Array) -> Array:
+def round_normal(squares: Array, variance: Array) -> Array:
+    """The density in the plane at (n, k) squared distances, for each of n variances along one axis."""
     return np.asarray(np.exp(-squares / (2 * variance[:, None])) / (2 * np.pi * variance[:, None]))
 
 
-def _one_to_one(odds: Array, candidates: Array, targets: int) -> Array:
+def one_to_one(odds: Array, candidates: Array, targets: int) -> Array:
     """The probability of each pair when no spot may be in two, by belief propagation."""
     free = np.ones_like(odds)
     for _ in range(BELIEF_ROUNDS):

@@ -5,7 +5,7 @@ import numpy as np
 from spotcore.core.arrays import Array
 from spotcore.matching.field import Field, Waves, left_out
 from spotcore.matching.pattern import Pattern
-from spotcore.matching.warp import Warp, grid_axes
+from spotcore.matching.warp import Warp, confidence_of, grid_axes
 
 LEAST_AREA = 0.25  # a warp that shrinks any area below this share is stiffened, well before it folds
 FIRST_JITTER = 0.15  # in spot sigmas: how far spots are at first taken to stray from a smooth warp
@@ -54,7 +54,7 @@ class Surface:
         for stiffness in 4.0 ** np.arange(1, 12):
             moved, warp_variance = zip(*(field.predict(self.node_basis) for field in fields), strict=True)
             positions = (self.nodes + origin + np.hstack(moved)) @ self.linear.T
-            confidence = 1 - np.exp(-((self.sigma / 2) ** 2) / sum(warp_variance))
+            confidence = confidence_of(np.mean(warp_variance, axis=0), self.sigma)
             shape = len(self.y), len(self.x)
             warp = Warp(self.x, self.y, positions.reshape(*shape, 2), confidence.reshape(shape), np.nan)
             if warp.least_area > LEAST_AREA:

@@ -25,6 +25,7 @@ UPRIGHT_DEGREES = 5  # a gel laid on a scanner by hand is turned this much, so l
 LONGEST_STEP_CELLS = 4  # of the inverse's search; a longer step could overshoot where the warp bends
 MOST_INVERSE_STEPS = 50  # a bound; Newton's method needs a few
 TRUSTED_CELLS = 3  # past the grid a warp is a guess, whose confidence fades over this distance
+TELLING_CONFIDENCES = (0.01, 0.999)  # beyond these, a confidence says no more of the size of the error
 SETTLED_PX = 1e-6  # a step of the inverse that ends the search
 
 
@@ -32,6 +33,11 @@ def grid_axes(shape: tuple[int, ...], origin: tuple[int, int] = (0, 0)) -> tuple
     """The x and y of the nodes on which a warp is kept, for an area of this shape whose first pixel is ``origin``."""
     down, across = (np.linspace(-0.5, side - 0.5, max(round(GRID_CELLS * side / max(shape)), 3) + 1) for side in shape)
     return across + origin[0], down + origin[1]
+
+
+def confidence_of(variance: Array, sigma: float) -> Array:
+    """The chance that an error with this variance along each axis is under half of a spot's sigma."""
+    return np.asarray(1 - np.exp(-((sigma / 2) ** 2) / (2 * variance)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,6 +115,11 @@ class Warp:
         on_edge = RectBivariateSpline(self.y, self.x, self.confidences, kx=1, ky=1).ev(inside[:, 1], inside[:, 0])
         cells_beyond = np.hypot(*(points - inside).T) / np.ptp(self.x[:2])
         return np.asarray(on_edge * np.exp(-((cells_beyond / TRUSTED_CELLS) ** 2)))
+
+    def variance(self, xy: ArrayLike, sigma: float) -> Array:
+        """Of its error along one axis, in reference pixels, as the confidence implies for spots of this sigma."""
+        doubt = 1 - np.clip(self.confidence(xy), *TELLING_CONFIDENCES)
+        return np.asarray((sigma / 2) ** 2 / (-2 * np.log(doubt)))
 
     def image(self, target: ArrayLike) -> Array:
         """The target's values on the reference's pixels, from 0, 0 to the last node; NaN beyond the target."""

@@ -21,6 +21,7 @@ __all__ = [
     "grafted_gel",
     "grafted_study",
     "grafts",
+    "hard_pair",
     "patches",
     "points",
     "proteome",

@@ -57,13 +57,17 @@ class Graft:
         """Its volume when drawn with this height, and this sigma in pixels."""
         return float(height * self.profile.sum() * (sigma / self.profile_sigma) ** 2)
 
-    def add_to(self, image: Array, xy: Array, volume: float, sigmas: Array | float) -> None:
-        """Draw it with its peak at ``xy``, and one sigma or those across and down. What falls off the image is lost."""
-        zoom = np.broadcast_to(sigmas, 2) / self.profile_sigma
-        place, dx, dy = window(image, xy, _REACH * zoom.max())
-        samples = np.broadcast_arrays(_REACH + dy / zoom[1], _REACH + dx / zoom[0])
+    def add_to(self, image: Array, xy: Array, volume: float, sigmas: Array | float, turn: Array | None = None) -> None:
+        """Draw it with its peak at ``xy``. What falls off the image is lost.
+
+        ``sigmas`` are one for both axes, or those across and down. ``turn`` is a linear map that is applied after them.
+        """
+        zoom = (np.eye(2) if turn is None else turn) * np.broadcast_to(sigmas, 2) / self.profile_sigma
+        place, dx, dy = window(image, xy, _REACH * np.linalg.norm(zoom, 2))
+        back = np.linalg.inv(zoom)
+        samples = [_REACH + back[axis, 0] * dx + back[axis, 1] * dy for axis in (1, 0)]
         drawn = np.maximum(map_coordinates(self.profile, samples, order=3), 0)
-        image[place] += drawn * (volume / (self.profile.sum() * zoom.prod()))
+        image[place] += drawn * (volume / (self.profile.sum() * abs(np.linalg.det(zoom))))
 
 
 def cut_grafts(donor: Scan) -> list[Graft]:

@@ -23,6 +23,14 @@ def pair_with_truth(truth: pd.DataFrame, found: pd.DataFrame) -> tuple[Array, Ar
     return np.array(list(partner), int), np.array(list(partner.values()), int)
 
 
+def true_spots(truth: pd.DataFrame, found: pd.DataFrame) -> Array:
+    """For each found spot, the ``spot`` of the truth that it is; NaN for none."""
+    true_row, found_row = pair_with_truth(truth, found)
+    spots = np.full(len(found), np.nan)
+    spots[found_row] = truth["spot"].to_numpy()[true_row]
+    return spots
+
+
 def score_detection(truth: pd.DataFrame, found: pd.DataFrame) -> dict[str, float]:
     """Recall of the visible spots, precision, and the median volume error in log2."""
     true_row, found_row = pair_with_truth(truth, found)

@@ -13,6 +13,7 @@ from spotcore.core.output import check_files, whole_file
 from spotcore.core.progress import Progress, each
 from spotcore.core.tables import TABLE_SUFFIXES, read_table
 from spotcore.core.writing import write_table
+from spotcore.matching.guided import pair_through_warp
 from spotcore.matching.landmarks import read_landmarks
 from spotcore.matching.warp import Warp
 from spotcore.report.overlays import SURE, Canvas, match_picture
@@ -29,6 +30,7 @@ class _SpotLists:
     target_xy: Array  # as given to the matcher
     canvas: Canvas
     remarks: tuple[str, ...] = ()
+    warp: Warp | None = None  # between scans
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,13 +98,19 @@ class MatchRun:
             raise InputError(paths[1], cause, "Run 'spotcore detect' on the scan.")
         if is_table[0] and landmarks:
             raise InputError(landmarks, "landmarks steer the warp between scans, not lists", "Leave the option out.")
-        inputs = _from_lists(paths) if is_table[0] else self._from_scans(response, read_landmarks(landmarks))
+        given = read_landmarks(landmarks)
+        inputs = _from_lists(paths) if is_table[0] else self._from_scans(response, given)
         reference, target = (spots[["x", "y"]].to_numpy() for spots in inputs.lists)
         try:
             pairs = self.engine.match(reference, inputs.target_xy, self.method, self.settings)
         except InputError as error:
             subject = dict(zip(["reference", "target"], paths, strict=True)).get(error.subject, error.subject)
             raise InputError(subject, error.cause, error.remedy) from error
+        remarks = list(inputs.remarks)
+        # Scans that align are related, even if their lists of spots do not show it.
+        if pairs.empty and inputs.warp:
+            pairs = pair_through_warp(inputs.lists[0], inputs.lists[1], inputs.warp, given)
+            remarks.append("The gels share few spots, so these were paired through the warp, by place and volume.")
 
         with whole_file(out, overwrite=overwrite) as table, whole_file(picture, overwrite=overwrite) as drawing:
             write_table(table, _pair_table(inputs.lists, pairs))
@@ -112,9 +120,9 @@ class MatchRun:
         summary = (
             f"{len(pairs):,} pairs among {len(reference):,} and {len(target):,} spots; {doubtful:,} are under {SURE}."
         )
-        if pairs.empty:
+        if pairs.empty and not inputs.warp:
             summary = "No pairs: the two patterns agree no better than chance, so they appear to be unrelated."
-        return [*inputs.remarks, summary, f"Pairs: {out}", f"Picture: {picture}"]
+        return [*remarks, summary, f"Pairs: {out}", f"Picture: {picture}"]
 
     def _from_scans(self, chosen_response: Response | None, landmarks: Array) -> _SpotLists:
         """The images are aligned first, so that the matcher gets the target's spots in the reference's frame."""
@@ -136,7 +144,8 @@ class MatchRun:
             *(f"Note: {finding}" for finding in reading_findings(by_path, [response] * len(by_path))),
             f"The target lies {warp.orientation}; alignment score {warp.score:.2f}.",
         )
-        return _SpotLists(lists, warp.inverse(lists[1][["x", "y"]]), Canvas.over(overlay, frame.binning), remarks)
+        canvas = Canvas.over(overlay, frame.binning)
+        return _SpotLists(lists, warp.inverse(lists[1][["x", "y"]]), canvas, remarks, warp)
 
 
 def _from_lists(paths: tuple[Path, Path]) -> _SpotLists:
