@@ -106,9 +106,10 @@ def open_report():
         for kind in ("console", "pageerror", "dialog"):
             page.on(kind, lambda event: events.append(event))
 
-        def visit(folder):
+        def visit(folder, *, has_map=True):
             page.goto((folder / "report.html").as_uri())
-            page.wait_for_selector("body[data-ready=all]")
+            if has_map:
+                page.wait_for_selector("body[data-ready=all]")
             return page
 
         yield visit

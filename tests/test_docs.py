@@ -10,7 +10,19 @@ import pytest
 
 from helpers import ROOT, program
 
-HOW_TO = ["arrays", "coverage", "dige", "picking", "plugins", "results", "review", "scan-formats", "tables", "texture"]
+HOW_TO = [
+    "arrays",
+    "audit",
+    "coverage",
+    "dige",
+    "picking",
+    "plugins",
+    "results",
+    "review",
+    "scan-formats",
+    "tables",
+    "texture",
+]
 PAGES = [*(f"{name}.md" for name in HOW_TO), *sorted(f"services/{path.name}" for path in ROOT.glob("docs/services/*"))]
 BLOCK = re.compile(r"(?:Save this as\s`(\S+)`:\n\n)?^```(\w+)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 

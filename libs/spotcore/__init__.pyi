@@ -18,6 +18,7 @@ from .study.outputs.results import Study as Study
 from .study.run import run_study as run_study
 from .texture.estimator import GeneticSVC as GeneticSVC
 from .texture.features import texture_features as texture_features
+from .workflows.audit.run import audit_study as audit_study
 from .workflows.classify import classify_table as classify_table
 from .workflows.compare import compare_table as compare_table
 from .workflows.coverage import antibody_coverage as antibody_coverage

@@ -12,6 +12,7 @@ import typer
 
 from spotcore.cli import (
     array,
+    audit,
     classify,
     compare,
     coverage,
@@ -63,6 +64,7 @@ def _options(
 for command in (
     demo.demo,
     study.study,
+    audit.audit,
     detect.detect,
     match.match,
     compare.compare,
