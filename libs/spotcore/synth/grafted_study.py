@@ -96,8 +96,8 @@ def _run_again(
 
     warp = _Warp(shape, plan, image)
     sources, squeeze = warp.sources()
-    protein = cv2.remap(protein, sources, None, cv2.INTER_CUBIC) * squeeze * np.float32(2**image.loading)  # type: ignore[call-overload]
-    light = cv2.remap(ground, sources, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+    protein = cv2.remap(protein, sources, None, cv2.INTER_CUBIC) * squeeze * np.float32(2**image.loading)
+    light = cv2.remap(ground, sources, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
     light = light * np.exp(GROUND_LOG * smooth_field(image.rng, shape)) + protein
     draws = blur(image.rng.standard_normal(shape, np.float32), NOISE_GRAIN_PX)
     # Half of the noise on the ground is the detector's; the other half grows with the light.

@@ -21,7 +21,7 @@ PAIR_SIGMAS = (1.5, 4.0)
 NEAREST_SIGMAS = 1.5  # nearer than this to one of the study's spots, a graft would only add to it
 HEADROOM = 3.0  # the largest change does not saturate a graft
 USUAL_SD_LOG2 = 0.2  # from sample to sample, for a study without replicates
-FEWEST_CLEAR_SPOTS = 10
+FEWEST_SPOTS = 10  # with replicates, for their median to mean anything
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,8 +38,6 @@ class Planting:
         In each scan's own signal.
     shifts, stretches : ndarray, shape (grafts, images, 2)
         In the reference's pixels, and as factors.
-    sd_log2 : float
-        From sample to sample.
     """
 
     shapes: list[Graft]
@@ -47,7 +45,6 @@ class Planting:
     volumes: Array
     shifts: Array
     stretches: Array
-    sd_log2: float
 
     def grafted(self, scan: Scan, study: Study, image: int) -> Array:
         """The signal of an image's scan with the grafts in it. It saturates where the scan would have."""
@@ -71,7 +68,7 @@ def plant(rng: np.random.Generator, study: Study, is_second: Array, grafts: int)
     table["planted_log2"] = np.where(is_changed, changes, 0.0)
 
     units = study.design.units
-    sd_log2 = _sample_sd(study)
+    sd_log2 = sample_sd(study, 0.5) or USUAL_SD_LOG2  # the fainter spots add the noise of measuring
     by_sample = np.outer(table["planted_log2"], is_second - 0.5) + rng.normal(0, sd_log2, (count, len(units)))
     is_standard = ~units.membership.any(axis=0)
     amounts = np.where(is_standard, (2**by_sample).mean(axis=1, keepdims=True), 2**by_sample @ units.membership)
@@ -84,7 +81,7 @@ def plant(rng: np.random.Generator, study: Study, is_second: Array, grafts: int)
     samples = study.design.samples
     gels = pd.factorize(samples["gel"].where(samples["dye"] != "", samples.index.astype(str)))[0]
     departures = by_image + rng.normal(0, spread, (count, gels.max() + 1, len(spread)))[:, gels]
-    return Planting(shapes, table, volumes, departures[..., :2], np.exp(departures[..., 2:4]), sd_log2)
+    return Planting(shapes, table, volumes, departures[..., :2], np.exp(departures[..., 2:4]))
 
 
 def _sites(rng: np.random.Generator, study: Study, grafts: int) -> tuple[list[Graft], pd.DataFrame]:
@@ -112,11 +109,11 @@ def _sites(rng: np.random.Generator, study: Study, grafts: int) -> tuple[list[Gr
     return [sites.shapes[row] for row in np.flatnonzero(is_free)], table
 
 
-def _sample_sd(study: Study) -> float:
-    """How far the stronger half of the study's spots typically vary between the samples of one group, in log2."""
+def sample_sd(study: Study, quantile: float) -> float | None:
+    """How far the spots above a quantile of volume typically vary within a group, in log2; None without replicates."""
     design = study.design
     logs = study.comparison.log2_volumes.to_numpy(float)
-    is_strong = (study.spots["mean_volume"] >= study.spots["mean_volume"].median()).to_numpy()
+    is_strong = (study.spots["mean_volume"] >= study.spots["mean_volume"].quantile(quantile)).to_numpy()
     values = pd.DataFrame(design.units.means(design.units.ratios(logs[is_strong])).T)
     variances = values.groupby(design.cell_numbers[design.units.first_images]).var().mean()
-    return float(np.sqrt(variances.median())) if variances.count() >= FEWEST_CLEAR_SPOTS else USUAL_SD_LOG2
+    return float(np.sqrt(variances.median())) if variances.count() >= FEWEST_SPOTS else None

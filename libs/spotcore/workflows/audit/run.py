@@ -30,7 +30,7 @@ from spotcore.study.pipeline import analyse
 from spotcore.study.stored import StoredStudy
 from spotcore.workflows.audit import scores
 from spotcore.workflows.audit.halves import Halves, divide
-from spotcore.workflows.audit.planting import FOLDS, Planting, plant
+from spotcore.workflows.audit.planting import FOLDS, Planting, plant, sample_sd
 from spotcore.workflows.audit.scans import find_scans
 
 AUDIT_FORMAT = Format("spotcore-audit", 1)
@@ -153,7 +153,7 @@ def _audit(context: Context, study: Study, scans: list[ScanHandle], planting: Pl
 
     table = scores.graft_table(planting, halves, study, rerun, names, anchor)
     summary = scores.graft_figures(table)
-    summary["sample_sd_log2"] = planting.sd_log2
+    summary["sample_sd_log2"] = sample_sd(study, 0)
     summary["smallest_fold"] = scores.smallest_fold(study, summary["change_bias"])
     summary["left_out"] = [own_names[names.index(name)] for gel in rerun.left_out for name in gel.names]
     summary["test"] = None
@@ -222,7 +222,8 @@ def _page_content(audit: Audit, study: Study) -> dict[str, Any]:
         "criteria": study.comparison.criteria,
         "crowding_sigmas": scores.CROWDING_SIGMAS,
         "by_abundance": {abundance: figures(abundance=abundance) for abundance in scores.ABUNDANCES},
-        "by_crowding": {crowding: figures(crowding=crowding) for crowding in scores.CROWDINGS},
+        "crowdings": scores.CROWDINGS,
+        "has_too_many_false": scores.has_too_many_false(audit.summary["test"], study.comparison.criteria),
         "by_both": {
             abundance: [figures(abundance=abundance, crowding=crowding) for crowding in scores.CROWDINGS]
             for abundance in scores.ABUNDANCES

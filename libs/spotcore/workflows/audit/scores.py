@@ -5,8 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.optimize import brentq
+from scipy.special import bdtrc
 
 from spotcore.core.arrays import Array
+from spotcore.stats.hits import HitCriteria
 from spotcore.stats.power import WANTED_POWER, Precision
 from spotcore.study.outputs.results import Study
 from spotcore.synth.score import pair_with_truth
@@ -42,7 +44,7 @@ def graft_table(
 
     measured = rerun.measurements.pivot(index="spot", columns="image", values="volume")
     measured = measured.reindex(index=grafts["spot"].fillna(0).to_numpy(int), columns=names)
-    errors = np.log2(measured.where(measured > 0).reset_index(drop=True) / planting.volumes)
+    errors = pd.DataFrame(np.log2(measured.where(measured > 0).to_numpy() / planting.volumes))
     grafts["volume_bias_log2"] = errors.mean(axis=1)
     # What all spots of an image share is taken out by normalising.
     errors = errors.sub(errors.mean(axis=1), axis=0)
@@ -68,6 +70,12 @@ def hit_figures(grafts: pd.DataFrame, tests: pd.DataFrame, places: pd.DataFrame)
         "false_share": len(false_places) / hits if hits else None,
         "unchanged_with_small_p": _number((tests["p_value"][is_null].dropna() < CHANCE_P).mean()),
     }
+
+
+def has_too_many_false(test: dict[str, Any] | None, criteria: HitCriteria) -> bool:
+    """Whether the false hits among `hit_figures` are more than the limit on q makes likely."""
+    rate = criteria.limits.get("q_value")
+    return bool(test and rate and bdtrc(test["false_hits"] - 1, test["hits"], rate) < CHANCE_P)
 
 
 def graft_figures(grafts: pd.DataFrame) -> dict[str, Any]:
