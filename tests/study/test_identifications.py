@@ -85,7 +85,7 @@ def test_a_name_is_preferred_to_an_accession_and_the_user_decides_what_contamina
         "spot;Protein;Description;Score;Contaminant",
         "7;P60709;Actin;9,5;",
         "7;P04264;Keratin 1;80;no",
-        "8;P06733;;1;",
+        "8,0;P06733;;1;",
     ]
     assert read(tmp_path / "ms.csv", "\n".join(rows))[1] == {7: "Keratin 1; Actin", 8: "P06733"}
 

@@ -1,4 +1,5 @@
 import re
+from contextlib import nullcontext
 from dataclasses import replace
 from xml.etree import ElementTree
 
@@ -20,6 +21,7 @@ from spotcore.study.inputs.edits import Edits, Name, Tag
 from spotcore.study.inputs.identifications import ranked
 from spotcore.study.revise import with_labels, with_scales
 from spotcore.synth.score import pair_with_truth
+from spotcore.synth.study import StudyPlan, write_study
 
 KINDS = ["map", "montage", "overlay", "surface", "volcano", "heatmap", "pca", "power"]
 
@@ -207,3 +209,25 @@ def test_labels_are_carried_to_the_same_spots_of_another_study(simulated, sheet,
     np.testing.assert_allclose(
         link_studies(first, second).pairs["log2_fold_change_second"], stored[pairs["spot_second"]]
     )
+
+
+@pytest.mark.parametrize("images", [1, 3])
+def test_one_group_has_its_table_and_the_figures_that_need_no_contrast(sheet, tmp_path, images):
+    run_study(sheet("file,group", *(f"control-{n + 1}.tif,all" for n in range(images))), tmp_path / "out", min_fold=2)
+    study = Study.open(tmp_path / "out")
+    assert list(study.results["spot"]) == list(study.spots["spot"])
+    possible = {"map", "montage", "surface", *(["overlay", "heatmap", "pca"] if images > 1 else [])}
+    for kind in KINDS:
+        with nullcontext() if kind in possible else pytest.raises(SpotcoreError):
+            study.plot(kind)
+
+
+def test_a_dige_study_shows_ratios_to_its_standard(tmp_path):
+    write_study(tmp_path, StudyPlan(3, 3, shape=(200, 240), spots=60, dige=True))
+    run_study(tmp_path / "samples.csv", tmp_path / "out")
+    study = Study.open(tmp_path / "out")
+    treated = study.ratios[study.images["image"][study.images["group"] == "treated"]]
+    np.testing.assert_allclose(study.results["mean_treated"], treated.mean(axis=1))
+    assert "Ratio to the standard" in study.plot("montage").axes[0].texts[-1].get_text()
+    assert sum(text.get_rotation() > 0 for text in study.plot("heatmap").axes[3].texts) == 6
+    assert study.plot("power").legends

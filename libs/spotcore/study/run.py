@@ -183,7 +183,8 @@ def run_study(
         options = _with_tags_resolved(StudyOptions.inheriting(stored, given))
 
         study = reopened(engine, sheet_file, options, given) or analyse(Context(engine, options, progress), sheet_file)
-        study = revise.with_scales(study, strip_and_ladder.scales(study.fused, study.dropped))
+        scales = strip_and_ladder.scales(study.fused, study.dropped)
+        study = _with_notes(revise.with_scales(study, scales), strip_and_ladder.notes(scales))
         if protein_file:
             study = _identified(study, protein_file, _identification_reader(picks, stored))
     study = revise.with_labels(study, options.all_edits, study.identifications)
@@ -211,5 +212,9 @@ def _identification_reader(picks: Location | None, earlier: StoredStudy | None) 
 def _identified(study: Study, path: Path, reader: IdentificationReader) -> Study:
     reader.spots = set(study.spots["spot"])
     identifications = reader.read(path)
-    findings = list(dict.fromkeys([*study.findings, *map(Finding, reader.notes)]))
-    return replace(study, identifications=identifications, findings=findings)
+    return _with_notes(replace(study, identifications=identifications), reader.notes)
+
+
+def _with_notes(study: Study, notes: list[str]) -> Study:
+    new = [Finding(note) for note in notes if Finding(note) not in study.findings]
+    return replace(study, findings=[*study.findings, *new])

@@ -68,8 +68,11 @@ def detect_file(
         frame = engine.survey(scan).frame
         warped = engine.warp_image(scan, unmoved, frame)
         gel = Fused(frame, warped.on_gel, warped.saturated)
+    notes = []
     if strip_and_ladder:
-        scales = merged_scales(scales, strip_and_ladder.scales(gel, detection.dropped))
+        found = strip_and_ladder.scales(gel, detection.dropped)
+        scales = merged_scales(scales, found)
+        notes = strip_and_ladder.notes(found)
     spots = with_scales(detection.spots, scales)
     with ExitStack() as files:
         write_table(files.enter_context(whole_file(out, overwrite=overwrite)), spots)
@@ -79,5 +82,5 @@ def detect_file(
             picture = detection_plot(gel.signal, frame, scales, spots, detection.dropped).rendered("png", OVERLAY_DPI)
             files.enter_context(whole_file(overlay, overwrite=overwrite)).write_bytes(picture)
     findings = [*reading_findings({path.name: check}, [response]), *scan_findings({path.name: check})]
-    remarks = [f"Stain: {stain_name(response)}", *(f"Note: {finding}" for finding in findings)]
+    remarks = [f"Stain: {stain_name(response)}", *(f"Note: {finding}" for finding in [*findings, *notes])]
     return spots, remarks + [scale.words for scale in scales]

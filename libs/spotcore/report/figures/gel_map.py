@@ -14,7 +14,7 @@ from matplotlib.ticker import MaxNLocator
 
 from spotcore.core.arrays import Array
 from spotcore.imaging.frame import Frame
-from spotcore.report.figures.annotate import label_points
+from spotcore.report.figures.annotate import BACKING, label_points
 from spotcore.report.figures.style import DOWN, INK, UP, Plot, add_key, clipped, key_height_mm, styled
 from spotcore.report.pictures import OFF_GEL_COLOUR, darkness, display_span, grey_picture, two_colour_picture
 from spotcore.stats.plane import Scale
@@ -114,7 +114,7 @@ def detection_plot(
     add_key(plot, [Line2D([], [], color=UP), *dots, Patch(color=np.divide(OFF_GEL_COLOUR, 255).tolist())], texts)
     plot.settle()
     for spot, x, y, sigma in numbered[["spot", "x", "y", "sigma_x"]].to_numpy():
-        axes.text(x + 1.7 * sigma, y, f"{spot:.0f}", size=4.5, color="#7a2e00", va="center", clip_on=True)
+        axes.text(x + 1.7 * sigma, y, f"{spot:.0f}", size=4.5, color=INK, va="center", clip_on=True, bbox=BACKING)
     return plot
 
 

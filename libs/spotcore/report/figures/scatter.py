@@ -68,8 +68,11 @@ def volcano(
     plot, axes = _plot(width_mm, texts)
     _dots(axes, points[~tests["hit"]], PLAIN, "o", 0.6 * DOT_POINTS)
     handles = [_dots(axes, points[kinds["Higher"]], UP, "^"), _dots(axes, points[kinds["Lower"]], DOWN, "v")]
-    add_key(plot, handles, texts)
-    axes.set_title(wrapped(f"Hits: {criteria.words}", width_mm - AXIS_MM), loc="left")
+    title = "No p-values, and so no hits"
+    if is_tested or not criteria.limits:
+        title = f"Hits: {criteria.words}"
+        add_key(plot, handles, texts)
+    axes.set_title(wrapped(title, width_mm - AXIS_MM), loc="left")
     least = np.log2(criteria.min_fold)
     reach = 1.12 * max(changes.abs().max() if len(changes) else 0, least, 0.5)
     if is_tested:

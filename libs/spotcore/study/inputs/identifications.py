@@ -93,11 +93,11 @@ class IdentificationReader:
         cells = cells[(described != "").any(axis=1)]
         if "spot" not in cells:
             cells["spot"] = [str(self._row_spot(table, row)) for row in cells.index]
-        for row, text in cells["spot"].items():
-            spot = text.removesuffix(".0")
+        cells["spot"] = cells["spot"].astype(str).str.replace(r"[.,]0{1,2}$", "", regex=True)  # 12.0 is spot 12
+        for row, spot in cells["spot"].items():
             if not spot.isdecimal() or len(spot) > 9 or (self.spots is not None and int(spot) not in self.spots):
-                raise table.error(row, f"there is no spot {text!r}", "Use the numbers of spots.csv.")
-        return cells.astype({"spot": float}).astype({"spot": int})
+                raise table.error(row, f"there is no spot {spot!r}", "Use the numbers of spots.csv.")
+        return cells.astype({"spot": int})
 
     def _row_spot(self, table: Table, row: int) -> int:
         text = str(table.cells.at[row, "well"])

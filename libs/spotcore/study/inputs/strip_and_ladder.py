@@ -71,6 +71,16 @@ class StripAndLadder:
             scales.append(Scale("mw", self._band_rows(lanes), np.array(self.masses)))
         return scales
 
+    def notes(self, scales: Sequence[Scale]) -> list[str]:
+        """Where the strip was taken to lie, by the `scales` that it gave: nothing in the image can confirm that."""
+        if not self.pi_range:
+            return []
+        left, right = scales[0].positions
+        return [
+            f"The strip was taken to run from x = {left:.0f} (pH {self.pi_range[0]:g}) to x = {right:.0f} "
+            f"(pH {self.pi_range[1]:g}). If its ends lay elsewhere, give them with --markers."
+        ]
+
     def _band_rows(self, lanes: list[pd.DataFrame]) -> Array:
         """A band too few or too many would shift every mass, and nothing in the image would show it."""
         if not lanes:

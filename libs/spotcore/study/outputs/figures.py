@@ -13,7 +13,7 @@ from spotcore.core.status import Status
 from spotcore.report.figures.comparison import ComparisonFigures
 from spotcore.report.figures.gel_map import gel_map, overlay
 from spotcore.report.figures.montage import SpotTiles, montage
-from spotcore.report.figures.style import Plot, width_in_mm
+from spotcore.report.figures.style import SINGLE_MM, Plot, width_in_mm
 from spotcore.report.figures.surface import surface
 from spotcore.report.page import fold_words
 from spotcore.study.inputs.spot_lists import SpotList
@@ -39,6 +39,7 @@ VOLCANO_LABELS = 12
 MOST_MAP_SPOTS = 500
 MOST_TILES = 1000
 MOST_PANELS = 9
+FEW_TILES = 5  # that fit across one column
 REACH_SIGMAS = 4.5  # from a spot to the edge of its tile
 GROUND_QUANTILE = 0.2  # of a tile; even a crowded one has that much bare gel
 STATUS_MARKS = {Status.BELOW_DETECTION: "*", Status.SATURATED: "\N{DAGGER}"}
@@ -54,6 +55,11 @@ class FigureOptions:
     gels: Sequence[str] = ()
     folds: Sequence[float] = ()
     numbers: bool = False
+    is_width_given: bool = False
+
+    def width_for(self, count: int, few: int) -> float:
+        """One column, where there are so ``few`` things to show and the user has not chosen."""
+        return SINGLE_MM if count <= few and not self.is_width_given else self.width_mm
 
     @classmethod
     def of(cls, kind: str, given: Mapping[str, Any]) -> "FigureOptions":
@@ -62,12 +68,13 @@ class FigureOptions:
             raise InputError(kind, "not a kind of figure", f"Choose from: {', '.join(KINDS)}.")
         width, allowed = KINDS[kind]
         options = {name: value for name, value in given.items() if value is not None and value is not False}
+        is_width_given = "width" in options
         width = options.pop("width", width)
         if ignored := sorted(set(options) - set(allowed)):
             raise InputError(ignored[0], f"it is no option of {kind}", f"That takes: {', '.join([*allowed, 'width'])}.")
         for name in options.keys() & {"gels", "folds"}:
             options[name] = np.atleast_1d(options[name]).tolist()
-        return cls(width_in_mm(width), **options)
+        return cls(width_in_mm(width), is_width_given=is_width_given, **options)
 
 
 def comparison_figure(
@@ -114,13 +121,16 @@ def _check_count(count: int, most: int, noun: str) -> None:
 
 
 def _leading(study: Study, figures: ComparisonFigures, contrast: str | None) -> list[int]:
-    """The hits, then the other spots, each by p-value or else by volume. Those with a grave caution come later."""
+    """The hits, then the other spots, each by p-value or else by change. Those with a grave caution come later."""
     spots = study.spots.set_index("spot").sort_values("mean_volume", ascending=False)
     suspects = [caution.spot for caution in study.cautions if caution.gravity >= GRAVE]
     order = pd.DataFrame({"is_plain": True, "is_suspect": spots.index.isin(suspects), "p_value": np.nan}, spots.index)
     if study.design.contrast_names:
         tests = figures.tests(figures.contrast(contrast))
         order = order.assign(is_plain=~tests["hit"], p_value=tests["p_value"])
+        if tests["p_value"].isna().all():  # among the faint, the largest changes would be noise
+            is_strong = tests["abundance"] >= tests["abundance"].median()
+            order["p_value"] = tests["log2_fold_change"].abs().where(is_strong).rank(ascending=False)
     return list(order.sort_values(["is_plain", "is_suspect", "p_value"], kind="stable").index)
 
 
@@ -222,7 +232,7 @@ def _montage(study: Study, figures: ComparisonFigures, options: FigureOptions, s
     if contrast:
         note += f" Changes are {contrast}."
     names, groups = (list(study.images[column][images]) for column in ("image", "group"))
-    return montage(blocks, names, groups, study.design.groups, note, options.width_mm)
+    return montage(blocks, names, groups, study.design.groups, note, options.width_for(len(images), FEW_TILES))
 
 
 def _spot_title(figures: ComparisonFigures, spot: int, contrast: str | None) -> str:
@@ -238,7 +248,7 @@ def _value_words(value: float, status: Status) -> str:
     if np.isnan(value):
         return "off gel"
     rounded = float(f"{value:.3g}")
-    text = f"{rounded:,.0f}" if 100 <= abs(rounded) < 1e7 else f"{value:#.3g}"
+    text = f"{rounded:,.0f}" if 100 <= abs(rounded) < 1e8 else f"{value:#.3g}"
     return text.replace("-", "\N{MINUS SIGN}") + STATUS_MARKS.get(status, "")
 
 
@@ -254,4 +264,6 @@ def _surface(study: Study, figures: ComparisonFigures, options: FigureOptions, s
     peak = max(float(np.nan_to_num(list(tiles.values())).max()), 1e-30)
     tiles = {name: 100 * tile / peak for name, tile in tiles.items()}
     x, y = study.fused.frame.to_scan(np.column_stack(window)).T
-    return surface(tiles, x, y, f"Spot {figures.label(spots[0])}", "Signal (% of highest)", options.width_mm)
+    return surface(
+        tiles, x, y, f"Spot {figures.label(spots[0])}", "Signal (% of highest)", options.width_for(len(tiles), 1)
+    )
