@@ -75,7 +75,8 @@ def test_mztab_with_a_score_that_is_better_when_lower(tmp_path):
 
 
 def test_protein_groups(tmp_path):
-    table, names, _ = read(tmp_path / "proteinGroups.txt", MAXQUANT)
+    with_long_cell = MAXQUANT.replace("REV__Q1", "REV__Q1" + ";1234" * 50_000)
+    table, names, _ = read(tmp_path / "proteinGroups.txt", with_long_cell)
     assert names == {7: "Alpha-enolase; Serum albumin", 9: "Serum albumin; Alpha-enolase"}
     assert list(table["accession"][table["contaminant"]]) == ["CON__P35527"]
 

@@ -107,7 +107,7 @@ def summary(
             for name, tests in by_contrast.items()
         ],
         "axis_names": axis_names,
-        "short_contrasts": {name: _with_letters(name, axis_names) for name in by_contrast},
+        "short_contrasts": {name: _with_letters(str(name), axis_names) for name in by_contrast},
         "shown": set(shown),
         "contrast_charts": [
             _volcano(figures, contrast, shown, row_noun) for contrast in design.contrast_names[:MOST_CHARTS]

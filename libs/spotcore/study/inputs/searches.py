@@ -1,5 +1,6 @@
 """The protein lists that search engines export: Mascot's CSV, mzTab, and MaxQuant's proteinGroups."""
 
+import csv
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from spotcore.core.tables import Grid, as_numbers, read_grids
 COLUMNS = ["protein", "accession", "score", "peptides"]
 LOWER_IS_BETTER = re.compile(r"expect|e-?value|[pq]-?value|fdr|error prob|\bpep\b", re.IGNORECASE)
 DECOY = re.compile(r"(REV_|DECOY|XXX_|###REV)", re.IGNORECASE)
+LONGEST_CELL = 10_000_000  # characters; MaxQuant lists all spectra of a protein in one
 SMALLEST_PROBABILITY = 1e-300
 
 
@@ -35,6 +37,7 @@ class Sample:
 
 def read_search(path: Path) -> list[Sample] | None:
     """The samples of an export, without decoys; None if the file is none of the three kinds."""
+    csv.field_size_limit(max(csv.field_size_limit(), LONGEST_CELL))
     for grid in read_grids(path):
         for number, row in enumerate(grid.rows):
             if row[:1] == ["prot_hit_num"]:
@@ -68,7 +71,7 @@ def _proteins(*columns: object) -> pd.DataFrame:
 
 
 def _numbers(column: pd.Series) -> pd.Series:
-    return pd.Series(as_numbers(column.to_numpy()), column.index)
+    return pd.Series(as_numbers(column.str.replace(",", ".").to_numpy()), column.index)
 
 
 def _mascot(grid: Grid, header: int) -> Sample:

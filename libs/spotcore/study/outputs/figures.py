@@ -224,7 +224,7 @@ def _montage(study: Study, figures: ComparisonFigures, options: FigureOptions, s
         values = list(map(_value_words, study.values[row, images], study.by_image("status")[row, images]))
         title = _spot_title(figures, spot, contrast)
         blocks.append(SpotTiles(title, np.array([_above_ground(own[number]) for own in tiles]), outline, values))
-    note = f"{study.value_name} under each tile. Tiles are less their own background, on one grey scale a spot."
+    note = f"{study.value_name} under each tile. Background is subtracted; each spot has one grey scale."
     texts = "".join(value for block in blocks for value in block.values)
     note += "".join(
         f" {mark} {status.replace('_', ' ').capitalize()}." for status, mark in STATUS_MARKS.items() if mark in texts
