@@ -35,8 +35,10 @@ def audit(
     lines = [f"Found {summary['found']} of {summary['grafts']} grafts."]
     if summary["added_noise_log2"] is not None:
         lines.append(f"Measuring adds a scatter of {2 ** summary['added_noise_log2'] - 1:.1%} to a typical spot.")
-    if test := summary["test"]:
+    if (test := summary["test"]) and test["hits"]:
         lines.append(f"{test['false_hits']} of {test['hits']} hits were false.")
     if fold := summary["smallest_fold"]:
         lines.append(f"These gels would reveal a change of {fold:.2f}-fold.")
+    else:
+        lines.append("These gels are too few to reveal a change with any certainty.")
     conclude([f"{name} did not align with the grafts in it." for name in summary["left_out"]], lines, out)

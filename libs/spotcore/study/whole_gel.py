@@ -20,7 +20,7 @@ STEP_SIGMAS = 1.0  # between the places at which the gels' reach is tested
 MOST_STEPS = 600  # along one side of all that is tested, which bounds the time
 LEAST_STRIP_SIGMAS = 10  # a shorter strip beyond the edge is the corner of a slightly turned scan
 LEAST_MARGIN_SIGMAS = 2  # a narrower margin holds no spot
-STRAIGHT_SIGMAS = 6  # this far past the last spot, a warp that goes on straight is still within a spot
+STRAIGHT_SIGMAS = 25  # this far past the reference, a warp that goes on straight is still near enough to be refined
 MOST_PIECES = 4  # gels that extend the reference: one for each side
 LEAST_PIECE_SHARE = 0.002  # of the frame; a gel that adds less is no piece
 
@@ -85,7 +85,7 @@ def extend_warps(
 
     index = reference
     while len(pieces) <= MOST_PIECES and unclaimed[index].mean() >= LEAST_PIECE_SHARE:
-        # The first piece is aligned to all that the mosaic then holds: the reference.
+        # The reference and the first gel beside it have their warps to the mosaic already.
         pieces[index] = warps[index] if len(pieces) < 2 else on_mosaic(index)
         piece = context.engine.warp_image(images.scans[index], pieces[index], frame).on_gel
         mosaic = replace(mosaic, signal=np.where(np.isnan(mosaic.signal), piece, mosaic.signal))

@@ -20,7 +20,7 @@ CROWDINGS = ["touching", "close", "clear"]
 CROWDING_SIGMAS = (2.5, 4.0)  # to the nearest spot: under the first, two like spots have hardly a dip between them
 CHANCE_P = 0.05
 ECHO_SIGMAS = 5  # a false hit this near to a changed graft is taken for its echo
-LARGEST_FOLD = 100.0
+LARGEST_FOLD = 10.0  # a study that needs more shows next to nothing
 
 
 def graft_table(
@@ -91,7 +91,7 @@ def graft_figures(grafts: pd.DataFrame) -> dict[str, Any]:
 
 
 def smallest_fold(study: Study, change_bias: float | None) -> float | None:
-    """The true fold change that makes hits of 80% of the study's spots in its first contrast; None without a test."""
+    """The true fold change that makes hits of 80% of the study's spots in its first contrast; None if over tenfold."""
     names = study.design.contrast_names
     precision = Precision.of(study.comparison, names[0]) if names else None
     if precision is None:
