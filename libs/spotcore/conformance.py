@@ -17,11 +17,11 @@ from spotcore.autoencoder.scaling import to_network
 from spotcore.core.arrays import Array
 from spotcore.core.output import Location
 from spotcore.gels.detect.spots import find_spots
-from spotcore.gels.prepare.gel import prepare
 from spotcore.matching.match import Matcher
 from spotcore.rpc.service import Service, method_name
 from spotcore.scans.scan import as_scan
 from spotcore.scans.stored import ScanReader, StoredImage
+from spotcore.spots.detectors import Detector
 from spotcore.spots.measurers import Measurer
 from spotcore.spots.models.profiles import SpotModel
 from spotcore.stats.classification import Classifier, fold_by_fold
@@ -67,18 +67,32 @@ def check_segmenter(segmenter: Segmenter) -> None:
 
 def check_measurer(measurer: Measurer) -> None:
     """Check that a measurer gives the volumes of 20 lone Gaussian spots within 25%."""
-    y, x = np.indices((120, 160))
-    places = [(20 + 30 * (spot % 5), 20 + 27 * (spot // 5), 200.0 + 50 * spot) for spot in range(20)]
-    image = sum(
-        (peak * np.exp(-((x - spot_x) ** 2 + (y - spot_y) ** 2) / 18) for spot_x, spot_y, peak in places),
-        np.random.default_rng(0).normal(1000, 5, x.shape),
-    )
+    image, peaks = _lone_spots()
     volumes = _repeatable_result(
-        lambda pixels: np.sort(find_spots(prepare(as_scan(pixels)), measurer).spots["volume"]), image
+        lambda pixels: np.sort(find_spots(as_scan(pixels), measurer=measurer).spots["volume"]), image
     )
-    assert_allclose(
-        volumes, [18 * np.pi * peak for *_, peak in places], rtol=VOLUME_TOLERANCE, err_msg="volumes of lone spots"
+    assert_allclose(volumes, 18 * np.pi * peaks, rtol=VOLUME_TOLERANCE, err_msg="volumes of lone spots")
+
+
+def check_detector(detector: Detector) -> None:
+    """Check that a detector finds each of 20 lone Gaussian spots once, and no other."""
+    image, peaks = _lone_spots()
+    found = _repeatable_result(
+        lambda pixels: np.sort(find_spots(as_scan(pixels), detector=detector).spots["peak"]), image
     )
+    _expect(len(found) == len(peaks), "it finds each lone spot once")
+    assert_allclose(found, peaks, rtol=VOLUME_TOLERANCE, err_msg="heights of lone spots")
+
+
+def _lone_spots() -> tuple[Array, Array]:
+    """An image of spots with a sigma of 3 px, and their rising peaks."""
+    y, x = np.indices((120, 160))
+    image = np.random.default_rng(0).normal(1000, 5, x.shape)
+    peaks = 200.0 + 50 * np.arange(20)
+    for spot, peak in enumerate(peaks):
+        row, column = divmod(spot, 5)
+        image += peak * np.exp(-((x - 20 - 30 * column) ** 2 + (y - 20 - 27 * row) ** 2) / 18)
+    return image, peaks
 
 
 def check_spot_model(model: SpotModel) -> None:

@@ -10,6 +10,8 @@ from spotcore.client.messages import check_rows
 from spotcore.core.arrays import Array
 from spotcore.core.errors import InputError
 from spotcore.core.threads import in_parallel
+from spotcore.gels.detect.features import CHANNELS
+from spotcore.gels.detect.network import LARGEST_TILE_PX, STRIDE_PX, run_onnx
 from spotcore.patches.records import BATCH_PATCHES
 from spotcore.rpc.service import Call, Reply, Resources, Service
 from spotcore.server.inference import configured_backend
@@ -19,7 +21,7 @@ MAX_INPUTS = 4096  # patches: about 50 MB each way
 
 
 class AeInference(Service):
-    """Runs the autoencoder on patches. ae_inference.proto documents each RPC and field."""
+    """Runs the autoencoder on patches, and the detector's network. ae_inference.proto documents each RPC and field."""
 
     descriptor = ae_inference_pb2.DESCRIPTOR.services_by_name["AeInferenceService"]
 
@@ -54,3 +56,13 @@ class AeInference(Service):
             return {"parameters": np.concatenate(list(in_parallel(self.backend.predict, parts)))}
         spots, parameters = zip(*in_parallel(self.backend.reconstruct, parts), strict=True)
         return {"spots": np.concatenate(spots), "parameters": np.concatenate(parameters)}
+
+    def run_detector(self, call: Call, inputs: Array) -> Reply:
+        sides = inputs.shape[1:3]
+        fits = all(side and not side % STRIDE_PX and side <= LARGEST_TILE_PX for side in sides)
+        if inputs.shape != (1, *sides, CHANNELS) or inputs.ndim != 4 or inputs.dtype.kind != "f" or not fits:
+            remedy = (
+                f"Give 1 x rows x columns x {CHANNELS} floats, in multiples of {STRIDE_PX} up to {LARGEST_TILE_PX}."
+            )
+            raise InputError("inputs", f"they are {inputs.dtype} of shape {inputs.shape}", remedy)
+        return {"maps": run_onnx(inputs.astype(np.float32))}

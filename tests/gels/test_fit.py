@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.optimize import least_squares
 
-from spotcore.gels.model.fit import Groups, Pixels, Prior, fit_groups
+from spotcore.gels.model.fit import Prior, fit_groups
 from spotcore.gels.model.shape import COUNT, TILE, TILE_HEIGHT, TILE_WIDTH, fill_tile, gaussians, integrate, render
 
 ODD = np.array([80, 7.3, 4.1, 1.1, 0.8, 0.2, -0.15, 0.2, 0.7, 0.1, 0.25, 0.4])
@@ -44,9 +44,9 @@ def test_an_overlapping_pair_reaches_scipys_optimum_and_errors():
     image = sum(formula(spot, x, y) for spot in truth) + np.random.default_rng(0).normal(size=x.shape)
     start = truth + np.r_[10, 1, -1, 0.2, 0.2, np.zeros(COUNT - 5)]
     precision = np.tile(np.r_[np.full(5, 1e-9), np.full(COUNT - 5, 1e12)], (2, 1))
-    group = Groups(start, np.array([0, 2]))
-    pixels = Pixels(np.float32(image - render(start, x.shape)), np.ones(x.shape, np.float32), ground_freedom=1e-6)
-    fit = fit_groups(pixels, group, group, Prior(start, precision, start - 99, start + 99), 30, is_trial=False)
+    residual = np.float32(image - render(start, x.shape))
+    prior = Prior(start, precision, start - 99, start + 99)
+    fit = fit_groups(residual, np.ones_like(residual), start, np.array([0, 2]), prior, 30, ground_freedom=1e-6)
 
     def misfit(free):
         return (image - sum(formula(np.r_[spot, np.zeros(COUNT - 5)], x, y) for spot in free.reshape(2, 5))).ravel()

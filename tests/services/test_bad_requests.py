@@ -21,6 +21,7 @@ from spotcore.client.codec import encode
 from spotcore.client.connection import OBJECTS, Connection
 from spotcore.client.settings import ClientSettings
 from spotcore.client.status import from_status
+from spotcore.gels.footprints.learn import draw_footprints
 from spotcore.scans.stain import Stain
 from spotcore.study.engine import Fused, ScanHandle
 from spotcore.synth.slide import SlidePlan, write_slide
@@ -54,6 +55,8 @@ def good(own_server, tmp_path_factory):
     ):
         found, warp, frame = client.detect(scan), client.align(scan, scan), client.survey(scan).frame
         fused = Fused(frame, scan.read().signal, np.zeros(frame.shape, bool))
+        footprints = draw_footprints(found.shapes, frame, fused.signal, fused.saturated)
+        moves = np.zeros((len(found.shapes), 4))
         train = {
             "regions": found.regions[:24],
             "is_protein": np.arange(24) < 12,
@@ -70,6 +73,8 @@ def good(own_server, tmp_path_factory):
             "SurveyScan": {"scan": scan},
             "DetectSpots": {"image": fused},
             "MeasureSpots": {"image": scan, "shapes": found.shapes, "slack": np.ones(len(found.shapes))},
+            "FitFootprints": {"scan": scan, "warp": warp, "footprints": footprints, "moves": moves},
+            "RunDetector": {"inputs": np.ones((1, 16, 32, 8), "f4")},
             "FitSpots": {"patches": patches, "masks": patches > 0.1},
             "ReconstructSpots": {"patches": patches},
             "PredictSpots": {"patches": patches},

@@ -24,7 +24,7 @@ def test_study(server, simulated, analysed, tmp_path):
     named = [f"--server={name}={server.address}" for name in ("spot-model", "matcher", "classifier")]
     succeeds("study", simulated[0] / "samples.csv", "--out", tmp_path, *named)
     assert_same_tables(tmp_path, analysed[1])
-    assert server.metric("spotcore_items_total", rpc_method="MeasureSpots") >= len(analysed[0].measurements)
+    assert server.metric("spotcore_items_total", rpc_method="FitFootprints") >= len(analysed[0].measurements)
 
 
 def test_detect(server, simulated, tmp_path):

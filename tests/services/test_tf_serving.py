@@ -53,7 +53,10 @@ def test_inference_through_tf_serving(command, exported, simulated, tmp_path):
         versions = client.versions("autoencoder")
         assert versions["autoencoder"] == "tf-serving autoencoder version 7"
         passed_on = {call["request_id"] for call in inference.events("call", method="RunNetwork")}
-        assert passed_on == {call["request_id"] for call in others.events("call", method="MeasureSpots")}
+        measuring = {call["request_id"] for call in others.events("call", method="MeasureSpots")}
+        assert len(passed_on) >= len(served.images)
+        assert passed_on <= measuring
+        assert inference.events("call", method="RunDetector")
 
         serving.kill()
         with pytest.raises(ServiceError, match="TensorFlow Serving"):

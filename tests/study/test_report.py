@@ -10,7 +10,7 @@ from helpers import QUIET, program, succeeds
 from spotcore import Warp, compare_table, run_study
 from spotcore.report.pictures import packed_warp
 from spotcore.stats.differential import compare
-from spotcore.study.outputs.cautions import echoes, resting_on_one
+from spotcore.study.outputs.cautions import resting_on_one
 from spotcore.study.outputs.review_queue import review_queue
 
 
@@ -227,12 +227,6 @@ def test_the_queue_leads_with_a_hit_that_rests_on_one_gel(analysed):
     texts = [entry.text for entry in review_queue(changed, set(changed.hits["spot"]))]
     assert texts[0].startswith("control-3: its warp")
     assert any(text.startswith(f"Hit {spot}: rests on treated-4") for text in texts[1:3])
-
-
-def test_a_hit_beside_a_larger_one_may_echo_it(analysed):
-    spots = analysed[0].spots[:3].copy()
-    spots[["x", "y", "mean_volume"]] = [[50, 50, 100], [53, 50, 900], [90, 50, 10]]
-    assert [(caution.spot, caution.text) for caution in echoes(spots)] == [(1, "may echo spot 2")]
 
 
 def test_hits_by_a_second_factor_lead_the_page(sheet, tmp_path, open_report):

@@ -14,6 +14,7 @@ from spotcore.study.fuse import fuse_gels
 from spotcore.study.local_engine import LocalEngine
 from spotcore.study.measure import measure_images
 from spotcore.study.normalize import normalize_images
+from spotcore.study.resolve import resolve_spots
 from spotcore.study.snapshots import SNAPSHOT_FORMAT, load_snapshot, save_snapshot
 
 
@@ -28,9 +29,10 @@ def test_stages_through_their_snapshots_give_the_whole_study(simulated, analysed
     alignment = stored(align_images(context, images, None))
     fused = stored(fuse_gels(context, images, dict(enumerate(alignment.warps)), alignment.frame).mean())
     spot_map = stored(map_spots(context, fused, None, search=True))
-    measurements = stored(measure_images(context, alignment, spot_map, confirm=True))
+    spot_map = stored(resolve_spots(context, alignment, fused, spot_map))
+    measurements = stored(measure_images(context, alignment, fused, spot_map, confirm=True))
     normalized = stored(normalize_images(context, sheet, alignment, measurements))
-    comparison = stored(find_differences(context, normalized))
+    comparison = stored(find_differences(context, normalized, measurements.leaks))
     pd.testing.assert_frame_equal(comparison.differential, analysed[0].comparison.differential, check_exact=True)
 
 

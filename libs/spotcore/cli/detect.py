@@ -19,6 +19,9 @@ def detect(
     calibration: options.Calibration = None,
     colour: options.Colour = None,
     measurer: options.Measurer = "joint",
+    detector: options.Detector = None,
+    region: options.Region = None,
+    least_score: options.LeastScore = None,
     protein_model: options.ProteinModel = None,
     least_protein: options.LeastProtein = 0.0,
     server: options.Server = None,
@@ -30,7 +33,9 @@ def detect(
     """
     from spotcore.cli.console import connected, progress_bars, say
     from spotcore.core.output import check_files
+    from spotcore.gels.records import checked_region
     from spotcore.scans.scan import chosen_response
+    from spotcore.spots.detectors import DEFAULT_DETECTOR
     from spotcore.study.inputs.markers import Markers
     from spotcore.study.inputs.options import StudyOptions
     from spotcore.study.inputs.strip_and_ladder import StripAndLadder
@@ -43,6 +48,9 @@ def detect(
     settings = StudyOptions(
         response=chosen_response(stain, calibration),
         measurer=measurer,
+        detector=detector or DEFAULT_DETECTOR,
+        region=checked_region(region),
+        least_score=least_score or 0.0,
         markers=Markers(markers) if markers else None,
         protein_model=load_protein_model(protein_model),
         least_protein=least_protein,

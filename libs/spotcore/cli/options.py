@@ -112,3 +112,13 @@ Ladder = Annotated[
 ]
 Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, metavar="N", help="The same seed gives the same result.")]
 LANDMARKS_HELP = "a table of x, y, target_x and target_y that the warp must honour."
+Detector = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="What finds the spots: 'network' by default, 'laplacian' or a plugin."),
+]
+Region = Annotated[
+    str | None, typer.Option(metavar="X1,Y1,X2,Y2", help="List only the spots in this rectangle, in pixels.")
+]
+LeastScore = Annotated[
+    float | None, typer.Option(min=0, metavar="N", help="List only spots that are so many standard errors high.")
+]

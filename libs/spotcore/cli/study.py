@@ -56,6 +56,9 @@ def study(
     measurer: Annotated[
         str | None, typer.Option(metavar="NAME", help="How volumes are taken; 'joint' by default.")
     ] = None,
+    detector: options.Detector = None,
+    region: options.Region = None,
+    least_score: options.LeastScore = None,
     protein_model: options.ProteinModel = None,
     least_protein: Annotated[
         float | None,
@@ -105,6 +108,9 @@ def study(
             normalize=normalize,
             reference_spots=reference_spots,
             measurer=measurer,
+            detector=detector,
+            region=region,
+            least_score=least_score,
             markers=markers,
             protein_model=protein_model,
             least_protein=least_protein,

@@ -37,6 +37,10 @@ class ServiceBackend:
         """The (n, 3) parameters alone, which is quicker."""
         return np.asarray(self.client.call("RunNetwork", inputs=inputs, head_only=True)["parameters"])
 
+    def run_detector(self, inputs: Array) -> Array:
+        """The detector's maps, for the features of one tile."""
+        return np.asarray(self.client.call("RunDetector", inputs=inputs)["maps"])
+
 
 class TfServingBackend:
     """Runs the network in TensorFlow Serving, over plain gRPC. See `spotcore.autoencoder.backends.Backend`.

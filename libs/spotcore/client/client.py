@@ -22,12 +22,13 @@ from spotcore.core.arrays import Array
 from spotcore.core.errors import InputError, PluginError, misshapen
 from spotcore.core.output import Location, whole_file, whole_folder
 from spotcore.core.progress import Progress, silent
-from spotcore.gels.records import DEFAULT_MEASURER, Detection, Measured
+from spotcore.gels.records import DEFAULT_MEASURER, Detection, FootprintFit, Footprints, Measured
 from spotcore.imaging.frame import Frame
 from spotcore.matching.warp import NO_LANDMARKS, Warp
 from spotcore.patches.records import SpotFits
 from spotcore.scans.quality import ScanCheck
 from spotcore.scans.stain import Response, Stain
+from spotcore.spots.detectors import DEFAULT_DETECTOR
 from spotcore.stats.classification import Cohort, Discrimination, Method
 from spotcore.stats.design import Design
 from spotcore.stats.pca import Components
@@ -196,15 +197,23 @@ class Client:
         """The size of a scan's spots and of its noise."""
         return self._result("SurveyScan", Survey, scan=scan)
 
-    def detect(self, image: ScanHandle | Fused, measurer: str = DEFAULT_MEASURER) -> Detection:
+    def detect(
+        self, image: ScanHandle | Fused, measurer: str = DEFAULT_MEASURER, detector: str = DEFAULT_DETECTOR
+    ) -> Detection:
         """Find the spots of a scan or a fused image, and take their volumes with the named ``measurer``."""
-        return self._result("DetectSpots", Detection, image=image, measurer=measurer)
+        return self._result("DetectSpots", Detection, image=image, measurer=measurer, detector=detector)
 
     def measure(
         self, scan: ScanHandle | Fused, shapes: Array, measurer: str = DEFAULT_MEASURER, slack: Array | None = None
     ) -> Measured:
         """Take the volumes of given ``shapes``, a row for each spot. ``slack`` scales how far each may move."""
         return self._result("MeasureSpots", Measured, image=scan, shapes=shapes, measurer=measurer, slack=slack)
+
+    def fit_footprints(
+        self, scan: ScanHandle, warp: Warp, footprints: Footprints, moves: Array | None = None
+    ) -> FootprintFit:
+        """The amounts of a study's ``footprints`` on one scan. ``moves`` fixes each spot's shift and widening."""
+        return self._result("FitFootprints", FootprintFit, scan=scan, warp=warp, footprints=footprints, moves=moves)
 
     def fit_spots(self, patches: Array, model: str = "gaussian", masks: Array | None = None) -> SpotFits:
         """As `spotcore.fit_spots`, on (n, height, width) patches."""

@@ -11,7 +11,7 @@ from spotcore.arrays.layout import GEOMETRY, PLACE, Layout
 from spotcore.arrays.records import Slide, SlideFile
 from spotcore.core.arrays import Array
 from spotcore.core.errors import LimitError
-from spotcore.gels.records import PARAMETERS, Detection, Measured
+from spotcore.gels.records import PARAMETERS, Detection, FootprintFit, Footprints, Measured
 from spotcore.imaging.frame import NO_MARGINS, Frame
 from spotcore.matching.warp import LANDMARK_COLUMNS, Warp
 from spotcore.patches.records import SpotFits
@@ -142,6 +142,26 @@ def _fused(fields: dict[str, Any]) -> Fused:
     return Fused(frame, signal, saturated)
 
 
+def _footprints(fields: dict[str, Any]) -> Footprints:
+    """Compiled loops trust the boxes, so they are bounded here."""
+    types = {"boxes": np.int64, "values": np.float32, "centres": float, "sigmas": float, "common": np.float32}
+    footprints = Footprints(**fields | {name: fields[name].astype(kind) for name, kind in types.items()})
+    count = len(footprints.heights)
+    check_rows("footprints", count)
+    boxes = footprints.boxes
+    _require(count and boxes.shape == (count, 4), "it lacks a box for each height")
+    _require(footprints.centres.shape == footprints.sigmas.shape == (count, 2), "it lacks centres or sigmas")
+    _require(footprints.common.shape == footprints.frame.shape, f"its frame has {footprints.frame.shape} pixels")
+    room = np.array(footprints.frame.shape[::-1]) - boxes[:, :2]
+    _require(((boxes[:, :2] >= 0) & (boxes[:, 2:] > 0) & (boxes[:, 2:] <= room)).all(), "a box leaves the frame")
+    _require(footprints.values.shape == (footprints.starts[-1],), "its values do not fill its boxes")
+    _require(np.isfinite(np.r_[footprints.values, footprints.heights]).all(), "a value is not a number")
+    _require((np.abs(footprints.centres) < FARTHEST_PX).all(), "a position is far beyond any image")
+    _require((np.abs(np.log(footprints.sigmas)) < LARGEST_LOG_SIGMA).all(), "a sigma is not one of a spot")
+    _require(footprints.spread.shape == (4,) and (footprints.spread > 0).all(), "its spread is not four sizes")
+    return footprints
+
+
 def _image(fields: dict[str, Any]) -> ScanHandle | Fused:
     image: ScanHandle | Fused = fields["scan"] or fields["fused"]
     _require(image, "it is neither a scan nor a fused image")
@@ -190,7 +210,7 @@ def _check(fields: dict[str, Any]) -> ScanCheck:
 
 
 CONVERSIONS = {
-    **{kind.__name__: _record(kind) for kind in (Survey, Warped, Detection, Measured, SpotFits, Slide)},
+    **{kind.__name__: _record(kind) for kind in (Survey, Warped, Detection, Measured, FootprintFit, SpotFits, Slide)},
     **{kind.__name__: _record(kind) for kind in (Components, Conventional, Discrimination)},
     "Machine": _record(Svm),
     "Points": _places(["x", "y"], MAX_ROWS),
@@ -201,6 +221,7 @@ CONVERSIONS = {
     ),
     "Scan": Conversion(_scan, lambda scan: {"file": scan.path, "response": scan.response, "colour": scan.colour}),
     "Frame": Conversion(_frame, _frame_fields),
+    "Footprints": Conversion(_footprints),
     "Fused": Conversion(_fused),
     "Image": Conversion(_image, lambda image: {"fused" if isinstance(image, Fused) else "scan": image}),
     "Warp": Conversion(_warp, lambda warp: {**vars(warp), "confidences": warp.confidences.ravel()}),

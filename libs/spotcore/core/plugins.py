@@ -11,6 +11,7 @@ from spotcore.core.errors import InputError, PluginError, SpotcoreError
 Plugin = TypeVar("Plugin")
 KINDS = (
     "classifiers",
+    "detectors",
     "inference_backends",
     "matchers",
     "measurers",

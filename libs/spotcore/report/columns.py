@@ -8,7 +8,6 @@ MEANINGS = {
     "protein": "What mass spectrometry found, the best score first. Contaminants are named only if nothing else is.",
     "accession": "The database entry of the protein.",
     "tags": "The tags that the spot was given.",
-    "kind": "A spot, or a band.",
     "contrast": "What is compared: 'b vs a' is b over a. 'any group' tests all groups at once, and has no fold change.",
     "fold_change": "Signed: 2 is twice as much, and -2 half as much. It comes from the linear model of the logs, so it "
     "need not equal the ratio of the means.",
@@ -31,6 +30,8 @@ MEANINGS = {
     "sigma_x": "The spot's width, as a standard deviation in pixels.",
     "sigma_y": "Its height, likewise.",
     "overlap": "The share of the signal under the spot that belongs to its neighbours.",
+    "kind": "'spot', or 'band' for a broad band or smear.",
+    "fit": "How the fit of its shape ended: 'converged', 'at_bound' or 'unconverged'.",
     "mean_volume": "The mean normalised volume on all images. Volume is signal above background, summed over pixels.",
     "measured": "The number of images on which the spot is three standard errors or more above zero.",
     "below_detection": "The number on which it is not.",

@@ -1,5 +1,7 @@
 """The fourth stage: the study's spots, found once on the fused image."""
 
+from functools import partial
+
 from spotcore.core.threads import serial_blas
 from spotcore.study.context import Context
 from spotcore.study.engine import Fused
@@ -31,11 +33,18 @@ def map_spots(context: Context, fused: Fused, previous: SpotMap | None, *, searc
         return _detected(context, fused)
     known = edited(context.engine, previous, context.options.new_edits, fused)
     if context.options.has_new_threshold:
-        known = known.judged(context.options.least_protein)
+        known = _judged(context, known)
     return known.plus(_detected(context, fused)) if search else known
 
 
 def _detected(context: Context, fused: Fused) -> SpotMap:
-    (found,) = context.each("Detecting spots", context.engine.detect, [fused])
+    (found,) = context.each(
+        "Detecting spots", partial(context.engine.detect, detector=context.options.detector), [fused]
+    )
     probabilities = context.engine.score(found.regions, context.options.protein_model)
-    return SpotMap.of(found.judged(probabilities), context.options.least_protein)
+    return _judged(context, SpotMap.of(found.judged(probabilities)))
+
+
+def _judged(context: Context, spot_map: SpotMap) -> SpotMap:
+    options = context.options
+    return spot_map.judged(options.region, options.least_score, options.least_protein)

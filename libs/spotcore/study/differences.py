@@ -1,10 +1,15 @@
 """The last stage: test every spot for a difference between the groups."""
 
+from dataclasses import replace
+
+import pandas as pd
+
 from spotcore.stats.comparison import Comparison, Normalized
+from spotcore.stats.leaks import allow_for_leaks
 from spotcore.study.context import Context
 
 
-def find_differences(context: Context, normalized: Normalized) -> Comparison:
+def find_differences(context: Context, normalized: Normalized, leaks: pd.DataFrame) -> Comparison:
     """Test each spot in each contrast.
 
     Parameters
@@ -12,9 +17,12 @@ def find_differences(context: Context, normalized: Normalized) -> Comparison:
     context : Context
         The engine.
     normalized : Normalized
+    leaks : DataFrame
+        What may be read of one spot's change in another, from `Measurements`.
 
     Returns
     -------
     Comparison
     """
-    return normalized.tested_by(context.engine.compare)
+    comparison = normalized.tested_by(context.engine.compare)
+    return replace(comparison, differential=allow_for_leaks(comparison.differential, comparison.log2_volumes, leaks))

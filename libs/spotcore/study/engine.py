@@ -15,13 +15,14 @@ from spotcore.arrays.layout import Layout
 from spotcore.arrays.records import Slide, SlideFile
 from spotcore.core.arrays import Array
 from spotcore.core.progress import Progress
-from spotcore.gels.records import DEFAULT_MEASURER, Detection, Measured
+from spotcore.gels.records import DEFAULT_MEASURER, Detection, FootprintFit, Footprints, Measured
 from spotcore.imaging.frame import Frame
 from spotcore.matching.warp import NO_LANDMARKS, Warp
 from spotcore.scans.colour import read_colours
 from spotcore.scans.quality import ScanCheck
 from spotcore.scans.scan import Scan, to_scan
 from spotcore.scans.stain import Response, Stain
+from spotcore.spots.detectors import DEFAULT_DETECTOR
 from spotcore.stats.classification import Cohort, Discrimination, Method
 from spotcore.stats.design import Design
 from spotcore.texture.svm import Svm
@@ -120,6 +121,11 @@ class Fused:
     signal: Array
     saturated: Array
 
+    def as_scan(self) -> Scan:
+        """In working pixels."""
+        ceiling = float(np.nanmax(self.signal)) if self.saturated.any() else np.inf
+        return Scan(self.signal, self.saturated, ceiling, name="the other gels")
+
 
 class Engine(Protocol):
     """Does the work of every workflow. `LocalEngine` and `spotcore.Client` are the two engines."""
@@ -151,11 +157,18 @@ class Engine(Protocol):
     def warp_image(self, scan: ScanHandle, warp: Warp, frame: Frame) -> Warped:
         """A scan on the reference's working pixels."""
 
-    def detect(self, image: ScanHandle | Fused, measurer: str = DEFAULT_MEASURER) -> Detection:
+    def detect(
+        self, image: ScanHandle | Fused, measurer: str = DEFAULT_MEASURER, detector: str = DEFAULT_DETECTOR
+    ) -> Detection:
         """Find and measure all spots."""
 
     def measure(self, scan: ScanHandle | Fused, shapes: Array, measurer: str, slack: Array | None = None) -> Measured:
         """Measure known spots, whose shapes are in that scan's pixels."""
+
+    def fit_footprints(
+        self, scan: ScanHandle, warp: Warp, footprints: Footprints, moves: Array | None = None
+    ) -> FootprintFit:
+        """The amounts of a study's footprints on one gel. ``moves`` fixes each spot's shift and widening."""
 
     def score(self, regions: Array, model: Svm) -> Array:
         """The probability that each region shows protein."""

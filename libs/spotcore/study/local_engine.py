@@ -12,12 +12,12 @@ from spotcore.arrays.records import Slide, SlideFile
 from spotcore.autoencoder.provenance import local_versions
 from spotcore.core.arrays import Array
 from spotcore.core.progress import Progress
-from spotcore.gels.records import DEFAULT_MEASURER, Detection, Measured
+from spotcore.gels.records import DEFAULT_MEASURER, Detection, FootprintFit, Footprints, Measured
 from spotcore.imaging.frame import Frame
 from spotcore.matching.warp import NO_LANDMARKS, Warp
 from spotcore.scans.quality import ScanCheck, check_scan
-from spotcore.scans.scan import Scan
 from spotcore.scans.stain import Response, Stain
+from spotcore.spots.detectors import DEFAULT_DETECTOR, REPORTED_ON_FUSED, Detector
 from spotcore.spots.measurers import Measurer, load_measurer
 from spotcore.stats.classification import Cohort, Discrimination, Method, discriminate
 from spotcore.stats.design import Design
@@ -92,10 +92,19 @@ class LocalEngine:
         signal, weight, saturated = on_reference(pattern, warp, frame)
         return Warped(signal, pattern.gel.unit * pattern.contrast, pattern.contrast, weight, saturated)
 
-    def detect(self, image: ScanHandle | Fused, measurer: str | Measurer = DEFAULT_MEASURER) -> Detection:
+    def detect(
+        self,
+        image: ScanHandle | Fused,
+        measurer: str | Measurer = DEFAULT_MEASURER,
+        detector: str | Detector = DEFAULT_DETECTOR,
+    ) -> Detection:
         from spotcore.gels.detect.spots import find_spots
 
-        return find_spots(self._gel(image), measurer)
+        if isinstance(image, Fused):
+            return find_spots(
+                image.as_scan(), image.frame, measurer=measurer, detector=detector, least_confidence=REPORTED_ON_FUSED
+            )
+        return find_spots(image.read(), measurer=measurer, detector=detector)
 
     def measure(
         self, scan: ScanHandle | Fused, shapes: Array, measurer: str | Measurer, slack: Array | None = None
@@ -103,6 +112,13 @@ class LocalEngine:
         from spotcore.gels.measure.known_spots import measure_spots
 
         return measure_spots(self._gel(scan), shapes, measurer, slack)
+
+    def fit_footprints(
+        self, scan: ScanHandle, warp: Warp, footprints: Footprints, moves: Array | None = None
+    ) -> FootprintFit:
+        from spotcore.gels.footprints.fit import fit_footprints
+
+        return fit_footprints(self._pattern(scan).gel, warp, footprints, moves)
 
     def score(self, regions: Array, model: Svm) -> Array:
         from spotcore.texture.model import protein_probabilities
@@ -143,5 +159,4 @@ def fused_gel(image: Fused) -> "Gel":
     """A fused image, prepared as a scan would be."""
     from spotcore.gels.prepare.gel import prepare
 
-    ceiling = float(np.nanmax(image.signal)) if image.saturated.any() else np.inf
-    return prepare(Scan(image.signal, image.saturated, ceiling, name="the other gels"), image.frame)
+    return prepare(image.as_scan(), image.frame)

@@ -16,6 +16,7 @@ from spotcore.study.measure import Measurements, measure_images
 from spotcore.study.normalize import normalize_images
 from spotcore.study.outputs.results import Study
 from spotcore.study.outputs.tables import tabulate
+from spotcore.study.resolve import resolve_spots
 from spotcore.study.stored import StudyState
 
 
@@ -27,7 +28,7 @@ def analyse(context: Context, sheet: Path) -> Study:
     if not measurements.spot_map.parts["spot"].any():
         raise ScanError(sheet, "no spots were found on its scans", "Check the scans and their stain.")
     normalized = normalize_images(context, sheet, alignment, measurements)
-    comparison = find_differences(context, normalized)
+    comparison = find_differences(context, normalized, measurements.leaks)
     return tabulate(context, sheet, images, alignment, fused, measurements, comparison)
 
 
@@ -41,8 +42,10 @@ def _map_and_measure(
         fused = fuse_gels(context, alignment.images, dict(enumerate(alignment.warps)), alignment.frame).mean()
     has_new_scans = not previous or not alignment.warps_by_hash.keys() <= previous.warps.keys()
     spot_map = map_spots(context, fused, previous.spots if previous else None, search=has_new_scans)
+    if has_new_scans:
+        spot_map = resolve_spots(context, alignment, fused, spot_map)
     has_new_shapes = has_new_scans or context.options.has_new_threshold
-    return alignment, fused, measure_images(context, alignment, spot_map, confirm=has_new_shapes)
+    return alignment, fused, measure_images(context, alignment, fused, spot_map, confirm=has_new_shapes)
 
 
 def _starting_point(context: Context, images: StudyImages) -> StudyState | None:

@@ -8,10 +8,10 @@ from spotcore.stats import plane
 from spotcore.stats.hits import HitCriteria
 from spotcore.study.inputs.edits import Edits
 from spotcore.study.inputs.identifications import protein_names
-from spotcore.study.outputs.cautions import echoes, in_words, resting_on_one
+from spotcore.study.outputs.cautions import in_words, resting_on_one
 from spotcore.study.outputs.results import Study
 
-HIT_CAUTIONS = ("rests on ", "may echo ")  # how those begin that are looked for only among hits
+HIT_CAUTION = "rests on "  # how the one begins that is looked for only among hits
 
 
 def with_hits(study: Study, criteria: HitCriteria) -> Study:
@@ -21,8 +21,7 @@ def with_hits(study: Study, criteria: HitCriteria) -> Study:
     status = pd.DataFrame(study.by_image("status"), spots["spot"].to_numpy(), list(study.images["image"]))
     cautions = [
         *resting_on_one(comparison, status),
-        *(caution for caution in study.cautions if not caution.text.startswith(HIT_CAUTIONS)),
-        *echoes(spots[spots["spot"].isin(comparison.hit_spots)]),
+        *(caution for caution in study.cautions if not caution.text.startswith(HIT_CAUTION)),
     ]
     cautions.sort(key=lambda caution: -caution.gravity)
     return replace(

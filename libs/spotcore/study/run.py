@@ -10,6 +10,7 @@ from spotcore.core.frames import TableLike, scratch
 from spotcore.core.output import Location, check_results
 from spotcore.core.progress import Progress, silent
 from spotcore.core.threads import serial_blas
+from spotcore.gels.records import checked_region
 from spotcore.scans.scan import chosen_response
 from spotcore.stats.hits import HitCriteria
 from spotcore.stats.normalization import Normalization, ReferenceSpots
@@ -47,6 +48,9 @@ def run_study(
     normalize: str | None = None,
     reference_spots: ReferenceSpots | None = None,
     measurer: str | None = None,
+    detector: str | None = None,
+    region: Sequence[float] | str | None = None,
+    least_score: float | None = None,
     markers: TableLike | None = None,
     protein_model: Location | None = None,
     least_protein: float | None = None,
@@ -92,6 +96,12 @@ def run_study(
         Spots or tags that are known not to change, to normalise on.
     measurer : str, optional
         How volumes are taken. By default "joint".
+    detector : str, optional
+        What finds the spots. By default "network".
+    region : sequence of float, optional
+        x1, y1, x2, y2 in the reference's pixels. Only the spots inside it are listed, normalised on and tested.
+    least_score : float, optional
+        Only spots whose peak on the fused image is so many standard errors high are listed.
     markers : path or DataFrame, optional
         A table that gives the pI or MW of some places.
     protein_model : path, optional
@@ -159,6 +169,12 @@ def run_study(
         given["normalization"] = Normalization.parse(normalize, reference_spots)
     if measurer is not None:
         given["measurer"] = measurer
+    if detector is not None:
+        given["detector"] = detector
+    if region is not None:
+        given["region"] = checked_region(region)
+    if least_score is not None:
+        given["least_score"] = least_score
     if protein_model:
         given["protein_model"] = load_protein_model(protein_model)
     if least_protein is not None:

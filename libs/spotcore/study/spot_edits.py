@@ -8,7 +8,7 @@ import pandas as pd
 from spotcore.core.arrays import Array
 from spotcore.gels.measure.known_spots import FIXED, LOOSE
 from spotcore.gels.model.shape import CENTRE, FORM, PEAK, mean_sigma
-from spotcore.gels.records import DEFAULT_MEASURER
+from spotcore.gels.records import DEFAULT_MEASURER, FitState, Kind
 from spotcore.imaging.filters import at
 from spotcore.study.engine import Engine, Fused
 from spotcore.study.inputs.edits import OTHER_STUDY, Add, Delete, Edit, Edits, Merge, Split, SpotEdit
@@ -34,10 +34,6 @@ def edited(engine: Engine, spots: SpotMap, edits: Edits, fused: Fused) -> SpotMa
     columns = ["x", "y", "volume", "overlap"]
     parts.loc[new, columns] = fitted.table.loc[new, columns].fillna(parts.loc[new, columns]).fillna(0)
     return replace(spots, parts=parts, shapes=np.where(new[:, None], fitted.shapes, spots.shapes))
-
-
-def spot_names(edits: Edits) -> dict[int, str]:
-    return edits.spot_names
 
 
 def _changed(spots: SpotMap, edit: SpotEdit, fused: Fused) -> SpotMap:
@@ -100,6 +96,9 @@ def _added(spots: SpotMap, edit: Edit, xy: Array, number: int, fused: Fused) -> 
         return _relabelled(spots, np.arange(len(distances)) == nearest[0], number, "")
     shape = np.zeros(spots.shapes.shape[1])
     shape[PEAK], shape[CENTRE], shape[FORM] = 1, xy, np.median(spots.shapes[nearest, FORM], axis=0)
-    part = pd.DataFrame([[number, "", *xy, 1.0, SHARED_ERROR, np.nan, np.nan]], columns=PART_COLUMNS)
+    part = pd.DataFrame(
+        [[number, "", *xy, 1.0, SHARED_ERROR, np.nan, np.nan, Kind.SPOT.value, FitState.CONVERGED.value, np.nan]],
+        columns=PART_COLUMNS,
+    )
     parts = pd.concat([spots.parts, part], ignore_index=True)
     return SpotMap(parts, np.r_[spots.shapes, shape[None]], max(spots.highest, number), spots.artefacts)

@@ -1,5 +1,6 @@
 """The spots of a study, on its reference. A number, once given, is never given to another spot."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,11 +10,22 @@ from scipy.spatial import ConvexHull, KDTree
 from spotcore.core.arrays import Array
 from spotcore.gels.model.outline import outlines
 from spotcore.gels.model.shape import CENTRE, mean_sigma, sigmas
-from spotcore.gels.records import Detection
+from spotcore.gels.records import OUTSIDE_REGION, TEXTURE, TOO_WEAK, Detection, reasons_to_leave_out
 
 NOT_SEEN = "not seen on the scans"
-TEXTURE = "texture"
-PART_COLUMNS = ["spot", "reason", "x", "y", "volume", "shared_error", "overlap", "protein_probability"]
+PART_COLUMNS = [
+    "spot",
+    "reason",
+    "x",
+    "y",
+    "volume",
+    "shared_error",
+    "overlap",
+    "protein_probability",
+    "kind",
+    "fit",
+    "score",
+]
 SAME_SPOT_SIGMAS = 1.0  # a later detection this near a known shape is that shape found again
 REFOUND_SIGMAS = 1.5  # and this near, if nothing else is
 
@@ -31,23 +43,34 @@ class SpotMap:
     artefacts: pd.DataFrame  # x, y and reason of shapes that are not even fitted
 
     @classmethod
-    def of(cls, found: Detection, least_protein: float) -> "SpotMap":
+    def of(cls, found: Detection) -> "SpotMap":
         """Its shapes get their numbers once the scans confirm them."""
         spots = found.spots.assign(spot=0, shared_error=found.spots["volume_se"] / found.spots["volume"].abs())
-        spots["reason"] = np.where(spots["protein_probability"] < least_protein, TEXTURE, NOT_SEEN)
+        spots["reason"] = NOT_SEEN
         return cls(spots[PART_COLUMNS], found.shapes, 0, found.dropped)
 
-    def confirmed(self, seen: Array) -> "SpotMap":
-        new, parts = seen & (self.parts["reason"] == NOT_SEEN).to_numpy(), self.parts.copy()
-        parts.loc[new, "spot"], parts.loc[new, "reason"] = self.highest + np.arange(1, new.sum() + 1), ""
-        return replace(self, parts=parts, highest=self.highest + int(new.sum()))
-
-    def judged(self, least_protein: float) -> "SpotMap":
-        """Under another least probability of protein. Shapes that it lets back in wait to be confirmed."""
+    def confirmed(self, seen: Array, wholes: Array) -> "SpotMap":
+        """With numbers for the waiting shapes that were ``seen``. ``wholes`` has, for each, the shape it is part of."""
         parts = self.parts.copy()
-        is_below = parts["protein_probability"] < least_protein
-        parts.loc[~is_below & (parts["reason"] == TEXTURE), "reason"] = NOT_SEEN
-        parts.loc[is_below & parts["reason"].isin(["", NOT_SEEN]), ["spot", "reason"]] = 0, TEXTURE
+        is_waiting = seen & (parts["reason"] == NOT_SEEN).to_numpy()
+        will_have_number = is_waiting | (parts["spot"] > 0).to_numpy()
+        is_part = is_waiting & (wholes != np.arange(len(parts))) & will_have_number[wholes]
+        is_new = is_waiting & ~is_part
+        parts.loc[is_new, "spot"] = self.highest + np.arange(1, is_new.sum() + 1)
+        parts.loc[is_part, "spot"] = parts["spot"].to_numpy()[wholes[is_part]]
+        parts.loc[is_waiting, "reason"] = ""
+        return replace(self, parts=parts, highest=self.highest + int(is_new.sum()))
+
+    def judged(self, region: Sequence[float] | None, least_score: float, least_protein: float) -> "SpotMap":
+        """Under the user's thresholds. Shapes that they let back in wait to be confirmed."""
+        parts = self.parts.copy()
+        reasons = reasons_to_leave_out(parts, region, least_score)
+        reasons = np.where(parts["protein_probability"] < least_protein, TEXTURE, reasons)
+        was_left_out = parts["reason"].isin([OUTSIDE_REGION, TOO_WEAK, TEXTURE])
+        parts.loc[was_left_out, "reason"] = NOT_SEEN
+        is_left_out = (reasons != "") & parts["reason"].isin(["", NOT_SEEN])
+        parts.loc[is_left_out, "spot"] = 0
+        parts.loc[is_left_out, "reason"] = reasons[is_left_out]
         return replace(self, parts=parts)
 
     def plus(self, later: "SpotMap") -> "SpotMap":
@@ -78,7 +101,9 @@ class SpotMap:
         table = self.mean_by_spot(parts[["x", "y", "sigma_x", "sigma_y", "overlap", "protein_probability"]])
         shown = parts[parts["spot"] > 0].set_index("spot")["outline"]
         merged = shown.index.duplicated(keep=False)
-        return table.assign(outline=pd.concat([shown[~merged], shown[merged].groupby("spot").agg(_hull)])).reset_index()
+        largest = parts[parts["spot"] > 0].sort_values("volume", kind="stable").groupby("spot")[["kind", "fit"]].last()
+        outline = pd.concat([shown[~merged], shown[merged].groupby("spot").agg(_hull)])
+        return table.join(largest).assign(outline=outline).reset_index()
 
     def mean_by_spot(self, values: pd.DataFrame) -> pd.DataFrame:
         """From a row for each shape; the larger shapes of a merged spot count more."""

@@ -11,7 +11,7 @@ import pandas as pd
 from spotcore.core.arrays import Array
 from spotcore.core.tables import read_table
 from spotcore.core.versioned import Format
-from spotcore.gels.records import PARAMETERS
+from spotcore.gels.records import PARAMETERS, Kind
 from spotcore.imaging.frame import NO_MARGINS, Frame
 from spotcore.matching.warp import Warp
 from spotcore.stats.plane import Scale
@@ -23,7 +23,7 @@ from spotcore.study.spot_map import PART_COLUMNS, SpotMap
 
 RUN_FORMAT = Format("spotcore-study", 2)
 FUSED_FORMAT = Format("spotcore-fused-image", 2)
-SHAPES_FORMAT = Format("spotcore-spot-shapes", 2)
+SHAPES_FORMAT = Format("spotcore-spot-shapes", 3)
 PROTEIN_MODEL_FILE = "state/protein-model.npz"  # only where it is not the shipped one
 UNKNOWN_ERROR = 0.1  # of a shape whose study did not store one, as a share of its volume
 
@@ -143,7 +143,12 @@ def _read_spots(folder: Path) -> SpotMap:
     artefacts = pd.DataFrame({"x": dropped.numbers("x"), "y": dropped.numbers("y"), "reason": dropped.cells["reason"]})
     with SHAPES_FORMAT.understood(path):
         stored = stored if "highest" in stored else _from_version_1(stored, folder)
-        parts = pd.DataFrame({name: stored[_key(name)] for name in PART_COLUMNS}).astype({"spot": int, "reason": str})
+        # Before version 3 there were no bands, and neither scores nor fit states were kept.
+        unrecorded = {"kind": Kind.SPOT.value, "fit": "", "score": np.nan}
+        stored = {name: np.full(len(stored["spot"]), value) for name, value in unrecorded.items()} | stored
+        parts = pd.DataFrame({name: stored[_key(name)] for name in PART_COLUMNS}).astype(
+            {"spot": int, "reason": str, "kind": str, "fit": str}
+        )
         shapes = np.column_stack([stored[name] for name in PARAMETERS]).astype(float).reshape(len(parts), -1)
         if not np.isfinite(shapes).all():
             raise ValueError("a shape is not finite")

@@ -8,7 +8,7 @@ from spotcore.core.arrays import Array
 from spotcore.core.errors import InputError
 from spotcore.core.output import whole_file
 from spotcore.core.versioned import Format
-from spotcore.training.plan import TrainingPlan
+from spotcore.training.plan import DetectorPlan, TrainingPlan
 
 CHECKPOINT_FORMAT = Format("spotcore-training-checkpoint", 1)
 
@@ -16,7 +16,7 @@ CHECKPOINT_FORMAT = Format("spotcore-training-checkpoint", 1)
 class Checkpoint:
     """``done`` and ``values`` are as the file had them when it was opened; without a file, nothing is done."""
 
-    def __init__(self, path: Path, plan: TrainingPlan) -> None:
+    def __init__(self, path: Path, plan: TrainingPlan | DetectorPlan) -> None:
         self.path = path
         self.settings = json.dumps(asdict(plan))
         stored = CHECKPOINT_FORMAT.read_arrays(path) if path.exists() else {}

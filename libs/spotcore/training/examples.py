@@ -7,26 +7,30 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
+from scipy.spatial.distance import cdist
 
 from spotcore.core.arrays import Array
 from spotcore.core.errors import TableError
 from spotcore.core.tables import read_table
 from spotcore.core.threads import in_parallel
 from spotcore.gels.detect.artefacts import reasons_to_drop
+from spotcore.gels.detect.laplacian import LaplacianDetector
+from spotcore.gels.detect.network import NetworkDetector
 from spotcore.gels.detect.regions import cut_regions
-from spotcore.gels.detect.search import search
+from spotcore.gels.detect.spots import fit_proposals
 from spotcore.gels.model.shape import CENTRE, PEAK, gaussians, mean_sigma
-from spotcore.gels.prepare.gel import prepare
-from spotcore.imaging.filters import at
 from spotcore.scans.scan import as_scan, read_scan
+from spotcore.spots.detectors import REPORTED, Proposals
 from spotcore.synth.gel import Conditions, make_gel
 from spotcore.synth.proteome import make_proteome
+from spotcore.synth.realistic import make_realistic_gel
 from spotcore.synth.score import pair_with_truth
 from spotcore.texture.model import view_features
 
 EACH_CLASS = 50  # from one simulated gel
-MOST_PROTEIN = 0.25  # of an artefact's height; a shape with more is a piece of a spot, and neither class
-LEAST_PROTEIN = 0.5  # of a protein's height, so that it is mostly the true spot
+APART_SIGMAS = 2.0  # a shape nearer than this to a spot is a piece of it, and neither class
+FLAWED_SHARE = 0.4  # of the gels are plain ones with many flaws; the others are in the styles of real gels
+LARGE_FAVOUR = 0.7  # a protein is chosen in proportion to this power of its volume
 NEAR_SIGMAS = 1.5  # a place this close to a shape's centre is on that shape
 LABELS = {"protein": True, "spot": True, "artefact": False, "artifact": False}
 
@@ -60,27 +64,56 @@ def simulated_examples(seed: Sequence[int], gels: int) -> Examples:
     return Examples.joined(list(in_parallel(lambda gel: _simulated(np.random.default_rng([*seed, gel])), range(gels))))
 
 
+class _CredulousDetector:
+    """The network's proposals, however doubtful, and the blobs that it passes over, such as dust."""
+
+    def propose(self, signal: Array) -> Proposals:
+        marked = NetworkDetector().propose(signal)
+        blobs = LaplacianDetector().propose(signal)
+        if len(marked.xy):
+            distances, nearest = KDTree(marked.xy).query(blobs.xy)
+            blobs = blobs[distances > APART_SIGMAS * marked.sigmas.max(axis=1)[nearest]]
+        blobs = blobs[blobs.confidence >= REPORTED]
+        return Proposals(
+            xy=np.r_[marked.xy, blobs.xy],
+            sigmas=np.r_[marked.sigmas, blobs.sigmas],
+            volumes=np.r_[marked.volumes, blobs.volumes],
+            confidence=np.ones(len(marked.xy) + len(blobs.xy)),
+            background=marked.background,
+        )
+
+
 def _simulated(rng: np.random.Generator) -> tuple[Array, Array]:
+    image, truth = _flawed_gel(rng) if rng.random() < FLAWED_SHARE else _realistic_gel(rng)
+    scene = fit_proposals(as_scan(image), None, _CredulousDetector())
+    xy = scene.gel.frame.to_scan(scene.centre_of_mass)
+    is_paired = np.isin(np.arange(len(xy)), pair_with_truth(truth, pd.DataFrame(xy, columns=["x", "y"]))[1])
+    gaps = cdist(xy, truth[["x", "y"]]) / truth["sigma"].to_numpy()
+    is_judged = reasons_to_drop(scene, []) == ""
+    proteins = np.flatnonzero(is_judged & is_paired)
+    artefacts = np.flatnonzero(is_judged & (gaps > APART_SIGMAS).all(axis=1))
+    count = min(EACH_CLASS, len(proteins), len(artefacts))
+    # Large and overloaded spots are few, but they matter most.
+    volumes = (scene.spots[:, PEAK] * scene.area)[proteins]
+    proteins = proteins[np.argsort(-(volumes**LARGE_FAVOUR) / rng.exponential(size=len(volumes)))]
+    chosen = np.r_[proteins[:count], rng.permutation(artefacts)[:count]]
+    return cut_regions(scene, scene.spots[chosen]), is_paired[chosen]
+
+
+def _flawed_gel(rng: np.random.Generator) -> tuple[Array, pd.DataFrame]:
     sigma = rng.uniform(1.8, 5.5)
-    shape = (round(170 * sigma), round(200 * sigma))
-    spots = int(rng.integers(150, 600))
+    shape = (round(110 * sigma), round(130 * sigma))
+    spots = int(rng.integers(70, 250))
     proteome = make_proteome(rng, shape=shape, spots=spots, sigma=sigma, median_peak=np.exp(rng.uniform(6.2, 8)))
-    grain = rng.uniform(0.4, 0.9)
-    has_grain = rng.random() < 0.5
-    conditions = Conditions(streaks=12, fibres=4, flaws=60, grain=grain if has_grain else 0.0)
-    simulated = make_gel(rng, proteome, conditions=conditions)
-    gel = prepare(as_scan(simulated.image))
-    scene = search(gel)
-    xy = gel.frame.to_scan(scene.centre_of_mass)
-    paired = np.isin(np.arange(len(xy)), pair_with_truth(simulated.truth, pd.DataFrame(xy, columns=["x", "y"]))[1])
-    shares = at(simulated.protein, xy) / np.maximum(scene.spots[:, PEAK] * gel.unit, 1e-9)
-    judged = reasons_to_drop(scene) == ""
-    classes = [
-        np.flatnonzero(judged & kind) for kind in (paired & (shares > LEAST_PROTEIN), ~paired & (shares < MOST_PROTEIN))
-    ]
-    count = min(EACH_CLASS, *map(len, classes))
-    chosen = np.concatenate([rng.permutation(rows)[:count] for rows in classes])
-    return cut_regions(scene, scene.spots[chosen]), paired[chosen]
+    grain = rng.uniform(0.4, 0.9) if rng.random() < 0.5 else 0.0
+    gel = make_gel(rng, proteome, conditions=Conditions(streaks=6, fibres=3, flaws=45, grain=grain))
+    return gel.image, gel.truth
+
+
+def _realistic_gel(rng: np.random.Generator) -> tuple[Array, pd.DataFrame]:
+    sigma = rng.uniform(2.2, 4.5)
+    gel = make_realistic_gel(rng, (round(110 * sigma), round(130 * sigma)), sigma)
+    return gel.signal, gel.truth
 
 
 def labelled_examples(path: Path, stain: str | None) -> Examples:
@@ -117,8 +150,8 @@ def labelled_examples(path: Path, stain: str | None) -> Examples:
         outside = on_scan.index[((on_scan < 0) | (on_scan >= scan.signal.shape[::-1])).any(axis=1)]
         if len(outside):
             raise table.error(outside[0], f"that place is not on {file}", "Give x and y in the scan's own pixels.")
-        gel = prepare(scan)
-        scene = search(gel)
+        scene = fit_proposals(scan, None, NetworkDetector())
+        gel = scene.gel
         xy = gel.frame.from_scan(on_scan.to_numpy())
         shapes = gaussians(np.zeros(len(xy)), xy, gel.sigma)
         if len(scene.spots):

@@ -10,7 +10,10 @@ import tensorflow as tf
 
 from spotcore.autoencoder.backends import ENCODER_FILE, NETWORK_FILE, NETWORK_FORMAT, WEIGHTS_FILE
 from spotcore.autoencoder.scaling import SIDE
+from spotcore.core.arrays import Array
 from spotcore.core.versioned import Format
+from spotcore.gels.detect.network import DETECTOR_FILE, DETECTOR_FORMAT, STRIDE_PX
+from spotcore.training.detector_network import build_detector
 from spotcore.training.network import build_network
 from spotcore.training.plan import TrainingPlan
 
@@ -41,12 +44,27 @@ def export(weights: Path, folder: Path, version: int) -> None:
     archive.write_out(str(folder / SAVED_MODEL / str(version)), verbose=False)
 
     for model, name in ((network, NETWORK_FILE), (head, ENCODER_FILE)):
-        model(np.zeros((1, SIDE, SIDE, 1), np.float32))  # Keras exports only what it has run
-        model.export(str(folder / name), format="onnx", verbose=False, input_signature=signature)
-        exported = onnx.load(folder / name)
-        _halve_weights(exported.graph)
-        onnx.helper.set_model_props(exported, {key: str(value) for key, value in NETWORK_FORMAT.stamped({}).items()})
-        onnx.save(exported, folder / name)
+        _write_onnx(model, signature, folder / name, NETWORK_FORMAT)
+
+
+def export_detector(weights: list[Array], folder: Path) -> None:
+    """Write the detector as ONNX, at half precision."""
+    keras.backend.clear_session()
+    network = build_detector()
+    network.set_weights([weight.astype(np.float16).astype(np.float32) for weight in weights])
+    signature = [tf.TensorSpec(network.input.shape, tf.float32, name="features")]
+    _write_onnx(network, signature, folder / DETECTOR_FILE, DETECTOR_FORMAT)
+
+
+def _write_onnx(model: Any, signature: list[Any], path: Path, stamp: Format) -> None:
+    model(
+        np.zeros((1, *(side or STRIDE_PX for side in signature[0].shape[1:])), np.float32)
+    )  # Keras exports only what it has run
+    model.export(str(path), format="onnx", verbose=False, input_signature=signature)
+    exported = onnx.load(path)
+    _halve_weights(exported.graph)
+    onnx.helper.set_model_props(exported, {key: str(value) for key, value in stamp.stamped({}).items()})
+    onnx.save(exported, path)
 
 
 def _halve_weights(graph: onnx.GraphProto) -> None:

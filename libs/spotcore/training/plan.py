@@ -33,3 +33,16 @@ class TrainingPlan:
     def learning_rate(self, round_number: int) -> float:
         """Falls in a straight line, after a gentler first round."""
         return FIRST_RATE if round_number == 0 else LAST_RATE + PEAK_RATE * (1 - (round_number + 1) / self.rounds)
+
+
+@dataclass(frozen=True)
+class DetectorPlan:
+    """How the detector is trained. The defaults made the shipped one. Each round simulates 32 gels from the seed."""
+
+    rounds: int = 420
+    seed: int = 1
+
+    def learning_rate(self, round_number: int) -> float:
+        """Level for a third of the rounds, then falls in a straight line."""
+        falling = min(1, 1.5 * (1 - (round_number + 1) / self.rounds))
+        return FIRST_RATE if round_number == 0 else LAST_RATE + PEAK_RATE * falling

@@ -20,11 +20,11 @@ from spotcore.texture.svm import Svm
 from spotcore.texture.trials import WHOLE_GELS, figures, run_trial, splits, summarise
 from spotcore.training.examples import Examples, simulated_examples
 
-SIMULATED_GELS = 100  # they give up to 10,000 regions, the most that one fit takes
-FURTHER_GELS = 400  # from which only the hardest regions are taken
+SIMULATED_GELS = 60  # they give up to 6,000 regions
+FURTHER_GELS = 150  # from which only the hardest regions are taken
 FEWEST_EXAMPLES = 10  # of each class, so that each of five folds can hold two
 # A wider kernel than the paper's, so that more features can be used.
-RECIPE = GeneticSVC(sigma=15, C=20, first_features=220, feature_cost=0.0)
+RECIPE = GeneticSVC(sigma=15, C=20, first_features=220, feature_cost=0.0, generations=6)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,4 +1,4 @@
-"""Training either model, from its settings to its folder."""
+"""Training each model, from its settings to its folder."""
 
 import os
 from collections.abc import Callable
@@ -11,7 +11,7 @@ from spotcore.core.output import check_file, check_folder, whole_folder
 from spotcore.core.progress import Progress
 from spotcore.core.threads import serial_blas
 from spotcore.training.checkpoint import Checkpoint
-from spotcore.training.plan import TrainingPlan
+from spotcore.training.plan import DetectorPlan, TrainingPlan
 
 
 @serial_blas
@@ -50,14 +50,10 @@ def make_autoencoder(
     InputError
         If the 'train' extra is missing, or the checkpoint has other settings or lies in ``out``.
     """
-    missing = [name for name in ("keras", "tensorflow", "tf2onnx") if not find_spec(name)]
-    if missing:
-        raise InputError("train", f"{missing[0]} is not installed", "Install spotcore with its 'train' extra.")
     check_folder(out, overwrite=overwrite)
     if plan:
         checkpoint = _open_checkpoint(checkpoint_file, out, plan)
-    os.environ["KERAS_BACKEND"] = "tensorflow"
-    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    _need_tensorflow()
     from spotcore.training.export import SAVED_MODEL, export, save_weights
     from spotcore.training.fitting import train_network
 
@@ -69,6 +65,22 @@ def make_autoencoder(
             save_weights(network, plan, folder)
         export((folder if plan else SHIPPED) / WEIGHTS_FILE, folder, version)
     return out / NETWORK_FILE, out / SAVED_MODEL / str(version)
+
+
+@serial_blas
+def make_detector(
+    out: Path, plan: DetectorPlan, checkpoint_file: Path | None, progress: Progress, *, overwrite: bool
+) -> None:
+    """Train the detector, or resume its training, and write it as ONNX. The parameters are as in `make_autoencoder`."""
+    check_folder(out, overwrite=overwrite)
+    checkpoint = _open_checkpoint(checkpoint_file, out, plan)
+    _need_tensorflow()
+    from spotcore.training.export import export_detector
+    from spotcore.training.fitting import train_detector
+
+    network = train_detector(plan, checkpoint, lambda done, loss: progress("Training", done, plan.rounds))
+    with whole_folder(out, overwrite=overwrite) as folder:
+        export_detector(network.get_weights(), folder)
 
 
 def make_protein_model(
@@ -118,10 +130,18 @@ def make_protein_model(
     return {str(split): rows["accuracy"].mean() for split, rows in trained.trials.groupby("split", sort=False)}
 
 
-def _open_checkpoint(path: Path | None, out: Path, plan: TrainingPlan) -> Checkpoint:
+def _open_checkpoint(path: Path | None, out: Path, plan: TrainingPlan | DetectorPlan) -> Checkpoint:
     folder = out.resolve()
     path = path or folder.with_name(f"{folder.name}.checkpoint.npz")
     check_file(path, overwrite=True)
     if folder in path.resolve().parents:
         raise InputError(path, "it lies in the result folder", "Keep the checkpoint elsewhere.")
     return Checkpoint(path, plan)
+
+
+def _need_tensorflow() -> None:
+    missing = [name for name in ("keras", "tensorflow", "tf2onnx") if not find_spec(name)]
+    if missing:
+        raise InputError("train", f"{missing[0]} is not installed", "Install spotcore with its 'train' extra.")
+    os.environ["KERAS_BACKEND"] = "tensorflow"
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")

@@ -28,7 +28,7 @@ from spotcore.scans.scan import read_scan
 from spotcore.stats.coverage import ABSENT, Coverage
 from spotcore.stats.plane import with_scales
 from spotcore.study.inputs.markers import Markers
-from spotcore.study.measure import ShapeTransfer
+from spotcore.study.transfer import ShapeTransfer
 from spotcore.workflows.coverage_report import TABLES, write_coverage
 
 SEPARATE_SPOT_SIGMAS = 1.8  # a blot's spot this far from any other is a protein of its own
@@ -117,9 +117,7 @@ def antibody_coverage(
             blot_patterns, landmark_pairs or [NO_LANDMARKS] * len(blot_patterns), strict=True
         )
     ]
-    gel_detection, *blot_detections = in_parallel(
-        find_spots, [pattern.gel for pattern in (gel_pattern, *blot_patterns)]
-    )
+    gel_detection, *blot_detections = in_parallel(find_spots, scans)
     if gel_detection.spots.empty:
         raise ScanError(gel, "no spots were found on it", "Check the scan and its stain.")
 

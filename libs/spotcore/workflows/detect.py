@@ -39,7 +39,7 @@ def detect_file(
     path : Path
         The scan.
     options : StudyOptions
-        The stain, measurer, protein model and pI and MW markers are used.
+        Those of reading and detecting, and the pI and MW markers, are used.
     out : Path
         The table to write.
     overlay : Path or None
@@ -61,8 +61,9 @@ def detect_file(
     (response,) = choose_responses([path], [""], [check], options.response)
     scan = ScanHandle(path, response, colour)
     unmoved = Warp.identity(check.shape)
-    detection = engine.detect(scan, options.measurer)
+    detection = engine.detect(scan, options.measurer, options.detector)
     detection = detection.judged(engine.score(detection.regions, options.protein_model), options.least_protein)
+    detection = detection.within(options.region, options.least_score)
     scales = options.markers.scales(detection.spots, {path.stem: unmoved}) if options.markers else []
     if overlay or strip_and_ladder:
         frame = engine.survey(scan).frame
@@ -83,4 +84,6 @@ def detect_file(
             files.enter_context(whole_file(overlay, overwrite=overwrite)).write_bytes(picture)
     findings = [*reading_findings({path.name: check}, [response]), *scan_findings({path.name: check})]
     remarks = [f"Stain: {stain_name(response)}", *(f"Note: {finding}" for finding in [*findings, *notes])]
+    if count := len(detection.ladder_bands):
+        remarks.append(f"{count} bands of a ladder are not listed as spots.")
     return spots, remarks + [scale.words for scale in scales]

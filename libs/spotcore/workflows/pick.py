@@ -29,8 +29,8 @@ from spotcore.scans.square import is_square, square_pixels
 from spotcore.study.inputs.spot_lists import HITS, SpotList
 from spotcore.study.inputs.wells import PICKS_FORMAT
 from spotcore.study.local_engine import fused_gel
-from spotcore.study.measure import ShapeTransfer
 from spotcore.study.outputs.results import Study
+from spotcore.study.transfer import ShapeTransfer
 
 COLUMNS = ["kind", "spot", "name", "plate", "well", "x", "y", "x_mm", "y_mm", "status", "neighbour_share", "warning"]
 WELLS = [f"{row}{column}" for row in "ABCDEFGH" for column in range(1, 13)]

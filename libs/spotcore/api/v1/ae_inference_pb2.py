@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from spotcore.api.v1 import common_pb2 as spotcore_dot_api_dot_v1_dot_common__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\"spotcore/api/v1/ae_inference.proto\x12\x0fspotcore.api.v1\x1a\x1cspotcore/api/v1/common.proto\"W\n\x17ReconstructSpotsRequest\x12(\n\x07patches\x18\x01 \x01(\x0b\x32\x17.spotcore.api.v1.Tensor\x12\x12\n\nbackground\x18\x02 \x01(\x08\"C\n\x18ReconstructSpotsResponse\x12\'\n\x04\x66its\x18\x01 \x01(\x0b\x32\x19.spotcore.api.v1.SpotFits\"?\n\x13PredictSpotsRequest\x12(\n\x07patches\x18\x01 \x01(\x0b\x32\x17.spotcore.api.v1.Tensor\"K\n\x14PredictSpotsResponse\x12\x33\n\nparameters\x18\x01 \x01(\x0b\x32\x1f.spotcore.api.v1.SpotParameters\"O\n\x11RunNetworkRequest\x12\'\n\x06inputs\x18\x01 \x01(\x0b\x32\x17.spotcore.api.v1.Tensor\x12\x11\n\thead_only\x18\x02 \x01(\x08\"i\n\x12RunNetworkResponse\x12&\n\x05spots\x18\x01 \x01(\x0b\x32\x17.spotcore.api.v1.Tensor\x12+\n\nparameters\x18\x02 \x01(\x0b\x32\x17.spotcore.api.v1.Tensor2\xb1\x02\n\x12\x41\x65InferenceService\x12g\n\x10ReconstructSpots\x12(.spotcore.api.v1.ReconstructSpotsRequest\x1a).spotcore.api.v1.ReconstructSpotsResponse\x12[\n\x0cPredictSpots\x12$.spotcore.api.v1.PredictSpotsRequest\x1a%.spotcore.api.v1.PredictSpotsResponse\x12U\n\nRunNetwork\x12\".spotcore.api.v1.RunNetworkRequest\x1a#.spotcore.api.v1.RunNetworkResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\"spotcore/api/v1/ae_inference.proto\x12\x0fspotcore.api.v1\x1a\x1cspotcore/api/v1/common.proto\"W\n\x17ReconstructSpotsRequest\x12(\n\x07patches\x18\x01 \x01(\x0b\x32\x17.spotcore.api.v1.Tensor\x12\x12\n\nbackground\x18\x02 \x01(\x08\"C\n\x18ReconstructSpotsResponse\x12\'\n\x04\x66its\x18\x01 \x01(\x0b\x32\x19.spotcore.api.v1.SpotFits\"?\n\x13PredictSpotsRequest\x12(\n\x07patches\x18\x01 \x01(\x0b\x32\x17.spotcore.api.v1.Tensor\"K\n\x14PredictSpotsResponse\x12\x33\n\nparameters\x18\x01 \x01(\x0b\x32\x1f.spotcore.api.v1.SpotParameters\"O\n\x11RunNetworkRequest\x12\'\n\x06inputs\x18\x01 \x01(\x0b\x32\x17.spotcore.api.v1.Tensor\x12\x11\n\thead_only\x18\x02 \x01(\x08\"i\n\x12RunNetworkResponse\x12&\n\x05spots\x18\x01 \x01(\x0b\x32\x17.spotcore.api.v1.Tensor\x12+\n\nparameters\x18\x02 \x01(\x0b\x32\x17.spotcore.api.v1.Tensor\"=\n\x12RunDetectorRequest\x12\'\n\x06inputs\x18\x01 \x01(\x0b\x32\x17.spotcore.api.v1.Tensor\"<\n\x13RunDetectorResponse\x12%\n\x04maps\x18\x01 \x01(\x0b\x32\x17.spotcore.api.v1.Tensor2\x8b\x03\n\x12\x41\x65InferenceService\x12g\n\x10ReconstructSpots\x12(.spotcore.api.v1.ReconstructSpotsRequest\x1a).spotcore.api.v1.ReconstructSpotsResponse\x12[\n\x0cPredictSpots\x12$.spotcore.api.v1.PredictSpotsRequest\x1a%.spotcore.api.v1.PredictSpotsResponse\x12U\n\nRunNetwork\x12\".spotcore.api.v1.RunNetworkRequest\x1a#.spotcore.api.v1.RunNetworkResponse\x12X\n\x0bRunDetector\x12#.spotcore.api.v1.RunDetectorRequest\x1a$.spotcore.api.v1.RunDetectorResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -44,6 +44,10 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_RUNNETWORKREQUEST']._serialized_end=464
   _globals['_RUNNETWORKRESPONSE']._serialized_start=466
   _globals['_RUNNETWORKRESPONSE']._serialized_end=571
-  _globals['_AEINFERENCESERVICE']._serialized_start=574
-  _globals['_AEINFERENCESERVICE']._serialized_end=879
+  _globals['_RUNDETECTORREQUEST']._serialized_start=573
+  _globals['_RUNDETECTORREQUEST']._serialized_end=634
+  _globals['_RUNDETECTORRESPONSE']._serialized_start=636
+  _globals['_RUNDETECTORRESPONSE']._serialized_end=696
+  _globals['_AEINFERENCESERVICE']._serialized_start=699
+  _globals['_AEINFERENCESERVICE']._serialized_end=1094
 # @@protoc_insertion_point(module_scope)

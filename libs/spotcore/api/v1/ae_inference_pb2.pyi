@@ -47,3 +47,15 @@ class RunNetworkResponse(_message.Message):
     spots: _common_pb2.Tensor
     parameters: _common_pb2.Tensor
     def __init__(self, spots: _Optional[_Union[_common_pb2.Tensor, _Mapping]] = ..., parameters: _Optional[_Union[_common_pb2.Tensor, _Mapping]] = ...) -> None: ...
+
+class RunDetectorRequest(_message.Message):
+    __slots__ = ("inputs",)
+    INPUTS_FIELD_NUMBER: _ClassVar[int]
+    inputs: _common_pb2.Tensor
+    def __init__(self, inputs: _Optional[_Union[_common_pb2.Tensor, _Mapping]] = ...) -> None: ...
+
+class RunDetectorResponse(_message.Message):
+    __slots__ = ("maps",)
+    MAPS_FIELD_NUMBER: _ClassVar[int]
+    maps: _common_pb2.Tensor
+    def __init__(self, maps: _Optional[_Union[_common_pb2.Tensor, _Mapping]] = ...) -> None: ...

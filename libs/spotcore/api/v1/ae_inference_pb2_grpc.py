@@ -50,6 +50,11 @@ class AeInferenceServiceStub:
                 request_serializer=spotcore_dot_api_dot_v1_dot_ae__inference__pb2.RunNetworkRequest.SerializeToString,
                 response_deserializer=spotcore_dot_api_dot_v1_dot_ae__inference__pb2.RunNetworkResponse.FromString,
                 _registered_method=True)
+        self.RunDetector = channel.unary_unary(
+                '/spotcore.api.v1.AeInferenceService/RunDetector',
+                request_serializer=spotcore_dot_api_dot_v1_dot_ae__inference__pb2.RunDetectorRequest.SerializeToString,
+                response_deserializer=spotcore_dot_api_dot_v1_dot_ae__inference__pb2.RunDetectorResponse.FromString,
+                _registered_method=True)
 
 
 class AeInferenceServiceServicer:
@@ -77,6 +82,13 @@ class AeInferenceServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def RunDetector(self, request, context):
+        """The detector's bare network, on ONNX Runtime.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_AeInferenceServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -94,6 +106,11 @@ def add_AeInferenceServiceServicer_to_server(servicer, server):
                     servicer.RunNetwork,
                     request_deserializer=spotcore_dot_api_dot_v1_dot_ae__inference__pb2.RunNetworkRequest.FromString,
                     response_serializer=spotcore_dot_api_dot_v1_dot_ae__inference__pb2.RunNetworkResponse.SerializeToString,
+            ),
+            'RunDetector': grpc.unary_unary_rpc_method_handler(
+                    servicer.RunDetector,
+                    request_deserializer=spotcore_dot_api_dot_v1_dot_ae__inference__pb2.RunDetectorRequest.FromString,
+                    response_serializer=spotcore_dot_api_dot_v1_dot_ae__inference__pb2.RunDetectorResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -178,6 +195,33 @@ class AeInferenceService:
             '/spotcore.api.v1.AeInferenceService/RunNetwork',
             spotcore_dot_api_dot_v1_dot_ae__inference__pb2.RunNetworkRequest.SerializeToString,
             spotcore_dot_api_dot_v1_dot_ae__inference__pb2.RunNetworkResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RunDetector(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/spotcore.api.v1.AeInferenceService/RunDetector',
+            spotcore_dot_api_dot_v1_dot_ae__inference__pb2.RunDetectorRequest.SerializeToString,
+            spotcore_dot_api_dot_v1_dot_ae__inference__pb2.RunDetectorResponse.FromString,
             options,
             channel_credentials,
             insecure,

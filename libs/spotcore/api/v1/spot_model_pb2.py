@@ -23,49 +23,58 @@ _sym_db = _symbol_database.Default()
 
 
 from spotcore.api.v1 import common_pb2 as spotcore_dot_api_dot_v1_dot_common__pb2
+from spotcore.api.v1 import matcher_pb2 as spotcore_dot_api_dot_v1_dot_matcher__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n spotcore/api/v1/spot_model.proto\x12\x0fspotcore.api.v1\x1a\x1cspotcore/api/v1/common.proto\"L\n\x10\x43heckScanRequest\x12(\n\x04\x66ile\x18\x01 \x01(\x0b\x32\x1a.spotcore.api.v1.ObjectRef\x12\x0e\n\x06\x63olour\x18\x02 \x01(\t\"\xc7\x02\n\tScanCheck\x12\x0e\n\x06sha256\x18\x01 \x01(\t\x12\x15\n\rpixels_sha256\x18\x02 \x01(\t\x12\r\n\x05shape\x18\x03 \x03(\x03\x12\x0c\n\x04\x62its\x18\x04 \x01(\x03\x12\x0e\n\x06levels\x18\x05 \x01(\x03\x12\x13\n\x0brange_share\x18\x06 \x01(\x01\x12\x1a\n\rpixel_size_um\x18\x07 \x01(\x01H\x00\x88\x01\x01\x12\r\n\x05lossy\x18\x08 \x01(\x08\x12\x19\n\x0clikely_stain\x18\t \x01(\tH\x01\x88\x01\x01\x12\x1c\n\x0fpixel_height_um\x18\n \x01(\x01H\x02\x88\x01\x01\x12\x0f\n\x07\x63olours\x18\x0b \x03(\t\x12\x0e\n\x06\x64\x61mage\x18\x0c \x01(\t\x12\x15\n\rdamaged_share\x18\r \x01(\x01\x42\x10\n\x0e_pixel_size_umB\x0f\n\r_likely_stainB\x12\n\x10_pixel_height_um\">\n\x11\x43heckScanResponse\x12)\n\x05\x63heck\x18\x01 \x01(\x0b\x32\x1a.spotcore.api.v1.ScanCheck\"8\n\x11SurveyScanRequest\x12#\n\x04scan\x18\x01 \x01(\x0b\x32\x15.spotcore.api.v1.Scan\"\x96\x01\n\x06Survey\x12%\n\x05\x66rame\x18\x01 \x01(\x0b\x32\x16.spotcore.api.v1.Frame\x12\r\n\x05sigma\x18\x02 \x01(\x01\x12\x13\n\x0b\x63lear_spots\x18\x03 \x01(\x03\x12\x10\n\x08\x63ontrast\x18\x04 \x01(\x01\x12\x17\n\x0fsaturated_share\x18\x05 \x01(\x01\x12\x16\n\x0e\x65xcluded_share\x18\x06 \x01(\x01\"=\n\x12SurveyScanResponse\x12\'\n\x06survey\x18\x01 \x01(\x0b\x32\x17.spotcore.api.v1.Survey\"\xbf\x01\n\x05Spots\x12\x0c\n\x04spot\x18\x01 \x03(\x03\x12\t\n\x01x\x18\x02 \x03(\x01\x12\t\n\x01y\x18\x03 \x03(\x01\x12\x0e\n\x06volume\x18\x04 \x03(\x01\x12\x11\n\tvolume_se\x18\x05 \x03(\x01\x12\x0e\n\x06status\x18\x06 \x03(\t\x12\x0c\n\x04peak\x18\x07 \x03(\x01\x12\r\n\x05score\x18\x08 \x03(\x01\x12\x0f\n\x07sigma_x\x18\t \x03(\x01\x12\x0f\n\x07sigma_y\x18\n \x03(\x01\x12\x0f\n\x07overlap\x18\x0b \x03(\x01\x12\x0f\n\x07outline\x18\x0c \x03(\t\"\xc2\x01\n\x06Shapes\x12\x0c\n\x04peak\x18\x01 \x03(\x01\x12\t\n\x01x\x18\x02 \x03(\x01\x12\t\n\x01y\x18\x03 \x03(\x01\x12\x13\n\x0blog_sigma_x\x18\x04 \x03(\x01\x12\x13\n\x0blog_sigma_y\x18\x05 \x03(\x01\x12\x0c\n\x04tilt\x18\x06 \x03(\x01\x12\x0e\n\x06skew_x\x18\x07 \x03(\x01\x12\x0e\n\x06skew_y\x18\x08 \x03(\x01\x12\x10\n\x08\x66latness\x18\t \x03(\x01\x12\r\n\x05taper\x18\n \x03(\x01\x12\r\n\x05wings\x18\x0b \x03(\x01\x12\x0c\n\x04tail\x18\x0c \x03(\x01\"/\n\x07\x44ropped\x12\t\n\x01x\x18\x01 \x03(\x01\x12\t\n\x01y\x18\x02 \x03(\x01\x12\x0e\n\x06reason\x18\x03 \x03(\t\"M\n\x12\x44\x65tectSpotsRequest\x12%\n\x05image\x18\x01 \x01(\x0b\x32\x16.spotcore.api.v1.Image\x12\x10\n\x08measurer\x18\x02 \x01(\t\"\xb0\x01\n\tDetection\x12%\n\x05spots\x18\x01 \x01(\x0b\x32\x16.spotcore.api.v1.Spots\x12\'\n\x06shapes\x18\x02 \x01(\x0b\x32\x17.spotcore.api.v1.Shapes\x12(\n\x07regions\x18\x03 \x01(\x0b\x32\x17.spotcore.api.v1.Tensor\x12)\n\x07\x64ropped\x18\x04 \x01(\x0b\x32\x18.spotcore.api.v1.Dropped\"D\n\x13\x44\x65tectSpotsResponse\x12-\n\tdetection\x18\x01 \x01(\x0b\x32\x1a.spotcore.api.v1.Detection\"\x86\x01\n\x13MeasureSpotsRequest\x12%\n\x05image\x18\x01 \x01(\x0b\x32\x16.spotcore.api.v1.Image\x12\'\n\x06shapes\x18\x02 \x01(\x0b\x32\x17.spotcore.api.v1.Shapes\x12\x10\n\x08measurer\x18\x03 \x01(\t\x12\r\n\x05slack\x18\x04 \x03(\x01\"Z\n\x08Measured\x12%\n\x05table\x18\x01 \x01(\x0b\x32\x16.spotcore.api.v1.Spots\x12\'\n\x06shapes\x18\x02 \x01(\x0b\x32\x17.spotcore.api.v1.Shapes\"C\n\x14MeasureSpotsResponse\x12+\n\x08measured\x18\x01 \x01(\x0b\x32\x19.spotcore.api.v1.Measured\"r\n\x0f\x46itSpotsRequest\x12(\n\x07patches\x18\x01 \x01(\x0b\x32\x17.spotcore.api.v1.Tensor\x12\r\n\x05model\x18\x02 \x01(\t\x12&\n\x05masks\x18\x03 \x01(\x0b\x32\x17.spotcore.api.v1.Tensor\";\n\x10\x46itSpotsResponse\x12\'\n\x04\x66its\x18\x01 \x01(\x0b\x32\x19.spotcore.api.v1.SpotFits2\xc5\x03\n\x10SpotModelService\x12R\n\tCheckScan\x12!.spotcore.api.v1.CheckScanRequest\x1a\".spotcore.api.v1.CheckScanResponse\x12U\n\nSurveyScan\x12\".spotcore.api.v1.SurveyScanRequest\x1a#.spotcore.api.v1.SurveyScanResponse\x12X\n\x0b\x44\x65tectSpots\x12#.spotcore.api.v1.DetectSpotsRequest\x1a$.spotcore.api.v1.DetectSpotsResponse\x12[\n\x0cMeasureSpots\x12$.spotcore.api.v1.MeasureSpotsRequest\x1a%.spotcore.api.v1.MeasureSpotsResponse\x12O\n\x08\x46itSpots\x12 .spotcore.api.v1.FitSpotsRequest\x1a!.spotcore.api.v1.FitSpotsResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n spotcore/api/v1/spot_model.proto\x12\x0fspotcore.api.v1\x1a\x1cspotcore/api/v1/common.proto\x1a\x1dspotcore/api/v1/matcher.proto\"L\n\x10\x43heckScanRequest\x12(\n\x04\x66ile\x18\x01 \x01(\x0b\x32\x1a.spotcore.api.v1.ObjectRef\x12\x0e\n\x06\x63olour\x18\x02 \x01(\t\"\xc7\x02\n\tScanCheck\x12\x0e\n\x06sha256\x18\x01 \x01(\t\x12\x15\n\rpixels_sha256\x18\x02 \x01(\t\x12\r\n\x05shape\x18\x03 \x03(\x03\x12\x0c\n\x04\x62its\x18\x04 \x01(\x03\x12\x0e\n\x06levels\x18\x05 \x01(\x03\x12\x13\n\x0brange_share\x18\x06 \x01(\x01\x12\x1a\n\rpixel_size_um\x18\x07 \x01(\x01H\x00\x88\x01\x01\x12\r\n\x05lossy\x18\x08 \x01(\x08\x12\x19\n\x0clikely_stain\x18\t \x01(\tH\x01\x88\x01\x01\x12\x1c\n\x0fpixel_height_um\x18\n \x01(\x01H\x02\x88\x01\x01\x12\x0f\n\x07\x63olours\x18\x0b \x03(\t\x12\x0e\n\x06\x64\x61mage\x18\x0c \x01(\t\x12\x15\n\rdamaged_share\x18\r \x01(\x01\x42\x10\n\x0e_pixel_size_umB\x0f\n\r_likely_stainB\x12\n\x10_pixel_height_um\">\n\x11\x43heckScanResponse\x12)\n\x05\x63heck\x18\x01 \x01(\x0b\x32\x1a.spotcore.api.v1.ScanCheck\"8\n\x11SurveyScanRequest\x12#\n\x04scan\x18\x01 \x01(\x0b\x32\x15.spotcore.api.v1.Scan\"\x96\x01\n\x06Survey\x12%\n\x05\x66rame\x18\x01 \x01(\x0b\x32\x16.spotcore.api.v1.Frame\x12\r\n\x05sigma\x18\x02 \x01(\x01\x12\x13\n\x0b\x63lear_spots\x18\x03 \x01(\x03\x12\x10\n\x08\x63ontrast\x18\x04 \x01(\x01\x12\x17\n\x0fsaturated_share\x18\x05 \x01(\x01\x12\x16\n\x0e\x65xcluded_share\x18\x06 \x01(\x01\"=\n\x12SurveyScanResponse\x12\'\n\x06survey\x18\x01 \x01(\x0b\x32\x17.spotcore.api.v1.Survey\"\xda\x01\n\x05Spots\x12\x0c\n\x04spot\x18\x01 \x03(\x03\x12\t\n\x01x\x18\x02 \x03(\x01\x12\t\n\x01y\x18\x03 \x03(\x01\x12\x0e\n\x06volume\x18\x04 \x03(\x01\x12\x11\n\tvolume_se\x18\x05 \x03(\x01\x12\x0e\n\x06status\x18\x06 \x03(\t\x12\x0c\n\x04peak\x18\x07 \x03(\x01\x12\r\n\x05score\x18\x08 \x03(\x01\x12\x0f\n\x07sigma_x\x18\t \x03(\x01\x12\x0f\n\x07sigma_y\x18\n \x03(\x01\x12\x0f\n\x07overlap\x18\x0b \x03(\x01\x12\x0f\n\x07outline\x18\x0c \x03(\t\x12\x0c\n\x04kind\x18\r \x03(\t\x12\x0b\n\x03\x66it\x18\x0e \x03(\t\"\xc2\x01\n\x06Shapes\x12\x0c\n\x04peak\x18\x01 \x03(\x01\x12\t\n\x01x\x18\x02 \x03(\x01\x12\t\n\x01y\x18\x03 \x03(\x01\x12\x13\n\x0blog_sigma_x\x18\x04 \x03(\x01\x12\x13\n\x0blog_sigma_y\x18\x05 \x03(\x01\x12\x0c\n\x04tilt\x18\x06 \x03(\x01\x12\x0e\n\x06skew_x\x18\x07 \x03(\x01\x12\x0e\n\x06skew_y\x18\x08 \x03(\x01\x12\x10\n\x08\x66latness\x18\t \x03(\x01\x12\r\n\x05taper\x18\n \x03(\x01\x12\r\n\x05wings\x18\x0b \x03(\x01\x12\x0c\n\x04tail\x18\x0c \x03(\x01\"/\n\x07\x44ropped\x12\t\n\x01x\x18\x01 \x03(\x01\x12\t\n\x01y\x18\x02 \x03(\x01\x12\x0e\n\x06reason\x18\x03 \x03(\t\"_\n\x12\x44\x65tectSpotsRequest\x12%\n\x05image\x18\x01 \x01(\x0b\x32\x16.spotcore.api.v1.Image\x12\x10\n\x08measurer\x18\x02 \x01(\t\x12\x10\n\x08\x64\x65tector\x18\x03 \x01(\t\"\xb0\x01\n\tDetection\x12%\n\x05spots\x18\x01 \x01(\x0b\x32\x16.spotcore.api.v1.Spots\x12\'\n\x06shapes\x18\x02 \x01(\x0b\x32\x17.spotcore.api.v1.Shapes\x12(\n\x07regions\x18\x03 \x01(\x0b\x32\x17.spotcore.api.v1.Tensor\x12)\n\x07\x64ropped\x18\x04 \x01(\x0b\x32\x18.spotcore.api.v1.Dropped\"D\n\x13\x44\x65tectSpotsResponse\x12-\n\tdetection\x18\x01 \x01(\x0b\x32\x1a.spotcore.api.v1.Detection\"\x86\x01\n\x13MeasureSpotsRequest\x12%\n\x05image\x18\x01 \x01(\x0b\x32\x16.spotcore.api.v1.Image\x12\'\n\x06shapes\x18\x02 \x01(\x0b\x32\x17.spotcore.api.v1.Shapes\x12\x10\n\x08measurer\x18\x03 \x01(\t\x12\r\n\x05slack\x18\x04 \x03(\x01\"Z\n\x08Measured\x12%\n\x05table\x18\x01 \x01(\x0b\x32\x16.spotcore.api.v1.Spots\x12\'\n\x06shapes\x18\x02 \x01(\x0b\x32\x17.spotcore.api.v1.Shapes\"C\n\x14MeasureSpotsResponse\x12+\n\x08measured\x18\x01 \x01(\x0b\x32\x19.spotcore.api.v1.Measured\"\xa1\x02\n\nFootprints\x12%\n\x05\x66rame\x18\x01 \x01(\x0b\x32\x16.spotcore.api.v1.Frame\x12&\n\x05\x62oxes\x18\x02 \x01(\x0b\x32\x17.spotcore.api.v1.Tensor\x12\'\n\x06values\x18\x03 \x01(\x0b\x32\x17.spotcore.api.v1.Tensor\x12(\n\x07\x63\x65ntres\x18\x04 \x01(\x0b\x32\x17.spotcore.api.v1.Tensor\x12\'\n\x06sigmas\x18\x05 \x01(\x0b\x32\x17.spotcore.api.v1.Tensor\x12\x0f\n\x07heights\x18\x06 \x03(\x01\x12\'\n\x06\x63ommon\x18\x07 \x01(\x0b\x32\x17.spotcore.api.v1.Tensor\x12\x0e\n\x06spread\x18\x08 \x03(\x01\"\xb9\x01\n\x14\x46itFootprintsRequest\x12#\n\x04scan\x18\x01 \x01(\x0b\x32\x15.spotcore.api.v1.Scan\x12#\n\x04warp\x18\x02 \x01(\x0b\x32\x15.spotcore.api.v1.Warp\x12/\n\nfootprints\x18\x03 \x01(\x0b\x32\x1b.spotcore.api.v1.Footprints\x12&\n\x05moves\x18\x04 \x01(\x0b\x32\x17.spotcore.api.v1.Tensor\"\x8d\x02\n\x0c\x46ootprintFit\x12\x0f\n\x07\x61mounts\x18\x01 \x03(\x01\x12\x0e\n\x06\x65rrors\x18\x02 \x03(\x01\x12&\n\x05moves\x18\x03 \x01(\x0b\x32\x17.spotcore.api.v1.Tensor\x12,\n\x0busual_moves\x18\x04 \x01(\x0b\x32\x17.spotcore.api.v1.Tensor\x12\x0e\n\x06spread\x18\x05 \x03(\x01\x12\x11\n\tsaturated\x18\x06 \x03(\x08\x12\x0c\n\x04unit\x18\x07 \x01(\x01\x12)\n\x08residual\x18\x08 \x01(\x0b\x32\x17.spotcore.api.v1.Tensor\x12*\n\tprecision\x18\t \x01(\x0b\x32\x17.spotcore.api.v1.Tensor\"C\n\x15\x46itFootprintsResponse\x12*\n\x03\x66it\x18\x01 \x01(\x0b\x32\x1d.spotcore.api.v1.FootprintFit\"r\n\x0f\x46itSpotsRequest\x12(\n\x07patches\x18\x01 \x01(\x0b\x32\x17.spotcore.api.v1.Tensor\x12\r\n\x05model\x18\x02 \x01(\t\x12&\n\x05masks\x18\x03 \x01(\x0b\x32\x17.spotcore.api.v1.Tensor\";\n\x10\x46itSpotsResponse\x12\'\n\x04\x66its\x18\x01 \x01(\x0b\x32\x19.spotcore.api.v1.SpotFits2\xa5\x04\n\x10SpotModelService\x12R\n\tCheckScan\x12!.spotcore.api.v1.CheckScanRequest\x1a\".spotcore.api.v1.CheckScanResponse\x12U\n\nSurveyScan\x12\".spotcore.api.v1.SurveyScanRequest\x1a#.spotcore.api.v1.SurveyScanResponse\x12X\n\x0b\x44\x65tectSpots\x12#.spotcore.api.v1.DetectSpotsRequest\x1a$.spotcore.api.v1.DetectSpotsResponse\x12[\n\x0cMeasureSpots\x12$.spotcore.api.v1.MeasureSpotsRequest\x1a%.spotcore.api.v1.MeasureSpotsResponse\x12^\n\rFitFootprints\x12%.spotcore.api.v1.FitFootprintsRequest\x1a&.spotcore.api.v1.FitFootprintsResponse\x12O\n\x08\x46itSpots\x12 .spotcore.api.v1.FitSpotsRequest\x1a!.spotcore.api.v1.FitSpotsResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'spotcore.api.v1.spot_model_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_CHECKSCANREQUEST']._serialized_start=83
-  _globals['_CHECKSCANREQUEST']._serialized_end=159
-  _globals['_SCANCHECK']._serialized_start=162
-  _globals['_SCANCHECK']._serialized_end=489
-  _globals['_CHECKSCANRESPONSE']._serialized_start=491
-  _globals['_CHECKSCANRESPONSE']._serialized_end=553
-  _globals['_SURVEYSCANREQUEST']._serialized_start=555
-  _globals['_SURVEYSCANREQUEST']._serialized_end=611
-  _globals['_SURVEY']._serialized_start=614
-  _globals['_SURVEY']._serialized_end=764
-  _globals['_SURVEYSCANRESPONSE']._serialized_start=766
-  _globals['_SURVEYSCANRESPONSE']._serialized_end=827
-  _globals['_SPOTS']._serialized_start=830
-  _globals['_SPOTS']._serialized_end=1021
-  _globals['_SHAPES']._serialized_start=1024
-  _globals['_SHAPES']._serialized_end=1218
-  _globals['_DROPPED']._serialized_start=1220
-  _globals['_DROPPED']._serialized_end=1267
-  _globals['_DETECTSPOTSREQUEST']._serialized_start=1269
-  _globals['_DETECTSPOTSREQUEST']._serialized_end=1346
-  _globals['_DETECTION']._serialized_start=1349
-  _globals['_DETECTION']._serialized_end=1525
-  _globals['_DETECTSPOTSRESPONSE']._serialized_start=1527
-  _globals['_DETECTSPOTSRESPONSE']._serialized_end=1595
-  _globals['_MEASURESPOTSREQUEST']._serialized_start=1598
-  _globals['_MEASURESPOTSREQUEST']._serialized_end=1732
-  _globals['_MEASURED']._serialized_start=1734
-  _globals['_MEASURED']._serialized_end=1824
-  _globals['_MEASURESPOTSRESPONSE']._serialized_start=1826
-  _globals['_MEASURESPOTSRESPONSE']._serialized_end=1893
-  _globals['_FITSPOTSREQUEST']._serialized_start=1895
-  _globals['_FITSPOTSREQUEST']._serialized_end=2009
-  _globals['_FITSPOTSRESPONSE']._serialized_start=2011
-  _globals['_FITSPOTSRESPONSE']._serialized_end=2070
-  _globals['_SPOTMODELSERVICE']._serialized_start=2073
-  _globals['_SPOTMODELSERVICE']._serialized_end=2526
+  _globals['_CHECKSCANREQUEST']._serialized_start=114
+  _globals['_CHECKSCANREQUEST']._serialized_end=190
+  _globals['_SCANCHECK']._serialized_start=193
+  _globals['_SCANCHECK']._serialized_end=520
+  _globals['_CHECKSCANRESPONSE']._serialized_start=522
+  _globals['_CHECKSCANRESPONSE']._serialized_end=584
+  _globals['_SURVEYSCANREQUEST']._serialized_start=586
+  _globals['_SURVEYSCANREQUEST']._serialized_end=642
+  _globals['_SURVEY']._serialized_start=645
+  _globals['_SURVEY']._serialized_end=795
+  _globals['_SURVEYSCANRESPONSE']._serialized_start=797
+  _globals['_SURVEYSCANRESPONSE']._serialized_end=858
+  _globals['_SPOTS']._serialized_start=861
+  _globals['_SPOTS']._serialized_end=1079
+  _globals['_SHAPES']._serialized_start=1082
+  _globals['_SHAPES']._serialized_end=1276
+  _globals['_DROPPED']._serialized_start=1278
+  _globals['_DROPPED']._serialized_end=1325
+  _globals['_DETECTSPOTSREQUEST']._serialized_start=1327
+  _globals['_DETECTSPOTSREQUEST']._serialized_end=1422
+  _globals['_DETECTION']._serialized_start=1425
+  _globals['_DETECTION']._serialized_end=1601
+  _globals['_DETECTSPOTSRESPONSE']._serialized_start=1603
+  _globals['_DETECTSPOTSRESPONSE']._serialized_end=1671
+  _globals['_MEASURESPOTSREQUEST']._serialized_start=1674
+  _globals['_MEASURESPOTSREQUEST']._serialized_end=1808
+  _globals['_MEASURED']._serialized_start=1810
+  _globals['_MEASURED']._serialized_end=1900
+  _globals['_MEASURESPOTSRESPONSE']._serialized_start=1902
+  _globals['_MEASURESPOTSRESPONSE']._serialized_end=1969
+  _globals['_FOOTPRINTS']._serialized_start=1972
+  _globals['_FOOTPRINTS']._serialized_end=2261
+  _globals['_FITFOOTPRINTSREQUEST']._serialized_start=2264
+  _globals['_FITFOOTPRINTSREQUEST']._serialized_end=2449
+  _globals['_FOOTPRINTFIT']._serialized_start=2452
+  _globals['_FOOTPRINTFIT']._serialized_end=2721
+  _globals['_FITFOOTPRINTSRESPONSE']._serialized_start=2723
+  _globals['_FITFOOTPRINTSRESPONSE']._serialized_end=2790
+  _globals['_FITSPOTSREQUEST']._serialized_start=2792
+  _globals['_FITSPOTSREQUEST']._serialized_end=2906
+  _globals['_FITSPOTSRESPONSE']._serialized_start=2908
+  _globals['_FITSPOTSRESPONSE']._serialized_end=2967
+  _globals['_SPOTMODELSERVICE']._serialized_start=2970
+  _globals['_SPOTMODELSERVICE']._serialized_end=3519
 # @@protoc_insertion_point(module_scope)

@@ -1,4 +1,5 @@
 from spotcore.api.v1 import common_pb2 as _common_pb2
+from spotcore.api.v1 import matcher_pb2 as _matcher_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
@@ -80,7 +81,7 @@ class SurveyScanResponse(_message.Message):
     def __init__(self, survey: _Optional[_Union[Survey, _Mapping]] = ...) -> None: ...
 
 class Spots(_message.Message):
-    __slots__ = ("spot", "x", "y", "volume", "volume_se", "status", "peak", "score", "sigma_x", "sigma_y", "overlap", "outline")
+    __slots__ = ("spot", "x", "y", "volume", "volume_se", "status", "peak", "score", "sigma_x", "sigma_y", "overlap", "outline", "kind", "fit")
     SPOT_FIELD_NUMBER: _ClassVar[int]
     X_FIELD_NUMBER: _ClassVar[int]
     Y_FIELD_NUMBER: _ClassVar[int]
@@ -93,6 +94,8 @@ class Spots(_message.Message):
     SIGMA_Y_FIELD_NUMBER: _ClassVar[int]
     OVERLAP_FIELD_NUMBER: _ClassVar[int]
     OUTLINE_FIELD_NUMBER: _ClassVar[int]
+    KIND_FIELD_NUMBER: _ClassVar[int]
+    FIT_FIELD_NUMBER: _ClassVar[int]
     spot: _containers.RepeatedScalarFieldContainer[int]
     x: _containers.RepeatedScalarFieldContainer[float]
     y: _containers.RepeatedScalarFieldContainer[float]
@@ -105,7 +108,9 @@ class Spots(_message.Message):
     sigma_y: _containers.RepeatedScalarFieldContainer[float]
     overlap: _containers.RepeatedScalarFieldContainer[float]
     outline: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, spot: _Optional[_Iterable[int]] = ..., x: _Optional[_Iterable[float]] = ..., y: _Optional[_Iterable[float]] = ..., volume: _Optional[_Iterable[float]] = ..., volume_se: _Optional[_Iterable[float]] = ..., status: _Optional[_Iterable[str]] = ..., peak: _Optional[_Iterable[float]] = ..., score: _Optional[_Iterable[float]] = ..., sigma_x: _Optional[_Iterable[float]] = ..., sigma_y: _Optional[_Iterable[float]] = ..., overlap: _Optional[_Iterable[float]] = ..., outline: _Optional[_Iterable[str]] = ...) -> None: ...
+    kind: _containers.RepeatedScalarFieldContainer[str]
+    fit: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, spot: _Optional[_Iterable[int]] = ..., x: _Optional[_Iterable[float]] = ..., y: _Optional[_Iterable[float]] = ..., volume: _Optional[_Iterable[float]] = ..., volume_se: _Optional[_Iterable[float]] = ..., status: _Optional[_Iterable[str]] = ..., peak: _Optional[_Iterable[float]] = ..., score: _Optional[_Iterable[float]] = ..., sigma_x: _Optional[_Iterable[float]] = ..., sigma_y: _Optional[_Iterable[float]] = ..., overlap: _Optional[_Iterable[float]] = ..., outline: _Optional[_Iterable[str]] = ..., kind: _Optional[_Iterable[str]] = ..., fit: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Shapes(_message.Message):
     __slots__ = ("peak", "x", "y", "log_sigma_x", "log_sigma_y", "tilt", "skew_x", "skew_y", "flatness", "taper", "wings", "tail")
@@ -146,12 +151,14 @@ class Dropped(_message.Message):
     def __init__(self, x: _Optional[_Iterable[float]] = ..., y: _Optional[_Iterable[float]] = ..., reason: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class DetectSpotsRequest(_message.Message):
-    __slots__ = ("image", "measurer")
+    __slots__ = ("image", "measurer", "detector")
     IMAGE_FIELD_NUMBER: _ClassVar[int]
     MEASURER_FIELD_NUMBER: _ClassVar[int]
+    DETECTOR_FIELD_NUMBER: _ClassVar[int]
     image: _common_pb2.Image
     measurer: str
-    def __init__(self, image: _Optional[_Union[_common_pb2.Image, _Mapping]] = ..., measurer: _Optional[str] = ...) -> None: ...
+    detector: str
+    def __init__(self, image: _Optional[_Union[_common_pb2.Image, _Mapping]] = ..., measurer: _Optional[str] = ..., detector: _Optional[str] = ...) -> None: ...
 
 class Detection(_message.Message):
     __slots__ = ("spots", "shapes", "regions", "dropped")
@@ -196,6 +203,66 @@ class MeasureSpotsResponse(_message.Message):
     MEASURED_FIELD_NUMBER: _ClassVar[int]
     measured: Measured
     def __init__(self, measured: _Optional[_Union[Measured, _Mapping]] = ...) -> None: ...
+
+class Footprints(_message.Message):
+    __slots__ = ("frame", "boxes", "values", "centres", "sigmas", "heights", "common", "spread")
+    FRAME_FIELD_NUMBER: _ClassVar[int]
+    BOXES_FIELD_NUMBER: _ClassVar[int]
+    VALUES_FIELD_NUMBER: _ClassVar[int]
+    CENTRES_FIELD_NUMBER: _ClassVar[int]
+    SIGMAS_FIELD_NUMBER: _ClassVar[int]
+    HEIGHTS_FIELD_NUMBER: _ClassVar[int]
+    COMMON_FIELD_NUMBER: _ClassVar[int]
+    SPREAD_FIELD_NUMBER: _ClassVar[int]
+    frame: _common_pb2.Frame
+    boxes: _common_pb2.Tensor
+    values: _common_pb2.Tensor
+    centres: _common_pb2.Tensor
+    sigmas: _common_pb2.Tensor
+    heights: _containers.RepeatedScalarFieldContainer[float]
+    common: _common_pb2.Tensor
+    spread: _containers.RepeatedScalarFieldContainer[float]
+    def __init__(self, frame: _Optional[_Union[_common_pb2.Frame, _Mapping]] = ..., boxes: _Optional[_Union[_common_pb2.Tensor, _Mapping]] = ..., values: _Optional[_Union[_common_pb2.Tensor, _Mapping]] = ..., centres: _Optional[_Union[_common_pb2.Tensor, _Mapping]] = ..., sigmas: _Optional[_Union[_common_pb2.Tensor, _Mapping]] = ..., heights: _Optional[_Iterable[float]] = ..., common: _Optional[_Union[_common_pb2.Tensor, _Mapping]] = ..., spread: _Optional[_Iterable[float]] = ...) -> None: ...
+
+class FitFootprintsRequest(_message.Message):
+    __slots__ = ("scan", "warp", "footprints", "moves")
+    SCAN_FIELD_NUMBER: _ClassVar[int]
+    WARP_FIELD_NUMBER: _ClassVar[int]
+    FOOTPRINTS_FIELD_NUMBER: _ClassVar[int]
+    MOVES_FIELD_NUMBER: _ClassVar[int]
+    scan: _common_pb2.Scan
+    warp: _matcher_pb2.Warp
+    footprints: Footprints
+    moves: _common_pb2.Tensor
+    def __init__(self, scan: _Optional[_Union[_common_pb2.Scan, _Mapping]] = ..., warp: _Optional[_Union[_matcher_pb2.Warp, _Mapping]] = ..., footprints: _Optional[_Union[Footprints, _Mapping]] = ..., moves: _Optional[_Union[_common_pb2.Tensor, _Mapping]] = ...) -> None: ...
+
+class FootprintFit(_message.Message):
+    __slots__ = ("amounts", "errors", "moves", "usual_moves", "spread", "saturated", "unit", "residual", "precision")
+    AMOUNTS_FIELD_NUMBER: _ClassVar[int]
+    ERRORS_FIELD_NUMBER: _ClassVar[int]
+    MOVES_FIELD_NUMBER: _ClassVar[int]
+    USUAL_MOVES_FIELD_NUMBER: _ClassVar[int]
+    SPREAD_FIELD_NUMBER: _ClassVar[int]
+    SATURATED_FIELD_NUMBER: _ClassVar[int]
+    UNIT_FIELD_NUMBER: _ClassVar[int]
+    RESIDUAL_FIELD_NUMBER: _ClassVar[int]
+    PRECISION_FIELD_NUMBER: _ClassVar[int]
+    amounts: _containers.RepeatedScalarFieldContainer[float]
+    errors: _containers.RepeatedScalarFieldContainer[float]
+    moves: _common_pb2.Tensor
+    usual_moves: _common_pb2.Tensor
+    spread: _containers.RepeatedScalarFieldContainer[float]
+    saturated: _containers.RepeatedScalarFieldContainer[bool]
+    unit: float
+    residual: _common_pb2.Tensor
+    precision: _common_pb2.Tensor
+    def __init__(self, amounts: _Optional[_Iterable[float]] = ..., errors: _Optional[_Iterable[float]] = ..., moves: _Optional[_Union[_common_pb2.Tensor, _Mapping]] = ..., usual_moves: _Optional[_Union[_common_pb2.Tensor, _Mapping]] = ..., spread: _Optional[_Iterable[float]] = ..., saturated: _Optional[_Iterable[bool]] = ..., unit: _Optional[float] = ..., residual: _Optional[_Union[_common_pb2.Tensor, _Mapping]] = ..., precision: _Optional[_Union[_common_pb2.Tensor, _Mapping]] = ...) -> None: ...
+
+class FitFootprintsResponse(_message.Message):
+    __slots__ = ("fit",)
+    FIT_FIELD_NUMBER: _ClassVar[int]
+    fit: FootprintFit
+    def __init__(self, fit: _Optional[_Union[FootprintFit, _Mapping]] = ...) -> None: ...
 
 class FitSpotsRequest(_message.Message):
     __slots__ = ("patches", "model", "masks")

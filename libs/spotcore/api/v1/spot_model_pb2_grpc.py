@@ -55,6 +55,11 @@ class SpotModelServiceStub:
                 request_serializer=spotcore_dot_api_dot_v1_dot_spot__model__pb2.MeasureSpotsRequest.SerializeToString,
                 response_deserializer=spotcore_dot_api_dot_v1_dot_spot__model__pb2.MeasureSpotsResponse.FromString,
                 _registered_method=True)
+        self.FitFootprints = channel.unary_unary(
+                '/spotcore.api.v1.SpotModelService/FitFootprints',
+                request_serializer=spotcore_dot_api_dot_v1_dot_spot__model__pb2.FitFootprintsRequest.SerializeToString,
+                response_deserializer=spotcore_dot_api_dot_v1_dot_spot__model__pb2.FitFootprintsResponse.FromString,
+                _registered_method=True)
         self.FitSpots = channel.unary_unary(
                 '/spotcore.api.v1.SpotModelService/FitSpots',
                 request_serializer=spotcore_dot_api_dot_v1_dot_spot__model__pb2.FitSpotsRequest.SerializeToString,
@@ -94,6 +99,13 @@ class SpotModelServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def FitFootprints(self, request, context):
+        """The amounts of a study's footprints on one of its gels.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def FitSpots(self, request, context):
         """Fits a parametric model to the central spot of each patch.
         """
@@ -123,6 +135,11 @@ def add_SpotModelServiceServicer_to_server(servicer, server):
                     servicer.MeasureSpots,
                     request_deserializer=spotcore_dot_api_dot_v1_dot_spot__model__pb2.MeasureSpotsRequest.FromString,
                     response_serializer=spotcore_dot_api_dot_v1_dot_spot__model__pb2.MeasureSpotsResponse.SerializeToString,
+            ),
+            'FitFootprints': grpc.unary_unary_rpc_method_handler(
+                    servicer.FitFootprints,
+                    request_deserializer=spotcore_dot_api_dot_v1_dot_spot__model__pb2.FitFootprintsRequest.FromString,
+                    response_serializer=spotcore_dot_api_dot_v1_dot_spot__model__pb2.FitFootprintsResponse.SerializeToString,
             ),
             'FitSpots': grpc.unary_unary_rpc_method_handler(
                     servicer.FitSpots,
@@ -239,6 +256,33 @@ class SpotModelService:
             '/spotcore.api.v1.SpotModelService/MeasureSpots',
             spotcore_dot_api_dot_v1_dot_spot__model__pb2.MeasureSpotsRequest.SerializeToString,
             spotcore_dot_api_dot_v1_dot_spot__model__pb2.MeasureSpotsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def FitFootprints(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/spotcore.api.v1.SpotModelService/FitFootprints',
+            spotcore_dot_api_dot_v1_dot_spot__model__pb2.FitFootprintsRequest.SerializeToString,
+            spotcore_dot_api_dot_v1_dot_spot__model__pb2.FitFootprintsResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -7,7 +7,7 @@ from spotcore.core.status import Status
 from spotcore.core.threads import serial_blas
 from spotcore.gels.measure.table import describe
 from spotcore.gels.model.fit import Prior
-from spotcore.gels.model.scene import Scene
+from spotcore.gels.model.scene import STEPS, Scene
 from spotcore.gels.model.shape import (
     CENTRE,
     COUNT,
@@ -67,11 +67,11 @@ def measure_spots(gel: Gel, shapes: Array, measurer: str | Measurer, slack: Arra
     scene.place(shared)
     scene.refit_spots(_prior(scene, shared, 0.1 * LEAST_SPREAD), steps=2)
 
-    terms, spread = place_terms(shared, gel.signal.shape), FIRST_SPREAD
+    terms, spread = place_terms(shared[:, CENTRE], gel.signal.shape), FIRST_SPREAD
     units, expected = _units(shared), shared.copy()
     for _ in range(ROUNDS):
         scene.refit_background()
-        variance = scene.refit_spots(_prior(scene, expected, slack * spread))
+        variance = scene.refit_spots(_prior(scene, expected, slack * spread)).variance
         scene.refit_noise()
         if (clear := clear_spots(scene.spots, variance) & (slack[:, 0] == 1)).any():
             before, fitted = (((spots - shared)[:, SHARED] / units)[clear] for spots in (expected, scene.spots))
@@ -79,7 +79,7 @@ def measure_spots(gel: Gel, shapes: Array, measurer: str | Measurer, slack: Arra
             expected[:, SHARED] = shared[:, SHARED] + units * (terms @ trend)
             spread = spread.clip(LEAST_SPREAD, MOST_SPREAD)
     scene.refit_background()
-    scene.settle(_prior(scene, expected, slack * spread))
+    scene.settle(_prior(scene, expected, slack * spread), STEPS)
     table = describe(scene, load_measurer(measurer)).set_axis(on_gel).reindex(range(len(shapes)))
     fitted = shapes.copy()
     fitted[on_gel] = gel.spots_to_scan(scene.spots)

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from spotcore.core.arrays import Array
 from spotcore.core.status import DETECTION_LIMIT, Status
 from spotcore.gels.model.scene import Scene
 from spotcore.gels.model.shape import CENTRE, COUNT, PEAK, sigmas
@@ -12,6 +13,11 @@ from spotcore.spots.measurers import Measurer
 # A fit's own error takes the background, the model and the spot list as given. These allow for the three, and were
 # set so that 95% intervals hold on simulated gels: a factor on it, a share of the volume, and a share of the overlap.
 FIT_ERROR, SHAPE_ERROR, OVERLAP_ERROR = 1.5, 0.04, 0.3
+
+
+def volume_errors(volume: Array, fit_error: Array, overlap: Array) -> Array:
+    """The standard errors that users read, from those of the fit."""
+    return np.asarray(np.hypot(FIT_ERROR * fit_error, volume * (SHAPE_ERROR + OVERLAP_ERROR * overlap)))
 
 
 def describe(scene: Scene, measurer: Measurer) -> pd.DataFrame:
@@ -30,7 +36,7 @@ def describe(scene: Scene, measurer: Measurer) -> pd.DataFrame:
             "x": x,
             "y": y,
             "volume": volume,
-            "volume_se": np.hypot(FIT_ERROR * fit_error, volume * (SHAPE_ERROR + OVERLAP_ERROR * overlap)),
+            "volume_se": volume_errors(volume, fit_error, overlap),
             "status": pd.Series(status, dtype=str),
             "peak": spots[:, PEAK] * gel.unit,
             "score": score,

@@ -11,7 +11,7 @@ from spotcore.core.arrays import Array
 from spotcore.core.kernels import kernel
 from spotcore.core.threads import in_chunks
 from spotcore.fitting.cholesky import factor
-from spotcore.fitting.levenberg_marquardt import COST, Schedule, accept_trial, new_search, propose_step
+from spotcore.fitting.levenberg_marquardt import Schedule, accept_trial, new_search, propose_step
 from spotcore.gels.model.shape import (
     COUNT,
     LOG_SX,
@@ -24,65 +24,82 @@ from spotcore.gels.model.shape import (
 )
 from spotcore.gels.model.tiles import DRAWN_LEVEL, add_spots, gather, scatter, touches
 
-RUNS, SHORTEST_RUN = 6, 32
+RUNS = 6  # each works on its own copy of the residual
+SHORTEST_RUN = 32  # groups
 PRIOR_TAILS = 10.0  # priors have Student tails: an odd spot must cost less than the two that could mimic it
 # A fall in chi-squared of less than 1 is within the noise, and ends the fit.
-SCHEDULE = Schedule(first_damping=0.01, easing=0.25, stiffening=8.0, least_retry_damping=0.02, settled_fall=1.0)
-
-
-@dataclass(frozen=True, eq=False)
-class Pixels:
-    residual: Array
-    weight: Array  # 1 / noise; negative on a saturated pixel, which only says that the signal is at least that high
-    ground_freedom: float = 0.3  # how far, in noises, each group may shift the ground beneath it
-
-
-@dataclass(frozen=True, eq=False)
-class Groups:
-    """Spots in runs: group g is ``spots[starts[g]:starts[g + 1]]``."""
-
-    spots: Array
-    starts: Array
+SCHEDULE = Schedule(
+    first_damping=0.01, easing=0.25, stiffening=8.0, least_retry_damping=0.02, settled_fall=1.0, settled_share=0.005
+)
 
 
 @dataclass(frozen=True, eq=False)
 class Prior:
-    """A prior and hard limits for each parameter of each spot."""
+    """A prior and hard limits for each parameter of each spot, all of shape (spots, 12)."""
 
     mean: Array
     precision: Array
     lowest: Array
     highest: Array
 
+    def __getitem__(self, rows: Array) -> "Prior":
+        return Prior(self.mean[rows], self.precision[rows], self.lowest[rows], self.highest[rows])
+
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    spots: Array
-    cost: Array  # of each group: chi-squared with the priors
-    variance: Array  # of each parameter, and in a last column of the volume over the volume for a peak of 1
+    """Fitted shapes.
 
-
-def fit_groups(pixels: Pixels, drawn: Groups, start: Groups, prior: Prior, steps: int, *, is_trial: bool) -> Fit:
-    """Replace each group of ``drawn``, which the residual already lacks, by the best fit from ``start``.
-
-    Trials leave the residual alone and give no variances; two trials of the same ``drawn`` group use the same pixels,
-    so their costs can be compared. Otherwise each group sees the result of those before it in its run, without which
-    neighbouring groups would all make up for the same misfit.
+    Attributes
+    ----------
+    spots : ndarray, shape (spots, 12)
+    variance : ndarray, shape (spots, 13)
+        Of each parameter, and last of the volume over the volume for a peak of 1.
+    converged : ndarray of bool, shape (spots,)
+        Whether a further step promised nothing.
     """
-    count = len(start.starts) - 1
-    variance = np.zeros((0 if is_trial else len(start.spots), COUNT + 1))
-    fit = Fit(np.array(start.spots, order="C"), np.zeros(count), variance)
+
+    spots: Array
+    variance: Array
+    converged: Array
+
+    def __getitem__(self, rows: Array) -> "Fit":
+        return Fit(self.spots[rows], self.variance[rows], self.converged[rows])
+
+
+def fit_groups(
+    residual: Array, weight: Array, spots: Array, starts: Array, prior: Prior, steps: int, ground_freedom: float
+) -> Fit:
+    """Fit each group in turn. It sees those before it in its run, or all would make up for the same misfit.
+
+    Parameters
+    ----------
+    residual : ndarray of float32
+        The image without its background and without ``spots``.
+    weight : ndarray of float32
+        1 / noise. It is negative on a saturated pixel, which only says that the signal is at least that high.
+    spots : ndarray, shape (spots, 12)
+    starts : ndarray of int
+        Group g is ``spots[starts[g]:starts[g + 1]]``.
+    prior : Prior
+    steps : int
+        The most that are tried for a group.
+    ground_freedom : float
+        How far, in noises, each group may shift the ground beneath it.
+
+    Returns
+    -------
+    Fit
+    """
+    fit = Fit(np.array(spots, order="C"), np.zeros((len(spots), COUNT + 1)), np.zeros(len(spots), bool))
     terms = np.stack([prior.mean, prior.precision, prior.lowest, prior.highest], axis=1)
 
     def work(first: int, last: int) -> None:
-        old, new = drawn.starts[first : last + 1], start.starts[first : last + 1]
-        residual = pixels.residual if is_trial else pixels.residual.copy()
-        settings = steps, pixels.ground_freedom, not is_trial
-        _fit_run(
-            residual, pixels.weight, drawn.spots, old, new, terms, *settings, fit.spots, fit.cost[first:last], variance
-        )
+        outputs = fit.spots, fit.variance, fit.converged
+        _fit_run(residual.copy(), weight, starts[first : last + 1], terms, steps, ground_freedom, *outputs)
 
-    in_chunks(work, count, SHORTEST_RUN if is_trial else max(-(-count // RUNS), SHORTEST_RUN))
+    groups = len(starts) - 1
+    in_chunks(work, groups, max(-(-groups // RUNS), SHORTEST_RUN))
     return fit
 
 
@@ -90,32 +107,29 @@ def fit_groups(pixels: Pixels, drawn: Groups, start: Groups, prior: Prior, steps
 def _fit_run(
     residual: Array,
     weight: Array,
-    drawn: Array,
-    old: Array,
-    new: Array,
+    starts: Array,
     prior: Array,
     steps: int,
     ground_freedom: float,
-    in_turn: bool,
     spots: Array,
-    cost: Array,
     variance: Array,
+    converged: Array,
 ) -> None:
-    for group in range(len(cost)):
-        first, last = new[group], new[group + 1]
-        corners, data, weights = gather(residual, weight, drawn[old[group] : old[group + 1]])
-        cost[group] = _solve(
+    for group in range(len(starts) - 1):
+        first = starts[group]
+        last = starts[group + 1]
+        corners, data, weights = gather(residual, weight, spots[first:last])
+        has_converged = _solve(
             corners, data, weights, spots[first:last], prior[first:last], steps, ground_freedom, variance[first:last]
         )
-        if in_turn:
-            add_spots(corners, data, spots[first:last], -1.0)
-            scatter(corners, data, residual)
+        for index in range(first, last):
+            converged[index] = has_converged
+        add_spots(corners, data, spots[first:last], -1.0)
+        scatter(corners, data, residual)
 
 
 @kernel
-def _linearise(
-    corners: Array, data: Array, weights: Array, spots: Array, ground: float, with_slopes: bool, normal: Array
-) -> None:
+def _linearise(corners: Array, data: Array, weights: Array, spots: Array, ground: float, normal: Array) -> None:
     """Fill the lower triangle of [J 1 r]'W[J 1 r]: the normal equations, with chi-squared in the last cell."""
     count = len(spots)
     rows = np.empty((count * COUNT + 2, TILE), np.float32)
@@ -141,14 +155,14 @@ def _linearise(
                 used += COUNT
         for i in range(TILE):
             scale[i] = np.float32(0) if weights[tile, i] < 0 and misfit[i] < 0 else abs(weights[tile, i])
-        for row in range(used * with_slopes):
+        for row in range(used):
             for i in range(TILE):
                 rows[row, i] *= scale[i]
         for i in range(TILE):
             rows[used, i] = scale[i]
             rows[used + 1, i] = scale[i] * misfit[i]
         places[used], places[used + 1] = count * COUNT, count * COUNT + 1
-        for a in range(0, used * with_slopes, 4):
+        for a in range(0, used, 4):
             for b in range(0, a + 4, 2):
                 _add_products(rows, places, a, b, normal)
             _add_products(rows, places, a, used, normal)
@@ -207,7 +221,7 @@ def _solve(
     steps: int,
     ground_freedom: float,
     variance: Array,
-) -> float:
+) -> bool:
     size = len(spots) * COUNT + 1
     search = new_search(size, SCHEDULE)
     best_weight = 1e-12
@@ -218,8 +232,8 @@ def _solve(
     trial = spots.copy()
     step = search.step
     ground = trial_ground = 0.0
-    for attempt in range(steps + 1):
-        _linearise(corners, data, weights, trial, trial_ground, attempt < steps or len(variance) > 0, search.trial)
+    while True:
+        _linearise(corners, data, weights, trial, trial_ground, search.trial)
         _add_prior(trial, prior, trial_ground, ground_precision, search.trial)
         if accept_trial(search):
             ground = trial_ground
@@ -236,10 +250,10 @@ def _solve(
                 move = min(max(move, -most), most)
             value = spots[index, parameter] + move
             trial[index, parameter] = min(max(value, prior[index, 2, parameter]), prior[index, 3, parameter])
-    if len(variance):
-        factor(search.best, 0.0, search.lower)
-        _variances(search.lower, spots, variance)
-    return float(search.progress[COST])
+    has_converged = not propose_step(search, steps + 2)
+    factor(search.best, 0.0, search.lower)
+    _variances(search.lower, spots, variance)
+    return has_converged
 
 
 @kernel

@@ -123,7 +123,8 @@ def extent(spot: Array, level: float) -> tuple[int, int, int, int]:
 
 
 @kernel
-def _draw(spots: Array, image: Array) -> None:
+def draw(spots: Array, image: Array) -> None:
+    """Add the spots to a float32 image."""
     rows = np.empty(COUNT * TILE, np.float32)
     for index in range(len(spots)):
         spot = spots[index]
@@ -140,7 +141,7 @@ def _draw(spots: Array, image: Array) -> None:
 def render(spots: Array, shape: tuple[int, ...]) -> Array:
     """The sum of the spots as an image."""
     image = np.zeros(shape, np.float32)
-    _draw(np.ascontiguousarray(spots), image)
+    draw(np.ascontiguousarray(spots), image)
     return image
 
 
@@ -154,7 +155,7 @@ def render_each(spots: Array, side: int) -> Array:
 @kernel
 def _draw_each(spots: Array, images: Array) -> None:
     for index in range(len(spots)):
-        _draw(spots[index : index + 1], images[index])
+        draw(spots[index : index + 1], images[index])
 
 
 @kernel

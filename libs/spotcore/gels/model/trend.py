@@ -3,7 +3,7 @@
 import numpy as np
 
 from spotcore.core.arrays import MAD_TO_SD, Array, weighted_median
-from spotcore.gels.model.shape import CENTRE, PEAK
+from spotcore.gels.model.shape import PEAK
 
 FEWEST = 8
 RIDGE = 3.0  # every term but the first is held at zero as if by this many spots
@@ -15,9 +15,10 @@ def clear_spots(spots: Array, variance: Array) -> Array:
     return np.asarray(clear & (clear.sum() >= FEWEST))
 
 
-def place_terms(spots: Array, shape: tuple[int, ...]) -> Array:
-    x, y = (2 * spots[:, CENTRE] / shape[::-1] - 1).clip(-1, 1).T
-    return np.asarray(np.c_[np.ones(len(spots)), x, y, x * x - 0.25, y * y - 0.25])
+def place_terms(xy: Array, shape: tuple[int, ...]) -> Array:
+    """The terms of a trend that bends once over an image of this shape."""
+    x, y = (2 * xy / shape[::-1] - 1).clip(-1, 1).T
+    return np.asarray(np.c_[np.ones(len(xy)), x, y, x * x - 0.25, y * y - 0.25])
 
 
 def learn_trend(terms: Array, expected: Array, fitted: Array, variance: Array, spread: Array) -> tuple[Array, Array]:

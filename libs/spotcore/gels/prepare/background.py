@@ -27,13 +27,18 @@ def first_background(signal: Array, sigma: float) -> Array:
     return np.asarray(ground + np.maximum(np.maximum(streaks[0], streaks[1]), 0))
 
 
-def fit_background(rest: Array, precision: Array, sigma: float) -> Array:
-    """The weighted mean of the signal without its spots, with each finer layer only where the data call for it."""
+def fit_ground(rest: Array, precision: Array, sigma: float) -> Array:
+    """The smooth weighted mean of the signal without its spots."""
     reach = GROUND_SIGMAS * sigma
     support = blur(precision, reach) + TINY
-    left = rest - blur(precision * rest, reach) / support
+    ground = blur(precision * rest, reach) / support
     # A second pass restores the curvature that smoothing flattened.
-    left -= blur(precision * left, reach) / support
+    return np.asarray(ground + blur(precision * (rest - ground), reach) / support)
+
+
+def fit_background(rest: Array, precision: Array, sigma: float) -> Array:
+    """The ground, with each finer layer only where the data call for it."""
+    left = rest - fit_ground(rest, precision, sigma)
     for along_x, along_y in LAYERS:
         left -= _layer(precision * left, precision, along_x * sigma, along_y * sigma)
     return np.asarray(rest - left)

@@ -1,6 +1,6 @@
 """A scan made ready for fitting: binned until its spots are a few pixels wide, with its noise and its masks."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,11 +10,13 @@ from spotcore.gels.prepare.background import smooth_ground
 from spotcore.gels.prepare.dust import find_dust
 from spotcore.gels.prepare.noise import pixel_noise
 from spotcore.gels.prepare.off_gel import find_off_gel
-from spotcore.gels.prepare.size import typical_sigma
-from spotcore.imaging.filters import at, blur, fill, grow, shrink
+from spotcore.gels.prepare.size import rescale, rescale_mask, typical_sigma
+from spotcore.imaging.filters import at, blur, fill, grow
 from spotcore.imaging.frame import Frame
 from spotcore.scans.scan import Scan
+from spotcore.scans.stored import MIN_SIDE
 
+MOST_ENLARGED_PIXELS = 12_000_000  # a scan with tiny spots is enlarged no further, to bound memory
 WORKING_SIGMA = 2.0  # binning stops before typical spots get smaller than this
 
 
@@ -31,6 +33,7 @@ class Gel:
     noise: Array
     saturated: Array
     dust: Array
+    under_dust: Array  # the signal of those pixels before they were painted over
     outside: Array  # not gel: wedges, clips, labels, edges, and pixels without a number
     smear: Array  # the height of unfocused protein along the sides
 
@@ -58,25 +61,41 @@ class Gel:
         return spots
 
 
-def prepare(scan: Scan, frame: Frame | None = None) -> Gel:
-    """``frame`` is for an image that is already binned, such as a fusion of gels."""
+def prepare(scan: Scan, frame: Frame | None = None, *, working_sigma: float | None = None) -> Gel:
+    """Bring a scan to its working size, and find its noise, its dust and what is not gel.
+
+    Parameters
+    ----------
+    scan : Scan
+    frame : Frame, optional
+        For an image that is already binned, such as a fusion of gels.
+    working_sigma : float, optional
+        Resample it until its typical spot has just this sigma, in pixels. By default whole pixels are binned.
+
+    Returns
+    -------
+    Gel
+    """
     frame = frame or Frame((scan.signal.shape[0], scan.signal.shape[1]))
     gaps = np.isnan(scan.signal)
     signal = fill(scan.signal, gaps, 2.0)
     sigma = typical_sigma(signal)
-    binning = max(min(int(sigma / WORKING_SIGMA), min(signal.shape) // 16), 1)
+    binning: float = max(min(int(sigma / WORKING_SIGMA), min(signal.shape) // MIN_SIDE), 1)
+    if working_sigma:
+        binning = max(min(sigma / working_sigma, min(signal.shape) / MIN_SIDE), 1)
     sigma /= binning
-    signal = shrink(signal, binning)
-    gaps, saturated = (shrink(mask.view(np.uint8) * np.uint8(255), binning) > 0 for mask in (gaps, scan.saturated))
+    signal = rescale(signal, binning)
+    gaps, saturated = (rescale_mask(mask, binning) for mask in (gaps, scan.saturated))
 
     noise = pixel_noise(signal, ~gaps & ~saturated)
     unit, ground = float(np.median(thinned(noise))), float(np.median(thinned(signal)))
     signal, noise = (signal - ground) / unit, noise / unit
     # The rim of a clipped spot is as sharp as dust, but only dust is small all over.
     dust = find_dust(signal, noise, sigma) & ~grow(~grow(~saturated, 1), 4)
+    under_dust = signal[dust]
     signal = fill(signal, dust, 1.2)
     foreign, smear = find_off_gel(signal, noise, sigma)
-    return Gel(
+    gel = Gel(
         name=scan.name,
         frame=frame.binned(binning),
         unit=unit,
@@ -86,6 +105,32 @@ def prepare(scan: Scan, frame: Frame | None = None) -> Gel:
         noise=noise,
         saturated=saturated & ~dust,
         dust=dust,
+        under_dust=under_dust,
         outside=gaps | foreign,
         smear=smear,
+    )
+    if working_sigma and binning == 1:
+        # Only now, for dust and ink are told by how sharp they are in the scanner's own pixels.
+        return _enlarged(gel, max(sigma / working_sigma, np.sqrt(signal.size / MOST_ENLARGED_PIXELS)))
+    return gel
+
+
+def _enlarged(gel: Gel, binning: float) -> Gel:
+    if binning >= 1:
+        return gel
+    unpainted = gel.signal.copy()
+    unpainted[gel.dust] = gel.under_dust
+    dust = rescale_mask(gel.dust, binning)
+    return replace(
+        gel,
+        frame=gel.frame.binned(binning),
+        sigma=gel.sigma / binning,
+        signal=rescale(gel.signal, binning),
+        # The same noise is now in more pixels, each of which must count for less.
+        noise=np.maximum(rescale(gel.noise, binning), gel.noise.min()) / np.float32(binning),
+        saturated=rescale_mask(gel.saturated, binning),
+        dust=dust,
+        under_dust=rescale(unpainted, binning)[dust],
+        outside=rescale_mask(gel.outside, binning),
+        smear=np.maximum(rescale(gel.smear, binning), 0),
     )

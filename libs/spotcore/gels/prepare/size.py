@@ -1,9 +1,11 @@
 """The typical size of an image's spots."""
 
+import cv2
 import numpy as np
 
 from spotcore.core.arrays import Array, robust_sd, thinned, weighted_median
 from spotcore.imaging.filters import blur, curvatures, local_maxima, shrink
+from spotcore.imaging.frame import Frame
 
 WITHOUT_SPOTS = 2.5
 SMALLEST = 1.15  # anything smaller is dust at any resolution
@@ -62,3 +64,20 @@ def _blobs(image: Array, first: float, count: int) -> tuple[Array, Array]:
         found_sigma.append(scales[level] * STEP ** (0.5 * (coarser - finer) / (2 * own - finer - coarser)))
         found_height.append(own)
     return np.concatenate(found_sigma), np.concatenate(found_height)
+
+
+def rescale(image: Array, binning: float) -> Array:
+    """The image in pixels that are ``binning`` times as wide. The rest at the right and the bottom is dropped."""
+    if binning == int(binning):
+        return shrink(image, int(binning))
+    method = cv2.INTER_AREA if binning > 1 else cv2.INTER_CUBIC
+    rows, columns = Frame((image.shape[0], image.shape[1]), binning).shape
+    return np.ascontiguousarray(cv2.resize(image, None, None, 1 / binning, 1 / binning, method)[:rows, :columns])
+
+
+def rescale_mask(mask: Array, binning: float) -> Array:
+    """The pixels that hold any of a mask."""
+    if not mask.any():
+        return np.zeros(Frame((mask.shape[0], mask.shape[1]), binning).shape, bool)
+    least = 0 if binning >= 1 else 64  # enlarging rings a little
+    return rescale(mask.view(np.uint8) * np.uint8(255), binning) > least

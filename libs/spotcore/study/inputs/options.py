@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from spotcore.core.errors import InputError, check_range
-from spotcore.gels.records import DEFAULT_MEASURER
+from spotcore.gels.records import DEFAULT_MEASURER, checked_region
 from spotcore.scans.stain import Calibration, Response, Stain, stain_name
+from spotcore.spots.detectors import DEFAULT_DETECTOR
 from spotcore.stats.design import Question
 from spotcore.stats.normalization import Normalization
 from spotcore.study.inputs.edits import Edits
@@ -33,6 +34,9 @@ class StudyOptions:
     contrasts: tuple[str, ...] = ()
     normalization: Normalization = field(default_factory=Normalization)
     measurer: str = DEFAULT_MEASURER
+    detector: str = DEFAULT_DETECTOR
+    region: tuple[float, ...] | None = None
+    least_score: float = 0.0
     markers: Markers | None = None
     protein_model: Svm = field(default_factory=load_protein_model)
     least_protein: float = 0.0
@@ -41,6 +45,7 @@ class StudyOptions:
 
     def __post_init__(self) -> None:
         check_range("least_protein", self.least_protein, 0, 1)
+        check_range("least_score", self.least_score, 0, 10**6)
 
     @classmethod
     def inheriting(cls, earlier: StoredStudy | None, given: Mapping[str, Any]) -> "StudyOptions":
@@ -67,8 +72,9 @@ class StudyOptions:
 
     @property
     def has_new_threshold(self) -> bool:
-        """Whether the least probability of protein is another than the earlier study's."""
-        return bool(self.earlier and self.earlier.settings.get("least_protein", 0) != self.least_protein)
+        """Whether other spots are wanted than in the earlier study: by region, score or probability of protein."""
+        before = _stored_thresholds(self.earlier.settings) if self.earlier else {}
+        return any(getattr(self, name) != value for name, value in before.items())
 
     @property
     def has_shipped_model(self) -> bool:
@@ -85,6 +91,9 @@ class StudyOptions:
             "baseline_given": self.baseline is not None,
             **self.normalization.settings,
             "measurer": self.measurer,
+            "detector": self.detector,
+            "region": self.region and list(self.region),
+            "least_score": self.least_score,
             "protein_model_shipped": self.has_shipped_model,
             "protein_model_sha256": model_hash(self.protein_model),
             "least_protein": self.least_protein,
@@ -94,6 +103,14 @@ class StudyOptions:
 
 def model_hash(model: Svm) -> str:
     return hashlib.sha256(model.weights.tobytes()).hexdigest()
+
+
+def _stored_thresholds(settings: Mapping[str, Any]) -> dict[str, Any]:
+    return {
+        "region": checked_region(settings.get("region")),
+        "least_score": float(settings.get("least_score", 0)),
+        "least_protein": float(settings.get("least_protein", 0)),
+    }
 
 
 def _stored_options(earlier: StoredStudy, given: Mapping[str, Any]) -> dict[str, Any]:
@@ -106,7 +123,8 @@ def _stored_options(earlier: StoredStudy, given: Mapping[str, Any]) -> dict[str,
         "contrasts": tuple(map(str, settings.get("contrasts", ()))),
         "normalization": Normalization.parse(settings.get("normalize"), settings.get("reference_spots")),
         "measurer": str(settings["measurer"]),
-        "least_protein": float(settings.get("least_protein", 0)),
+        "detector": str(settings.get("detector", DEFAULT_DETECTOR)),
+        **_stored_thresholds(settings),
     }
     if wedge := settings["calibration"]:
         options["response"] = Calibration.of(np.array(wedge["stored"]), np.array(wedge["levels"]), earlier.folder)

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 import pandas as pd
-from scipy.spatial import KDTree
 
 from spotcore.core.arrays import Array
 from spotcore.core.status import Status
@@ -21,7 +20,6 @@ from spotcore.study.measure import Measurements
 HEAVY_OVERLAP = 0.4  # of the signal under a spot
 EDGE_SIGMAS = 2.0  # nearer to the edge than this, a part of the spot is missing
 BELOW_ZERO_ERRORS = 4.0  # an absent spot reads this far below zero only if the fit is wrong
-ECHO_SIGMAS = 1.5  # of both spots together: within that, some of one's change is read in the other
 FRAGILE_P = 0.05
 
 # How much a caution matters. From GRAVE on, the spot's change may be no change in protein at all.
@@ -69,7 +67,6 @@ def spot_cautions(
         *_counted(numbers, on_gel & (measurements.column("confidence") < DOUBTFUL), "doubtful warp", GRAVE),
         *_counted(numbers, below_zero, "fitted below zero", GRAVE),
         *(Caution(spot, "cut by the edge", GRAVE) for spot in numbers[_at_edge(spots, measurements, images, fused)]),
-        *echoes(spots[spots["spot"].isin(comparison.hit_spots)]),
         *_counted(numbers, status == Status.SATURATED, "saturated", MILD),
         *(Caution(spot, "much overlapped", MILD) for spot in overlapped),
         *_counted(numbers, ~on_gel, "off the gel", NOTED),
@@ -84,17 +81,6 @@ def in_words(cautions: list[Caution], spots: pd.Series) -> pd.Series:
     for caution in cautions:
         texts.setdefault(caution.spot, []).append(caution.text)
     return spots.map(lambda spot: "; ".join(texts.get(spot, ()))).astype(str)
-
-
-def echoes(hits: pd.DataFrame) -> Iterator[Caution]:
-    """Against each hit that a larger hit overlaps."""
-    places = hits[["x", "y"]].to_numpy()
-    sigmas = hits[["sigma_x", "sigma_y"]].to_numpy()
-    pairs = KDTree(places).query_pairs(2 * ECHO_SIGMAS * sigmas.max(initial=0), output_type="ndarray")
-    gaps = np.diff(places[pairs], axis=1)[:, 0] / sigmas[pairs].sum(axis=1)
-    for pair in sorted(pairs[np.hypot(*gaps.T) < ECHO_SIGMAS].tolist()):
-        smaller, larger = hits.iloc[pair].sort_values("mean_volume")["spot"]
-        yield Caution(smaller, f"may echo spot {larger}", MILD + 0.4)
 
 
 def resting_on_one(comparison: Comparison, status: pd.DataFrame) -> Iterator[Caution]:
