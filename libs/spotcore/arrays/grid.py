@@ -1,256 +1,181 @@
-"""Placing each block of a layout on a slide, and saying where that could be a row or a column off."""
+"""Where each position of a layout lies on a slide, and whether that is sure."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-import cv2
 import numpy as np
 import pandas as pd
-from numpy.lib.stride_tricks import sliding_window_view
 
-from spotcore.arrays.blobs import PITCH
 from spotcore.arrays.blocks import find_blocks, in_reading_order
-from spotcore.arrays.evidence import Evidence
-from spotcore.arrays.lattice import Lattice, find_lattice
-from spotcore.arrays.layout import MAX_FEATURES, Layout
-from spotcore.core.arrays import Array, weighted_median
-from spotcore.core.errors import ScanError
+from spotcore.arrays.doubt import settled
+from spotcore.arrays.evidence import Scales
+from spotcore.arrays.frames import pitch_of
+from spotcore.arrays.lattice import find_lattice
+from spotcore.arrays.layout import MAX_FEATURES, PLACE, Layout
+from spotcore.arrays.placing import UPRIGHT, Placement, ScoreMaps, bent, place_stiffly, with_blocks_moved
+from spotcore.arrays.plan import Plan, plan_of
+from spotcore.arrays.records import GridGuide
+from spotcore.arrays.search import find_copies
+from spotcore.arrays.spacing import with_corners
+from spotcore.core.arrays import Array
+from spotcore.core.errors import EditError, ScanError
 
-LEEWAY = 3  # lines that a block may lie from where its neighbours put it
-SHIFTS = np.indices((2 * LEEWAY + 1,) * 2).reshape(2, -1).T[:, ::-1] - LEEWAY
-BLANKS_LAST = 0.15  # spots that a line of shift is worth if it puts the blank lines last
-OUT_OF_PLACE = 3.0  # spots that each line away from the layout's geometry costs
-EMPTY_WEIGHT = -0.3  # of a spot where the layout has none
-IN_STEP = 0.35  # pitches within which a block lies where the layout's geometry puts it
+NO_GRID = "no regular grid of spots was found on it"
+BY_HAND = "Check the scan, its stain and its layout; or place three features in a file of edits."
+MOST_BEYOND = 0.25  # of the positions, off the scan
+LEAST_PITCH = 3.0  # px
 
 
 @dataclass(frozen=True, eq=False)
 class Grid:
-    """Where each position of a layout lies on a slide."""
+    """One copy of a layout on a slide.
+
+    Attributes
+    ----------
+    layout : Layout
+    positions : DataFrame
+        The layout's, with ``x`` and ``y`` in pixels, and whether each is ``doubtful``.
+    steps : ndarray, shape (2, 2)
+        Its columns lead from a feature to the next column and to the next row, in pixels.
+    doubt : str
+        How far off it may be, to follow "The grid"; empty if it is sure.
+    """
 
     layout: Layout
-    positions: pd.DataFrame  # the layout's, with x and y, and whether its block is ``doubtful``
-    pitch: Array  # of the columns and the rows, in pixels
-    degrees: float
-
-
-@dataclass(eq=False)
-class _Block:
-    wanted: Array  # rows x columns: what a spot at each position counts for
-    corner: Array  # in steps of the lattice
-    bend: Array | None = None
+    positions: pd.DataFrame
+    steps: Array
+    doubt: str
 
     @property
-    def size(self) -> Array:
-        return np.array(self.wanted.shape[::-1])
-
-    def terms(self, indices: Array) -> Array:
-        x, y = np.moveaxis((2 * (indices + 0.5) / self.size - 1).clip(-1.3, 1.3), -1, 0)
-        return np.stack([np.ones_like(x), x, y, x * y, x * x - 1 / 3, y * y - 1 / 3], axis=-1)
-
-    def places(self, margin: Array | int = 0) -> Array:
-        """(rows, columns, 2), with further lines all round."""
-        indices = np.moveaxis(np.indices((self.size + 2 * margin).tolist()[::-1])[::-1], 0, -1) - margin
-        return np.asarray(self.corner + indices + (0 if self.bend is None else self.terms(indices) @ self.bend))
+    def pitch(self) -> Array:
+        """Of the columns and the rows, in pixels."""
+        return np.asarray(np.hypot(*self.steps))
 
 
-def find_grid(image: Array, layout: Layout | None, name: str) -> Grid:
-    """``image`` has bright spots. Without a layout, every block gets the size that most of them show."""
-    lattice = find_lattice(image, _aspect(layout, name))
-    boxes = find_blocks(lattice) if lattice and (layout is None or not layout.has_geometry) else []
-    if lattice is None or (layout is None and not boxes):
-        raise ScanError(name, "no regular grid of spots was found on it", "Check the scan and its stain.")
-    if layout is None:
-        columns, rows = np.quantile(
-            [np.rint(box[1] - box[0]) + 1 for box in boxes], 0.6, axis=0, method="higher"
-        ).astype(int)
-        if len(boxes) * rows * columns > MAX_FEATURES:
-            raise ScanError(name, f"more spots than the limit of {MAX_FEATURES:,}", "Give its layout.")
-        layout = Layout.unnamed(len(boxes), rows, columns)
-    positions = layout.positions
-    evidence = Evidence.of(lattice, image.shape)
-    wanted = np.split(
-        np.where(positions["empty"], EMPTY_WEIGHT, 1.0),
-        (layout.blocks["rows"] * layout.blocks["columns"]).cumsum().tolist()[:-1],
-    )
-    shapes = list(zip(layout.blocks["rows"], layout.blocks["columns"], strict=True))
-    scores = {shape: evidence.block_scores(*shape) for shape in set(shapes)}
-    planned = _planned(layout) if layout.has_geometry else None
-    if planned is not None:
-        corners = planned + _best_origin(evidence, [scores[shape] for shape in shapes], planned)
-    else:
-        corners = _corners(evidence, scores, shapes, boxes)
-    blocks = [
-        _Block(block_weights.reshape(shape), corner)
-        for block_weights, shape, corner in zip(wanted, shapes, corners, strict=True)
-    ]
-    for block in blocks:
-        _into_step(block, evidence, scores[block.wanted.shape], lattice)
-    doubtful = _settle(blocks, evidence, planned, lattice, image.shape)
-    xy = np.concatenate([block.places().reshape(-1, 2) for block in blocks]) @ lattice.steps.T
-    _check_fit(lattice, evidence, blocks, xy, image.shape, name)
-    positions = positions.assign(
-        x=xy[:, 0], y=xy[:, 1], doubtful=np.repeat(doubtful, [len(block_weights) for block_weights in wanted])
-    )
-    return Grid(layout, positions, lattice.pitch, lattice.degrees)
+def find_grids(image: Array, layout: Layout | None, name: str, guide: GridGuide | None = None) -> list[Grid]:
+    """Place a layout on a scan, as often as it is there.
 
+    Parameters
+    ----------
+    image : ndarray
+        With bright spots.
+    layout : Layout or None
+        Without one, every block gets the size that most of them show.
+    name : str
+        What errors call the scan.
+    guide : GridGuide, optional
+        What other scans and the user say of the grid.
 
-def _aspect(layout: Layout | None, name: str) -> float | None:
-    if layout is None or not layout.has_geometry:
-        return None
-    pitches = [
-        layout.blocks[pitch][layout.blocks[count] > 1] for pitch, count in (("pitch_x", "columns"), ("pitch_y", "rows"))
-    ]
-    if any(
-        axis_pitches.empty or axis_pitches.min() <= 0 or axis_pitches.max() > 1.02 * axis_pitches.min()
-        for axis_pitches in pitches
-    ):
-        raise ScanError(
-            name, "its layout's blocks differ in pitch, or are single lines", "Give a layout for each kind."
-        )
-    return float(pitches[1].median() / pitches[0].median())
+    Returns
+    -------
+    list of Grid
+        In reading order.
 
-
-def _planned(layout: Layout) -> Array:
-    corners = layout.blocks[["x", "y"]].to_numpy(float) / layout.blocks[["pitch_x", "pitch_y"]].max().to_numpy()
-    return np.asarray(corners - corners.min(axis=0))
-
-
-def _best_origin(evidence: Evidence, scores: list[Array], planned: Array) -> Array:
-    """Where all blocks together have the most spots, each being free to come into step."""
-    side = np.ones((PITCH + 1, PITCH + 1), np.uint8)
-    step = PITCH // 2
-    loose = {
-        id(block_scores): cv2.dilate(block_scores, side)[::step, ::step]
-        for block_scores in {id(block_scores): block_scores for block_scores in scores}.values()
-    }
-    total: Array = np.zeros_like(loose[id(scores[0])])
-    for block_scores, (x, y) in zip(scores, np.rint(planned * PITCH / step).astype(int), strict=True):
-        part = loose[id(block_scores)][y:, x:]
-        total[: part.shape[0], : part.shape[1]] += part
-    return evidence.place(step * _peak(cv2.blur(total, (3, 3))))
-
-
-def _corners(
-    evidence: Evidence, scores: dict[tuple[int, int], Array], shapes: list[tuple[int, int]], boxes: list[Array]
-) -> Array:
-    """Those of the blocks that were seen, if they are as many; else the best place for one block after another."""
-    if len(boxes) != len(shapes) or len(boxes) == 1:
-        boxes = []
-        left = {shape: block_scores.copy() for shape, block_scores in scores.items()}
-        for shape in shapes:
-            pixel = _peak(left[shape])
-            boxes.append(evidence.place(pixel) + np.array([(0, 0), shape[::-1]]) - [[0], [1]])
-            for other, block_scores in left.items():
-                (left_x, top) = (pixel - (np.array(other[::-1]) - 0.5) * PITCH).clip(0).astype(int)
-                (right, bottom) = (pixel + (np.array(shape[::-1]) - 0.5) * PITCH).astype(int)
-                block_scores[top:bottom, left_x:right] = -1
-        boxes = in_reading_order(boxes)
-    return np.array([box[0] for box in boxes])
-
-
-def _peak(scores: Array) -> Array:
-    return np.array(np.unravel_index(scores.argmax(), scores.shape)[::-1])
-
-
-def _into_step(block: _Block, evidence: Evidence, scores: Array, lattice: Lattice) -> None:
-    """Move it by up to half a pitch, if its spots say so; then let it turn and bend to follow them."""
-    low = np.rint((block.corner - evidence.origin - 0.5) * PITCH).astype(int).clip(0, np.array(scores.shape[::-1]) - 1)
-    window = scores[low[1] : low[1] + PITCH + 1, low[0] : low[0] + PITCH + 1]
-    if window.max() > 2 * window.mean() + 0.7:
-        block.corner = evidence.place(low + _peak(window))
-    _follow(block, lattice)
-
-
-def _follow(block: _Block, lattice: Lattice) -> None:
-    near = (np.abs(lattice.points - block.corner - (block.size - 1) / 2) < block.size / 2).all(axis=1)
-    points = lattice.points[near] - block.corner
-    weights = lattice.weights[near]
-    terms = block.terms(points)
-    bend = np.zeros((terms.shape[1], 2))
-    # As if by this many spots, a block is held where it is, straight and square.
-    stiffness = np.diag([0.2, 1, 1, 6, 10, 10])
-    for tolerance in (0.2, 0.17, 0.14, 0.12):
-        misses = points - (points - terms @ bend).round()
-        weighted = terms.T * weights * np.exp(-((misses - terms @ bend) ** 2).sum(axis=1) / (2 * tolerance**2))
-        bend = np.linalg.solve(weighted @ terms + stiffness, weighted @ misses)
-    block.corner = block.corner + bend[0]
-    block.bend = np.r_[np.zeros((1, 2)), bend[1:]]
-
-
-def _settle(
-    blocks: list[_Block], evidence: Evidence, planned: Array | None, lattice: Lattice, shape: tuple[int, ...]
-) -> Array:
-    """Shift blocks by whole lines to where they have the most spots. Returns which are still in doubt.
-
-    Among shifts that the spots cannot tell apart, a block goes where the layout puts it beside the sure blocks;
-    failing that, its blank lines come last, as they do in a print run that ends early.
+    Raises
+    ------
+    ScanError
+        If the scan shows no grid, or not this one.
     """
-    for _ in range(3):
-        scores, chance = (
-            np.array(part)
-            for part in zip(*(_shift_scores(block, blocks, evidence, lattice, shape) for block in blocks), strict=True)
-        )
-        best = SHIFTS[scores.argmax(axis=1)]
-        lines = np.einsum("bsa,ba->bs", np.abs(SHIFTS - best[:, None]), [block.size[::-1] for block in blocks])
-        possible = scores >= scores.max(axis=1, keepdims=True) - 0.9 - 3 * chance[:, None] * np.sqrt(2 * lines)
-        sure = np.array([np.ptp(SHIFTS[of_block], axis=0) == 0 for of_block in possible])
-        spread = chance[:, None] * np.sqrt([block.size[::-1] for block in blocks])
-        merits = np.where(possible, scores + (BLANKS_LAST + 0.7 * spread) @ SHIFTS.T, -np.inf)
-        shifts = SHIFTS[merits.argmax(axis=1)]
-        if planned is not None:
-            offsets = np.array([block.corner for block in blocks]) - planned
-            usual = np.array(
-                [
-                    weighted_median(of_block, 1 + 100.0 * known)
-                    for of_block, known in zip((offsets + shifts).T, sure.T, strict=True)
-                ]
-            )
-            apart = np.abs(offsets[:, None] + SHIFTS - usual)
-            shifts = SHIFTS[(merits - OUT_OF_PLACE * np.maximum(apart - IN_STEP, 0).sum(axis=2)).argmax(axis=1)]
-            in_place = np.abs(offsets + shifts - usual) < IN_STEP
-            sure |= in_place & (sure.sum(axis=0) > 1) & (in_place | ~sure).all(axis=0)
-        if not shifts.any():
-            break
-        for block, shift in zip(blocks, shifts, strict=True):
-            if shift.any():
-                block.corner = block.corner + shift
-                _follow(block, lattice)
-    return np.asarray(~sure.all(axis=1))
+    guide = guide or GridGuide()
+    scales = Scales(image)
+    if layout is None:
+        layout, copies = _without_layout(scales, name)
+        plan = copies[0][0].plan
+    else:
+        plan, expected = _guided(plan_of(layout), guide)
+        copies = find_copies(scales, plan, expected)
+    boxes = [np.array([placement.xy.min(axis=0), placement.xy.max(axis=0)]) for placement, _ in copies]
+    by_box = {id(box): copy for box, copy in zip(boxes, copies, strict=True)}
+    copies = [by_box[id(box)] for box in in_reading_order(boxes)]
+    if guide.pins is not None:
+        copies = _pinned(copies, plan, layout, guide.pins, image, name)
+    if not copies:
+        raise ScanError(name, f"{NO_GRID} that fits the layout", BY_HAND)
+    for placement, _ in copies:
+        beyond = placement.evidence.is_beyond(placement.xy).mean()
+        if beyond > MOST_BEYOND:
+            cause = f"at its pitch of {placement.pitch:.1f} px, {beyond:.0%} of the layout lies beyond the image"
+            raise ScanError(name, cause, BY_HAND)
+    return [_grid(layout, placement, doubt) for placement, doubt in copies]
 
 
-def _shift_scores(
-    block: _Block, blocks: list[_Block], evidence: Evidence, lattice: Lattice, shape: tuple[int, ...]
-) -> tuple[Array, float]:
-    """The spots that the block has under each of SHIFTS, and how much a place without one scores by chance."""
-    places = block.places(LEEWAY)
-    xy = places @ lattice.steps.T
-    closed = ((xy < -0.5) | (xy > np.array(shape[::-1]) - 0.5)).any(axis=2)
-    for other in blocks:
-        middle = other.corner + (other.size - 1) / 2
-        if (
-            other is not block
-            and (np.abs(middle - block.corner - block.size / 2) < (other.size + block.size) / 2 + LEEWAY + 1).all()
-        ):
-            closed |= (np.abs(places - middle) < other.size / 2).all(axis=2)
-    spots = np.where(closed, 0, evidence.at(places))
-    between = evidence.at(places + 0.5)
-    gains, losses = (
-        np.einsum("ijkl,kl", sliding_window_view(values, weights.shape), weights)
-        for values, weights in ((spots, block.wanted), (closed * 0.2, np.abs(block.wanted)))
-    )
-    outer = np.r_[
-        between[:LEEWAY].ravel(), between[-LEEWAY:].ravel(), between[:, :LEEWAY].ravel(), between[:, -LEEWAY:].ravel()
-    ]
-    return (gains - losses).ravel(), float(outer.std())
+def _grid(layout: Layout, placement: Placement, doubt: str) -> Grid:
+    plan = placement.plan
+    is_doubtful = np.isin(plan.blocks, placement.loose_blocks) | bool(doubt)
+    if placement.loose_blocks and not doubt:
+        numbers = ", ".join(map(str, layout.blocks.index[list(placement.loose_blocks)]))
+        doubt = f"could be a row or a column off in block {numbers}"
+    positions = layout.positions.assign(x=placement.xy[:, 0], y=placement.xy[:, 1], doubtful=is_doubtful)
+    return Grid(layout, positions, placement.steps * plan.step, doubt)
 
 
-def _check_fit(
-    lattice: Lattice, evidence: Evidence, blocks: list[_Block], xy: Array, shape: tuple[int, ...], name: str
-) -> None:
-    beyond = ((xy < 0) | (xy > shape[::-1])).any(axis=1).mean()
-    if beyond > 0.25:
-        cause = f"at its pitch of {lattice.pitch.mean():.1f} px, {beyond:.0%} of the layout lies beyond the image"
-        raise ScanError(name, cause, "Check that it is this slide's layout, and that the scan is upright.")
-    on, between = (sum(evidence.at(block.places() + offset).sum() for block in blocks) for offset in (0, 0.5))
-    if on < 2 * between + 2:
-        raise ScanError(name, "its spots do not lie on the layout's grid", "Check that it is this slide's layout.")
+def _guided(plan: Plan, guide: GridGuide) -> tuple[Plan, Array | None]:
+    """The plan with the gaps and blocks that another scan showed, and that scan's steps."""
+    if guide.steps is None:
+        return plan, None
+    steps = guide.steps / plan.step
+    if not plan.is_to_scale and guide.xy is not None and len(guide.xy) == len(plan.places):
+        places = guide.xy @ np.linalg.inv(steps).T
+        for axis in (0, 1):
+            lines = pd.Series(places[:, axis]).groupby([plan.blocks, plan.lines[:, axis]])
+            places[:, axis] = lines.transform("median")
+        places -= places.min(axis=0)
+        has_gaps = np.abs(places - plan.places).max() > 0.4
+        plan = replace(plan, places=places if has_gaps else plan.places, is_to_scale=True)
+    return plan, steps
+
+
+def _without_layout(scales: Scales, name: str) -> tuple[Layout, list[tuple[Placement, str]]]:
+    lattice = find_lattice(scales.image)
+    boxes = find_blocks(lattice) if lattice else []
+    if lattice is None or not boxes:
+        raise ScanError(name, NO_GRID, "Check the scan and its stain, or give its layout.")
+    sizes = [np.rint(box[1] - box[0]) + 1 for box in boxes]
+    columns, rows = np.quantile(sizes, 0.6, axis=0, method="higher").astype(int)
+    if len(boxes) * rows * columns > MAX_FEATURES:
+        raise ScanError(name, f"more spots than the limit of {MAX_FEATURES:,}", "Give its layout.")
+    layout = Layout.unnamed(len(boxes), rows, columns)
+    plan = with_corners(plan_of(layout), np.array([box[0] for box in boxes]))
+    maps = ScoreMaps(scales.at(pitch_of(lattice.steps)), lattice.steps, plan)
+    placement = place_stiffly(maps, plan, UPRIGHT)
+    if placement is None:
+        raise ScanError(name, NO_GRID, "Give its layout.")
+    return layout, [settled(with_blocks_moved(placement, maps))]
+
+
+def _pinned(
+    copies: list[tuple[Placement, str]], plan: Plan, layout: Layout, pins: pd.DataFrame, image: Array, name: str
+) -> list[tuple[Placement, str]]:
+    """The user's word holds, so a copy with a pin is in no doubt."""
+    copies = list(copies)
+    numbered = layout.positions[PLACE].reset_index(names="position")
+    for number, of_copy in pins.groupby("copy"):
+        index = int(str(number)) - 1
+        known = of_copy.drop_duplicates(PLACE, keep="last").merge(numbered, on=PLACE, how="left")
+        if known["position"].hasnans or not 0 <= index <= len(copies):
+            raise EditError(name, "an edit places a feature or a copy that it does not have", "Correct that edit.")
+        found = copies[index][0] if index < len(copies) else None
+        own_plan = found.plan if found else copies[0][0].plan if copies else plan
+        steps, xy = _through_pins(own_plan, found, known["position"].to_numpy(), known[["x", "y"]].to_numpy(), name)
+        placement = Placement(own_plan, Scales(image).at(pitch_of(steps)), steps, xy, np.zeros((0, 2)))
+        copies[index : index + 1] = [(bent(placement), "")]
+    return copies
+
+
+def _through_pins(plan: Plan, found: Placement | None, pinned: Array, xy: Array, name: str) -> tuple[Array, Array]:
+    """Three pins of a block that are not in line give the steps. With fewer, the found grid is moved onto them."""
+    places = plan.places[pinned] - plan.places[pinned].mean(axis=0)
+    spans = np.linalg.svd(places, compute_uv=False)
+    is_one_per_block = len(set(plan.blocks[pinned])) == len(pinned)
+    if found is not None and is_one_per_block:
+        steps = found.steps
+        placed = found.xy
+    elif len(pinned) > 2 and spans.min() > 0.5:
+        steps = np.linalg.lstsq(places, xy - xy.mean(axis=0))[0].T
+        placed = plan.places @ steps.T
+    else:
+        raise EditError(name, "its placed features do not fix the grid", "Place three that are not in one line.")
+    if abs(np.linalg.det(steps)) < LEAST_PITCH**2 or pitch_of(steps) > np.ptp(xy) + (found.pitch if found else 0):
+        raise EditError(name, "its placed features lie too close together, or in one line", "Correct their x and y.")
+    misses = pd.DataFrame(xy - placed[pinned]).groupby(plan.blocks[pinned]).mean()
+    by_block = misses.reindex(range(len(plan.members))).fillna(misses.median()).to_numpy()
+    return steps, placed + by_block[plan.blocks]

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from scipy.spatial import KDTree
 
-from spotcore.arrays.blobs import PITCH, find_blobs, shrunk
+from spotcore.arrays.blobs import PITCH, Blobs, find_blobs, shrunk
 from spotcore.core.arrays import Array
 from spotcore.core.kernels import kernel
 from spotcore.core.threads import in_parallel
@@ -65,11 +65,17 @@ def find_lattice(image: Array, aspect: float | None = None) -> Lattice | None:
     steps = candidates[(evidence * coarser if coarser.any() else evidence).argmax()]
     level = int(np.clip(np.log2(np.hypot(*steps).min() / PITCH), 0, len(pyramid) - 1))
     working, pixel = shrunk(pyramid[level], *(np.hypot(*steps) / PITCH / 2**level))
-    xy, weights = find_blobs(working)
+    xy, weights = _in_rows(find_blobs(working))
     xy = (xy + 0.5) * pixel * 2**level - 0.5
     for reach in (1.6, 2.5, 6.0, 16.0):
         steps = _refined(steps, xy, weights, reach)
     return Lattice(steps, xy @ np.linalg.inv(steps).T, weights)
+
+
+def _in_rows(blobs: Blobs) -> tuple[Array, Array]:
+    """Places and weights from top to bottom, so that every nth blob is an even sample."""
+    order = np.lexsort(np.rint(blobs.xy).T)
+    return blobs.xy[order], blobs.weights[order]
 
 
 def near_pairs(points: Array, weights: Array, reach: float, most: int) -> tuple[Array, Array, Array, float]:
@@ -90,7 +96,7 @@ def _best_at(image: Array, step: float, aspect: float | None) -> tuple[float, Ar
     working, pixel = shrunk(
         image if every == 1 else image[np.arange(len(image)) // band % every == every // 2], step, step
     )
-    xy, weights = find_blobs(working)
+    xy, weights = _in_rows(find_blobs(working))
     if len(xy) < 4:
         return 0.0, np.eye(2)
     first, second, weight, share = near_pairs(xy, weights, REACH, MOST_PAIRS)

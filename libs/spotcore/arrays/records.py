@@ -1,6 +1,6 @@
 """What goes into measuring a slide, and what comes out. Importing this compiles nothing."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import pandas as pd
@@ -19,13 +19,33 @@ class SlideFile:
 
 
 @dataclass(frozen=True, eq=False)
+class GridGuide:
+    """What is known of a slide's grid beforehand.
+
+    Attributes
+    ----------
+    steps : ndarray, shape (2, 2), optional
+        `Slide.steps` of another scan of the run, which are tried first.
+    xy : ndarray, shape (n, 2), optional
+        Each position of the layout on that scan, which shows any gaps that the layout does not state.
+    pins : DataFrame, optional
+        Features that the user has placed: ``copy``, ``block``, ``row``, ``column``, and ``x`` and ``y`` in pixels.
+    """
+
+    steps: Array | None = None
+    xy: Array | None = None
+    pins: pd.DataFrame | None = None
+
+
+@dataclass(frozen=True, eq=False)
 class Slide:
     """A measured slide.
 
     Attributes
     ----------
     features : DataFrame
-        Every position of the layout, whether ``listed`` or not, for one channel after another.
+        Every position of the layout, whether ``listed`` or not, for one channel after another. Where the scan holds
+        several copies of the layout, ``copy`` counts them in reading order.
     channels : list of str
     pitch : ndarray, shape (2,)
         Pixels from column to column, and from row to row.
@@ -41,6 +61,10 @@ class Slide:
         All channels together, shrunk.
     preview_step : int
         The scan's pixels along the side of one of the preview's.
+    steps : ndarray, shape (2, 2)
+        Its columns lead from a feature to the next column and to the next row, in pixels, on the first copy.
+    doubts : list of str
+        For each copy, how far off its grid may be; empty where it is sure.
     """
 
     features: pd.DataFrame
@@ -53,3 +77,5 @@ class Slide:
     preview: Array
     preview_step: int
     pixel_height_um: float | None = None
+    steps: Array | None = None
+    doubts: list[str] = field(default_factory=list)
