@@ -5,7 +5,7 @@ from pathlib import Path
 from spotcore.api.v1 import array_segmentation_pb2
 from spotcore.arrays.gpr import write_gpr
 from spotcore.arrays.layout import Layout, read_layout
-from spotcore.arrays.records import DEFAULT_SEGMENTER, SlideFile
+from spotcore.arrays.records import DEFAULT_SEGMENTER, GridGuide, SlideFile
 from spotcore.arrays.slide import measure_slide
 from spotcore.rpc.service import Call, Reply, Service
 from spotcore.scans.stain import Response
@@ -33,9 +33,10 @@ class ArraySegmentation(Service):
         layout_file: Path | None = None,
         segmenter: str = DEFAULT_SEGMENTER,
         gpr: bool = False,
+        guide: GridGuide | None = None,
     ) -> Reply:
         slide = LocalEngine().measure_slide(
-            files, response, read_layout(layout_file) if layout_file else layout, segmenter
+            files, response, read_layout(layout_file) if layout_file else layout, segmenter, guide
         )
         call.items = len(slide.features)
         if gpr:

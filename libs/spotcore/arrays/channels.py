@@ -22,6 +22,7 @@ ALIASES = {
     RED: ("red", "r", "cy5", "635", "633", "647", "700"),
     GREEN: ("green", "g", "cy3", "532", "543", "555", "800"),
 }
+WHITE_GROUND = 0.97  # of the full scale
 TILE = 256  # px a side; channels are compared in tiles that each hold many spots
 TILES = 5  # at most, along each side
 NEGLIGIBLE_PX = 0.25  # a smaller shift is not worth the blur of resampling
@@ -46,12 +47,15 @@ def read_channels(files: Sequence[SlideFile]) -> Channels:
     channels: Channels = {}
     for file in files:
         planes = [mask_damage(plane) for plane in read_planes(file.path)]
-        dyes = _dyes(planes, is_one_channel=bool(file.channel)) if is_colour(planes) else [[plane] for plane in planes]
-        if file.channel and len(dyes) > 1:
-            raise ScanError(file.path, f"it holds {len(dyes)} channels", "Leave its channel empty in the sheet.")
-        for dye in dyes:
+        is_one_channel = bool(file.channel) and "," not in file.channel
+        dyes = _dyes(planes, is_one_channel=is_one_channel) if is_colour(planes) else [[plane] for plane in planes]
+        names = [name.strip() for name in file.channel.split(",")] if file.channel else [""] * len(dyes)
+        if len(names) != len(dyes):
+            cause = f"it holds {len(dyes)} channels, not {len(names)}"
+            raise ScanError(file.path, cause, "Name each, with commas between, or none.")
+        for dye, given in zip(dyes, names, strict=True):
             is_stain = is_colour(planes) and len(dyes) == 1
-            name = file.channel or ("" if is_stain else dye[0].name) or str(len(channels) + 1)
+            name = given or ("" if is_stain else dye[0].name) or str(len(channels) + 1)
             channels[f"{name} ({len(channels) + 1})" if name in channels else name] = dye
         if len(channels) > MAX_PLANES:
             raise ScanError(file.path, f"its slide has more than {MAX_PLANES} channels", "Check the sheet.")
@@ -60,7 +64,17 @@ def read_channels(files: Sequence[SlideFile]) -> Channels:
 
 def slide_stain(channels: Channels) -> Stain | None:
     """The stain that the first channel with clear spots suggests."""
-    return next(filter(None, (likely_stain(planes[0]) for planes in channels.values())), None)
+    for planes in channels.values():
+        if stain := likely_stain(planes[0]):
+            return Stain.INVERTED if stain is Stain.ABSORBING and _is_clipped_at_zero(planes[0]) else stain
+    return None
+
+
+def _is_clipped_at_zero(stored: StoredImage) -> bool:
+    """An inverted export with automatic contrast: its ground just touches white, and its strongest spot is black."""
+    sample = thinned(stored.values)
+    is_ground_at_white = np.nanmedian(sample) > WHITE_GROUND * stored.full_scale
+    return bool(is_ground_at_white and (sample >= stored.full_scale).mean() < 0.5 and np.nanmin(stored.values) == 0)
 
 
 def as_scans(channels: Channels, response: Response, name: str) -> dict[str, Scan]:

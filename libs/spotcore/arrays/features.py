@@ -7,15 +7,14 @@ import pandas as pd
 
 from spotcore.arrays.channels import GREEN, RED, colour_of
 from spotcore.arrays.grid import Grid
+from spotcore.arrays.records import DOUBTFUL, NORMALIZED_RATIO, RATIO
 from spotcore.core.arrays import Array
 from spotcore.core.status import DETECTION_LIMIT, Status
 from spotcore.imaging.filters import at
 from spotcore.scans.scan import Scan
 from spotcore.stats.loess import loess
 
-RATIO = "log2_red_over_green"
-NORMALIZED_RATIO = "log2_red_over_green_loess"
-FLAGS = ("grid_doubtful", "empty", "neighbour_tail")
+FLAGS = (DOUBTFUL, "empty", "neighbour_tail")
 SATURATED_SHARE = 0.05  # of a spot's pixels; fewer clipped ones hardly lower its mean
 FEWEST_FOR_LOESS = 20  # spots; with fewer, a curve would follow their noise
 MUCH_BRIGHTER = 3.0  # times a spot's signal, from which a neighbour's tail can matter
@@ -78,16 +77,16 @@ def feature_table(grid: Grid, circles: Array, statistics: pd.DataFrame, scan: Sc
         "status": np.select(list(rules.values()), [status.value for status in rules], Status.MEASURED.value),
         "flags": words[flag_bits],
     }
-    described = positions.drop(columns=["x", "y", "doubtful", "empty"])
+    described = positions[[*positions.columns.drop(["x", "y", "doubtful", "empty", "listed"]), "listed"]]
     described = described.rename(
-        columns=lambda name: f"{name} (layout)" if name in (*columns, *measured, "slide", "channel") else name
+        columns=lambda name: f"{name} (layout)" if name in (*columns, *measured, "slide", "channel", "copy") else name
     )
     return pd.concat([described, pd.DataFrame(columns), statistics.drop(columns=["noise", "shared_noise"])], axis=1)
 
 
 def red_and_green(channels: Sequence[str]) -> tuple[str, str] | None:
-    """Of two channels. Where their names do not say, the first is red, as scanners store them."""
-    if len(channels) != 2:
+    """Of two channels, if their names say which is which."""
+    if len(channels) != 2 or colour_of(channels[0]) == colour_of(channels[1]):
         return None
     first, second = channels
     return (second, first) if colour_of(first) == GREEN or colour_of(second) == RED else (first, second)
@@ -103,8 +102,6 @@ def with_ratios(tables: dict[str, pd.DataFrame], red: str, green: str) -> tuple[
         axis=0,
     )
     notes = []
-    if not (colour_of(red) or colour_of(green)):
-        notes.append(f"The ratios take {red} for red and {green} for green.")
     if is_normalizing.sum() >= FEWEST_FOR_LOESS:
         trend = loess(level[is_normalizing], ratio[is_normalizing], level)
     else:

@@ -11,7 +11,7 @@ import pandas as pd
 
 from spotcore.arrays.channels import RED, colour_of
 from spotcore.arrays.features import red_and_green
-from spotcore.arrays.records import Slide
+from spotcore.arrays.records import DOUBTFUL, FLAGGED, Slide
 from spotcore.core.arrays import Array
 from spotcore.core.errors import printable
 from spotcore.core.status import Status
@@ -54,6 +54,8 @@ def write_gpr(path: Path, slide: Slide, files: list[str], layout: str) -> None:
     }
     factor = DENSITY_FACTOR if slide.stain == Stain.ABSORBING or slide.features["mean"].max() < SMALL_SIGNAL else 1
     first = next(iter(tables.values()))
+    if "copy" in first:  # each copy's blocks follow those of the one before
+        first = first.assign(block=first["block"] + (first["copy"] - 1) * first["block"].max())
     columns: dict[str, Any] = {name.title(): first[name] for name in ("block", "column", "row", "name")}
     columns["ID"] = first["id"]
     columns["X"] = _whole(first["x"] * pixel)
@@ -152,7 +154,7 @@ def _flags(tables: list[pd.DataFrame]) -> Array:
     statuses = np.array([table["status"] for table in tables])
     flags = tables[0]["flags"]
     rules = {
-        BAD: (statuses == Status.OFF_GEL).any(axis=0),
+        BAD: (statuses == Status.OFF_GEL).any(axis=0) | flags.str.contains(f"{DOUBTFUL}|{FLAGGED}").to_numpy(),
         ABSENT: flags.str.contains("empty").to_numpy() | ~tables[0]["listed"].to_numpy(),
         NOT_FOUND: (statuses == Status.BELOW_DETECTION).all(axis=0),
     }

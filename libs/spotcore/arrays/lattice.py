@@ -63,6 +63,7 @@ def find_lattice(image: Array, aspect: float | None = None) -> Lattice | None:
     whole = np.any([(np.abs(ratios / multiple - 1) < 0.06).all(axis=1) for multiple in (2, 3)], axis=0)
     coarser = whole & (evidence > max(0.25 * evidence.max(), 1.5 * LEAST_EVIDENCE))
     steps = candidates[(evidence * coarser if coarser.any() else evidence).argmax()]
+    steps = steps * _missed_multiple(pyramid, steps)
     level = int(np.clip(np.log2(np.hypot(*steps).min() / PITCH), 0, len(pyramid) - 1))
     working, pixel = shrunk(pyramid[level], *(np.hypot(*steps) / PITCH / 2**level))
     xy, weights = _in_rows(find_blobs(working))
@@ -70,6 +71,23 @@ def find_lattice(image: Array, aspect: float | None = None) -> Lattice | None:
     for reach in (1.6, 2.5, 6.0, 16.0):
         steps = _refined(steps, xy, weights, reach)
     return Lattice(steps, xy @ np.linalg.inv(steps).T, weights)
+
+
+def _missed_multiple(pyramid: list[Array], steps: Array) -> int:
+    """1 if the image is less like itself half a step on than a whole one; if not, the steps lie within its spots."""
+    level = int(np.clip(np.log2(np.hypot(*steps).min() / PITCH), 0, len(pyramid) - 1))
+    middle = np.array(pyramid[level].shape[::-1]) / 2
+    size = np.minimum(pyramid[level].shape[::-1], 4 * BAND).tolist()
+
+    def change(count: float) -> Array:
+        here = cv2.getRectSubPix(pyramid[level], size, middle.tolist())
+        shifted = [cv2.getRectSubPix(pyramid[level], size, (middle + count * step / 2**level).tolist()) for step in steps.T]
+        return np.array([np.abs(there - here).mean() for there in shifted])
+
+    changes = [change(count) for count in (1, 2, 3, 4)]
+    if not (change(0.5) < 0.8 * changes[0]).all():
+        return 1
+    return int(np.argmin(np.sum(changes, axis=1))) + 1
 
 
 def _in_rows(blobs: Blobs) -> tuple[Array, Array]:

@@ -94,6 +94,12 @@ class Placement:
         return float(is_explained.mean()) if len(is_explained) else 0.0
 
     @property
+    def usual_miss(self) -> float:
+        """The median distance from a position to its spot, in pitches."""
+        misses = self.evidence.match(self.xy[self.shows_spot], self.pitch)[1]
+        return float(np.median(misses)) if len(misses) else np.inf
+
+    @property
     def roles_agree(self) -> bool:
         """Whether all anchors are lit, and hardly any blanks."""
         is_dark = self.plan.kinds == DARK
@@ -184,7 +190,7 @@ def refined(placement: Placement) -> Placement:
     plan = placement.plan
     centred = plan.places - plan.places.mean(axis=0)
     terms = np.c_[np.ones(len(centred)), centred]
-    moves = _fitted_moves(placement, slice(None), terms, np.array([0.01, 1, 1]), (0.3, 0.2, 0.15, 0.12))
+    moves = _fitted_moves(placement, slice(None), terms, np.array([0.01, 1, 1]), (0.3, 0.25, 0.2, 0.15, 0.12))
     return replace(placement, xy=placement.xy + terms @ moves, steps=placement.steps + moves[1:].T)
 
 
@@ -225,10 +231,11 @@ def _fitted_moves(
     blobs = placement.evidence.blobs
     start = placement.xy[rows]
     trust = np.array([1, ANCHOR_WEIGHT, 0.1])[placement.plan.kinds[rows]]
+    leeway = np.where(placement.plan.kinds[rows] == LIT, 1.5, 1)  # an anchor is there, even if comets pull elsewhere
     moves = np.zeros((terms.shape[1], 2))
     for tolerance in tolerances:
         index, distance = placement.evidence.match(start + terms @ moves, placement.pitch)
-        weighted = terms.T * (trust * blobs.weights[index] * np.exp(-0.5 * np.minimum(distance / tolerance, 9) ** 2))
+        weighted = terms.T * (trust * blobs.weights[index] * np.exp(-0.5 * np.minimum(distance / (tolerance * leeway), 9) ** 2))
         moves = np.linalg.solve(weighted @ terms + np.diag(stiffness), weighted @ (blobs.xy[index] - start))
     return moves
 

@@ -3,11 +3,16 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from spotcore.core.arrays import Array
 
 DEFAULT_SEGMENTER = "ellipse"
+RATIO = "log2_red_over_green"
+NORMALIZED_RATIO = "log2_red_over_green_loess"
+DOUBTFUL = "grid_doubtful"
+FLAGGED = "user_flagged"
 
 
 @dataclass(frozen=True)
@@ -15,7 +20,7 @@ class SlideFile:
     """One scan of a slide, and the name of its channel."""
 
     path: Path
-    channel: str = ""  # by default, its pages or colours name themselves
+    channel: str = ""  # by default, its pages or colours name themselves; commas part the names of several
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,3 +84,8 @@ class Slide:
     pixel_height_um: float | None = None
     steps: Array | None = None
     doubts: list[str] = field(default_factory=list)
+
+    @property
+    def copy_numbers(self) -> Array:
+        """For each row of ``features``, its copy of the layout, from 1."""
+        return self.features["copy"].to_numpy() if "copy" in self.features else np.ones(len(self.features), int)

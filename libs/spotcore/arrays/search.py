@@ -34,6 +34,8 @@ RUN_LEAD = 8.0  # the same, where the run's other scans show what to expect
 MANY_SPOTS = 400  # that no wrong frame catches
 FEWEST_FULL = 20  # spots, for a frame to be taken without anchors and without trying others
 FULL_FIT = 0.85  # the share of the strongest blobs that a right frame explains, unless they have comets
+MISFIT_SHARE = 0.2  # of its support, that counts for a placement that does not fit
+CLOSE_FIT = 0.07  # pitches: the usual miss of a layout whose spacings are right
 FEWEST_ANCHORS = 4  # that show a frame to be right when all are lit
 
 
@@ -88,6 +90,11 @@ def _further_copy(scales: Scales, found: list[Placement]) -> tuple[Placement, st
     return copy if has_anchors or copy[0].support > COPY_SUPPORT * first.support else None
 
 
+def _merit(placement: Placement) -> float:
+    """A frame far too fine finds many blobs on a few large spots, and leaves as many unexplained."""
+    return min(placement.support, MISFIT_SHARE * placement.support) if misfit(placement) else placement.support
+
+
 def _overlap(placement: Placement, other: Placement) -> bool:
     return bool(is_inside(placement.xy, other.outline(0.5)).any())
 
@@ -104,16 +111,16 @@ def _best(
             continue
         tried.append(frame)
         found += _in_frame(scales, plan, frame, usual)
-        if found and _is_convincing(max(found, key=lambda placement: placement.support)):
+        if found and _is_convincing(max(found, key=_merit)):
             break
     if is_copy:
         found = [placement for placement in found if abs(placement.pitch / pitches[0] - 1) < SAME_PITCH]
     if not found:
         return None
-    best = max(found, key=lambda placement: placement.support)
+    best = max(found, key=_merit)
     if not (plan.is_to_scale or is_copy or len(plan.members) > 1 or _has_no_gaps(best)):
         found += _with_gaps(scales, found, usual)
-        best = max(found, key=lambda placement: placement.support)
+        best = max(found, key=_merit)
     if best.support < LEAST_SUPPORT:
         return None
     found = [placement for placement in found if _overlap(placement, best)]
@@ -121,8 +128,8 @@ def _best(
     lead = best.support - max((placement.support for placement in as_usual), default=-np.inf)
     if lead < TURN_LEAD:  # nothing says that it is turned
         found = as_usual
-        best = max(found, key=lambda placement: placement.support)
-    rivals = [placement for placement in found if placement is not best]
+        best = max(found, key=_merit)
+    rivals = [placement for placement in found if placement is not best and not misfit(placement)]
     best, shifts = settled(best)
     doubt = misfit(best) or shifts or rivalry(best, rivals)
     if not doubt and expected is not None and TURN_LEAD <= lead < RUN_LEAD:
@@ -161,9 +168,9 @@ def _in_frame(scales: Scales, plan: Plan, frame: Array, usual: Array, cost: floa
         # Where blocks are full, their own spots give the pitch better than their places do.
         has_full_blocks = len(plan.members) > 1 and stiff.shows_spot.sum() > FEWEST_FULL * len(plan.members)
         found.append(with_blocks_moved(stiff if has_full_blocks else refined(stiff), maps))
-        if np.array_equal(orientation, usual) and _is_convincing(found[0]) and found[0].roles_agree:
-            if found[0].explained_share > 0.97 or (plan.kinds == LIT).any():
-                break
+        is_plain = found[0].explained_share > 0.97 or LIT in plan.kinds
+        if np.array_equal(orientation, usual) and is_plain and found[0].roles_agree and _is_convincing(found[0]):
+            break
     return found
 
 
@@ -173,18 +180,20 @@ def _is_convincing(placement: Placement) -> bool:
     if spots > MANY_SPOTS:
         return placement.explained_share > FULL_FIT
     if (placement.plan.kinds == LIT).sum() >= FEWEST_ANCHORS:
-        return placement.lit_anchors == 1 and placement.explained_share > 0.7 and placement.support > 2 * LEAST_SUPPORT
+        misses = placement.evidence.match(placement.xy[placement.plan.kinds == LIT], placement.pitch)[1]
+        is_anchored = placement.lit_anchors == 1 and misses.max() < 2 * CLOSE_FIT
+        return bool(is_anchored and not misfit(placement) and placement.support > 2 * LEAST_SUPPORT)
     clear_blobs = (placement.evidence.blobs.weights > CLEAR_WEIGHT).sum()
     return bool(spots >= max(FEWEST_FULL, 0.7 * clear_blobs) and placement.explained_share > FULL_FIT)
 
 
 def _has_no_gaps(placement: Placement) -> bool:
-    return placement.explained_share > 0.95 and placement.lit_anchors == 1
+    return placement.explained_share > 0.7 and placement.lit_anchors == 1 and placement.usual_miss < CLOSE_FIT
 
 
 def _with_gaps(scales: Scales, found: list[Placement], usual: Array) -> Iterator[Placement]:
     """From the best placement that stands upright, and the best that lies on its side."""
-    ranked = sorted(found, key=lambda placement: placement.support)
+    ranked = sorted(found, key=_merit)
     for start in {bool(placement.orientation[0, 0]): placement for placement in ranked}.values():
         for plan, steps, cost in gapped_plans(start):
             if cost:

@@ -12,10 +12,11 @@ from numpy.typing import ArrayLike
 from spotcore.arrays.channels import as_scans, read_channels, registered, slide_stain
 from spotcore.arrays.ellipses import RADIUS, SHEAR, STRETCH, fit_ellipses
 from spotcore.arrays.features import feature_table, red_and_green, with_ratios
-from spotcore.arrays.grid import Grid, find_grid
+from spotcore.arrays.grid import Grid, find_grids
 from spotcore.arrays.layout import Layout
 from spotcore.arrays.pixels import STATISTICS, cut_patches, mark_spots, spot_statistics
-from spotcore.arrays.records import DEFAULT_SEGMENTER, Slide, SlideFile
+from spotcore.arrays.placing import orientation_of
+from spotcore.arrays.records import DEFAULT_SEGMENTER, GridGuide, Slide, SlideFile
 from spotcore.arrays.segmenters import SEGMENTERS, Cutouts, Segmenter
 from spotcore.core.arrays import Array, thinned
 from spotcore.core.errors import PluginError, ScanError
@@ -52,6 +53,7 @@ def measure_slide(
     layout: Layout | None = None,
     *,
     segmenter: str | Segmenter = DEFAULT_SEGMENTER,
+    guide: GridGuide | None = None,
 ) -> Slide:
     """Find the grid on a slide, choose each spot's pixels, and measure them.
 
@@ -63,6 +65,8 @@ def measure_slide(
         What was printed where. By default the blocks are found on the image.
     segmenter : str or Segmenter
         How a spot's pixels are chosen.
+    guide : GridGuide, optional
+        The grid of another scan of the run, and features that the user has placed.
 
     Returns
     -------
@@ -94,25 +98,23 @@ def measure_slide(
     first = next(iter(scans.values()))
     together, notes = combined(scans)
     notes += damage
-    grid = find_grid(together, layout, first.name)
-    batches = list(in_parallel(lambda rows: _segment(together, grid, rows, method), _batches(grid)))
-    circles = np.concatenate([batch.circles for batch in batches])
-    taken = np.zeros(together.shape, bool)
-    mark_spots(taken, circles)
-    tables = {
-        name: feature_table(grid, circles, _statistics(scan, taken, batches), scan) for name, scan in scans.items()
-    }
-    if pair := red_and_green(list(scans)):
-        tables, note = with_ratios(tables, *pair)
-        notes += note
+    stretch = len(together) / stored_rows
+    grids = find_grids(together, layout, first.name, _stretched(guide or GridGuide(), stretch))
+    grid = grids[0]
+    by_channel: dict[str, list[pd.DataFrame]] = {name: [] for name in scans}
+    for number, copy in enumerate(grids, 1):
+        tables, copy_notes = _measure(scans, together, copy, method)
+        notes += copy_notes
+        for name, table in tables.items():
+            by_channel[name].append(table.assign(channel=name, **({"copy": number} if len(grids) > 1 else {})))
+    features = pd.concat([table for tables_of_channel in by_channel.values() for table in tables_of_channel], ignore_index=True)
     if shift:
         notes.append(f"The channels lay up to {shift:.1f} px apart, and were registered.")
-    if doubtful := sorted(set(grid.positions["block"][grid.positions["doubtful"]])):
-        notes.append(
-            f"The grid could be a row or a column off in block {', '.join(map(str, doubtful))}. Check the picture."
-        )
-    features = pd.concat([table.assign(channel=name) for name, table in tables.items()], ignore_index=True)
-    stretch = len(together) / stored_rows
+    if len(grids) > 1:
+        notes.append(f"The scan holds {len(grids)} copies of the layout, numbered in reading order.")
+    upright = grid.steps @ orientation_of(grid.steps).T
+    if not np.array_equal(upright, grid.steps):
+        notes.append(f"The scan is {'mirrored' if np.linalg.det(grid.steps) < 0 else 'turned'} against the layout.")
     if stretch != 1:
         features["y"] = (features["y"] + 0.5) / stretch - 0.5
         together = cv2.resize(together, (together.shape[1], stored_rows))
@@ -122,14 +124,38 @@ def measure_slide(
         features=features,
         channels=list(scans),
         pitch=grid.pitch / [1, stretch],
-        degrees=grid.degrees,
+        degrees=float(np.degrees(np.arctan2(upright[1, 0] - upright[0, 1], np.trace(upright)))),
         pixel_size_um=width_um,
         pixel_height_um=height_um,
         stain=str(first.stain),
         notes=notes,
         preview=together if step == 1 else shrink(together, step),
         preview_step=step,
+        steps=grid.steps,
+        doubts=[copy.doubt for copy in grids],
     )
+
+
+def _measure(
+    scans: Mapping[str, Scan], together: Array, grid: Grid, segmenter: Segmenter
+) -> tuple[dict[str, pd.DataFrame], list[str]]:
+    """The features of one copy of the layout by channel, and notes."""
+    batches = list(in_parallel(lambda rows: _segment(together, grid, rows, segmenter), _batches(grid)))
+    circles = np.concatenate([batch.circles for batch in batches])
+    taken = np.zeros(together.shape, bool)
+    mark_spots(taken, circles)
+    tables = {
+        name: feature_table(grid, circles, _statistics(scan, taken, batches), scan) for name, scan in scans.items()
+    }
+    pair = red_and_green(list(scans))
+    return with_ratios(tables, *pair) if pair else (tables, [])
+
+
+def _stretched(guide: GridGuide, stretch: float) -> GridGuide:
+    """With its places in square pixels."""
+    xy = None if guide.xy is None else guide.xy * [1, stretch]
+    pins = None if guide.pins is None else guide.pins.assign(y=(guide.pins["y"] + 0.5) * stretch - 0.5)
+    return replace(guide, xy=xy, pins=pins)
 
 
 def _squared(scan: Scan) -> Scan:

@@ -13,7 +13,7 @@ from spotcore.api.v1 import (
     common_pb2,
 )
 from spotcore.arrays.layout import Layout
-from spotcore.arrays.records import DEFAULT_SEGMENTER, Slide, SlideFile
+from spotcore.arrays.records import DEFAULT_SEGMENTER, GridGuide, Slide, SlideFile
 from spotcore.client.catalogue import find_method, service_methods
 from spotcore.client.connection import Connection
 from spotcore.client.provenance import Provenance
@@ -238,9 +238,10 @@ class Client:
         response: Response | None = None,
         layout: Layout | None = None,
         segmenter: str = DEFAULT_SEGMENTER,
+        guide: GridGuide | None = None,
     ) -> Slide:
         """As `spotcore.measure_slide`, on the files of one slide."""
-        return self._result("MeasureSlide", Slide, files=files, response=response, layout=layout, segmenter=segmenter)
+        return self._result("MeasureSlide", Slide, files=files, response=response, layout=layout, segmenter=segmenter, guide=guide)
 
     def match(
         self, reference: Array, target: Array, method: str = "", settings: Mapping[str, object] | None = None

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from spotcore.arrays.layout import GEOMETRY, PLACE, Layout
-from spotcore.arrays.records import Slide, SlideFile
+from spotcore.arrays.records import GridGuide, Slide, SlideFile
 from spotcore.core.arrays import Array
 from spotcore.core.errors import LimitError
 from spotcore.gels.records import PARAMETERS, Detection, FootprintFit, Footprints, Measured
@@ -29,6 +29,7 @@ MAX_ROWS = 100_000
 MAX_LANDMARKS = 1000
 MAX_NODES = 256  # along one axis of a warp
 # Values past these come from no real scan, and would overflow the compiled loops.
+LEAST_PITCH_PX = 2
 FARTHEST_PX = 1e6
 FARTHEST_POINT = 1e12  # spot lists may be in any unit
 FARTHEST_BLOCK_UM = 1e7
@@ -43,7 +44,7 @@ LARGEST_AREA_RATIO = 1e4
 LARGEST_ASPECT_CHANGE = 100
 TABLE_MESSAGES = {
     *("Points", "Landmarks", "Pairs", "Shapes", "Spots", "Dropped", "SpotParameters", "SpotFlags"),
-    *("TrueSpots", "TrueFeatures", "LayoutFeatures", "LayoutBlocks", "Features"),
+    *("TrueSpots", "TrueFeatures", "LayoutFeatures", "LayoutBlocks", "Features", "Pins"),
     *("Trials", "ComponentFigures", "PermutedFigures", "Samples", "Differential"),
 }
 
@@ -202,6 +203,18 @@ def _layout(fields: dict[str, Any]) -> Layout:
     )
 
 
+def _guide(fields: dict[str, Any]) -> GridGuide:
+    guide = GridGuide(**fields)
+    if guide.steps is not None:
+        _require(guide.steps.shape == (2, 2) and np.abs(guide.steps).max() < FARTHEST_PX, "its steps are not 2 x 2")
+        _require(np.linalg.svd(guide.steps, compute_uv=False).min() > LEAST_PITCH_PX, "its steps are too short")
+    if guide.xy is not None:
+        _require(guide.xy.shape[1:] == (2,) and (np.abs(guide.xy) < FARTHEST_PX).all(), "a position is not a number")
+    if guide.pins is not None:
+        _require((guide.pins[["copy", *PLACE, "x", "y"]].abs() < FARTHEST_PX).all(axis=None), "a pin is not a number")
+    return guide
+
+
 def _check(fields: dict[str, Any]) -> ScanCheck:
     stain = fields["likely_stain"] and Stain(fields["likely_stain"])
     return replace(
@@ -229,6 +242,7 @@ CONVERSIONS = {
         _layout,
         lambda layout: {"features": layout.features, "blocks": layout.blocks.rename_axis("block").reset_index()},
     ),
+    "GridGuide": Conversion(_guide),
     "ScanCheck": Conversion(_check),
     "SlideFile": Conversion(
         lambda fields: SlideFile(fields["file"].absolute(), fields["channel"]),

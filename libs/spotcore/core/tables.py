@@ -79,6 +79,7 @@ class Grid:
             row, column = divmod(place, cells.shape[1])
             return self.error(cells.index[row], f"{cells.columns[column]} is {texts[place]!r}, {cause}", remedy)
 
+        joined = _without_thousands(joined)
         plain = joined.replace("\N{MINUS SIGN}", "-")
         values = as_numbers((plain if self.separator == "," else plain.replace(",", ".")).split("\n")[: len(texts)])
         for place in np.flatnonzero(~np.isfinite(values)).tolist():
@@ -130,6 +131,23 @@ class Table:
     def error(self, row: object, cause: str, remedy: str) -> TableError:
         """An error that names the file and the row."""
         return self.grid.error(row, cause, remedy)
+
+
+def _without_thousands(lines: str) -> str:
+    """Numbers such as 1,086.94 or 1.086,94 show which mark is which, for all others in the table."""
+    if "," not in lines or "." not in lines:
+        return lines
+    for thousands, decimal in (",.", ".,"):
+        grouped = rf"^-?[1-9]\d{{0,2}}(?:[{thousands}]\d{{3}})+"
+        if re.search(rf"{grouped}[{decimal}]\d+$", lines, re.MULTILINE):
+            plain = re.sub(
+                rf"{grouped}(?=[{decimal}]\d+$|$)",
+                lambda number: re.sub("[.,]", "", number[0]),
+                lines,
+                flags=re.MULTILINE,
+            )
+            return lines if thousands in plain else plain.replace(decimal, ".")
+    return lines
 
 
 def folded(name: str) -> str:

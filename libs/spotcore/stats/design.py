@@ -14,6 +14,7 @@ from spotcore.stats.contrasts import Contrast, named_contrast, usual_contrasts
 from spotcore.stats.units import BLOCKS, Units, is_standard, own_where_empty
 
 MAX_CELLS = 100  # groups times levels; more suggests a column of measurements
+AGAINST = "against"  # the column of the group that a two-colour slide's ratio is to
 RANDOM_BLOCKS = ("subject", "gel")  # several of these in each group are that group's replicates
 
 
@@ -47,7 +48,7 @@ class Model:
     def replicated(self, weights: Array) -> Array:
         """Which rows of weights have two samples or more on each side."""
         cells = self.matrix[:, : weights.shape[1]]
-        return np.asarray(np.all([(cells @ (sign * weights > 0).T > 0).sum(axis=0) > 1 for sign in (1, -1)], axis=0))
+        return np.asarray(np.all([(np.abs(cells) @ (sign * weights > 0).T > 0).sum(axis=0) > 1 for sign in (1, -1)], axis=0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,6 +87,8 @@ class Design:
     @property
     def sizes(self) -> Array:
         """The true n of each group."""
+        if AGAINST in self.samples:
+            return np.array([(self.samples[["group", AGAINST]] == group).any(axis=1).sum() for group in self.groups])
         present = self.units.shares(self.samples["group"].to_numpy(), self.groups)
         poolings = [self.units.shares(own_where_empty(self.samples["subject"])).T]
         poolings += [model.pooling for model in self.models if self.contrasts[0] in model.contrasts]
@@ -99,7 +102,7 @@ def make_design(samples: pd.DataFrame, source: object, question: Question | None
     ----------
     samples : DataFrame
         A row for each image, all as text: ``group``, and any of ``level`` (of a second factor), ``subject``,
-        ``batch``, ``gel`` and ``dye``.
+        ``batch``, ``gel`` and ``dye``. With ``against``, each is a log ratio of its group to that one.
     source : object
         What errors name, such as the sheet's path.
     question : Question, optional
@@ -114,6 +117,8 @@ def make_design(samples: pd.DataFrame, source: object, question: Question | None
         If the baseline is unknown, a contrast is malformed, or a block is confounded with one.
     """
     question = question or Question()
+    if AGAINST in samples:
+        return _ratio_design(samples, source, question)
     samples = samples.reindex(columns=["group", "level", *BLOCKS], fill_value="").reset_index(drop=True)
     units = Units.of(samples, source)
     compared = samples[~is_standard(samples)]
@@ -148,6 +153,34 @@ def make_design(samples: pd.DataFrame, source: object, question: Question | None
     if pooled := [test.name for model in models if len(model.pooling) < len(cells) for test in model.contrasts]:
         notes.append(f"Samples of one subject or gel were averaged for {', '.join(pooled)}, which varies between them.")
     return Design(samples, question, groups, units, contrasts, models, list(blocks), notes)
+
+
+def _ratio_design(samples: pd.DataFrame, source: object, question: Question) -> Design:
+    """limma's model of two-colour slides: a slide counts 1 for its red group and -1 for its green one."""
+    samples = samples.reindex(columns=["group", "level", *BLOCKS, AGAINST], fill_value="").reset_index(drop=True)
+    labels = pd.concat([samples["group"], samples[AGAINST]])
+    is_common_reference = samples[AGAINST].nunique() == 1 and "control" not in set(labels.str.casefold())
+    groups = _ordered(labels, question.baseline or (samples[AGAINST][0] if is_common_reference else None))
+    if question.factor or len(groups) > MAX_CELLS:
+        raise DesignError(source, "two-colour slides take one factor, of few groups", "Name each group in full.")
+    if question.baseline is not None and groups[0].casefold() != question.baseline.casefold():
+        cause = f"no group is called {question.baseline!r}"
+        raise DesignError(source, cause, f"Choose a baseline from: {', '.join(groups)}.")
+    # Only slides that hold the same subject in the same dyes are averaged.
+    units = Units.of(samples.assign(level=samples[AGAINST], gel=""), source)
+    matrix = units.shares(samples["group"].to_numpy(), groups) - units.shares(samples[AGAINST].to_numpy(), groups)
+    contrasts = [*usual_contrasts(groups, "level", [""]), *(named_contrast(text, groups, [""]) for text in question.contrasts)]
+    notes = ["Each slide is a log ratio of two groups."]
+    with_dye = np.c_[matrix, np.ones(len(matrix))]
+    if np.linalg.matrix_rank(with_dye) == np.linalg.matrix_rank(matrix):
+        notes.append("No dyes were swapped, so the effects of dye and group cannot be told apart.")
+    elif matrix.sum(axis=0).any():
+        matrix = with_dye
+        notes.append("The dye swaps are not balanced, so each row's dye effect was fitted.")
+    model = Model(np.eye(len(matrix)), matrix, contrasts)
+    if not all(model.estimable(contrast.weights).all() for contrast in contrasts):
+        raise DesignError(source, "no chain of slides joins all of its groups", "Compare the joined ones apart.")
+    return Design(samples, question, groups, units, contrasts, [model], [], notes)
 
 
 def natural_order(text: str) -> tuple[str, str]:

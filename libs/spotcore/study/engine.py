@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from spotcore.arrays.layout import Layout
-from spotcore.arrays.records import Slide, SlideFile
+from spotcore.arrays.records import GridGuide, Slide, SlideFile
 from spotcore.core.arrays import Array
 from spotcore.core.progress import Progress
 from spotcore.gels.records import DEFAULT_MEASURER, Detection, FootprintFit, Footprints, Measured
@@ -177,7 +177,7 @@ class Engine(Protocol):
         """The stain that a slide's images suggest, if they show spots."""
 
     def measure_slide(
-        self, files: Sequence[SlideFile], response: Response | None, layout: Layout | None, segmenter: str
+        self, files: Sequence[SlideFile], response: Response | None, layout: Layout | None, segmenter: str, guide: GridGuide | None = None
     ) -> Slide:
         """Grid, segment and measure one slide."""
 

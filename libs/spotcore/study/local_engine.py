@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from spotcore.arrays.layout import Layout
-from spotcore.arrays.records import Slide, SlideFile
+from spotcore.arrays.records import GridGuide, Slide, SlideFile
 from spotcore.autoencoder.provenance import local_versions
 from spotcore.core.arrays import Array
 from spotcore.core.progress import Progress
@@ -131,11 +131,11 @@ class LocalEngine:
         return slide_stain(read_channels(files))
 
     def measure_slide(
-        self, files: Sequence[SlideFile], response: Response | None, layout: Layout | None, segmenter: str
+        self, files: Sequence[SlideFile], response: Response | None, layout: Layout | None, segmenter: str, guide: GridGuide | None = None
     ) -> Slide:
         from spotcore.arrays.slide import measure_slide, read_slide
 
-        return measure_slide(read_slide(files, response, str(files[0].path)), layout, segmenter=segmenter)
+        return measure_slide(read_slide(files, response, str(files[0].path)), layout, segmenter=segmenter, guide=guide)
 
     def compare(self, log2_volumes: pd.DataFrame, design: Design) -> pd.DataFrame:
         return compare(log2_volumes, design)

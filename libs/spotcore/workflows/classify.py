@@ -23,7 +23,7 @@ from spotcore.report.normalization import normalization_content
 from spotcore.report.page import write_report
 from spotcore.stats.classification import Cohort, Discrimination, Method, least_p_value
 from spotcore.stats.comparison import Comparison
-from spotcore.stats.design import Design, Question, make_design
+from spotcore.stats.design import AGAINST, Design, Question, make_design
 from spotcore.stats.differential import q_values
 from spotcore.stats.normalization import NONE, Normalization, ReferenceSpots
 from spotcore.stats.pca import Components, principal_components
@@ -223,6 +223,8 @@ def classify_table(
     folder = located(out)
     check_results(folder, [path, sheet], TABLES, overwrite=overwrite)
     source = read_source(path, sheet, group, None)
+    if AGAINST in source.samples and group is None:
+        raise InputError(sheet or path, "its slides are not in two groups or more", "Name their column with --group.")
     method = Method(classifier, scaling, permutations)
     design = make_design(source.samples, sheet or path, Question(baseline))
     value_scale = source.value_scale(path, scale)

@@ -19,6 +19,7 @@ from spotcore.stats.normalization import ROBUST
 from spotcore.stats.plane import Cells
 from spotcore.stats.units import is_standard
 from spotcore.study.inputs.sheet import named_files
+from spotcore.workflows.tables.array_results import read_array_results
 from spotcore.workflows.tables.matrix import (
     ID_TITLES,
     Matrix,
@@ -178,7 +179,9 @@ def predict_table(
 
 
 def _unlabelled(path: Path, saved: SavedClassifier) -> Source:
-    if path.is_dir():
+    if arrays := read_array_results(path):
+        matrix = arrays.of_samples(path, arrays.matrix.values.columns).matrix
+    elif path.is_dir():
         matrix = study_matrix(path)
     elif export := samespots_export(path):
         return export

@@ -256,20 +256,22 @@ class PredictClassesResponse(_message.Message):
     def __init__(self, scores: _Optional[_Union[_common_pb2.Tensor, _Mapping]] = ...) -> None: ...
 
 class Samples(_message.Message):
-    __slots__ = ("group", "level", "subject", "batch", "gel", "dye")
+    __slots__ = ("group", "level", "subject", "batch", "gel", "dye", "against")
     GROUP_FIELD_NUMBER: _ClassVar[int]
     LEVEL_FIELD_NUMBER: _ClassVar[int]
     SUBJECT_FIELD_NUMBER: _ClassVar[int]
     BATCH_FIELD_NUMBER: _ClassVar[int]
     GEL_FIELD_NUMBER: _ClassVar[int]
     DYE_FIELD_NUMBER: _ClassVar[int]
+    AGAINST_FIELD_NUMBER: _ClassVar[int]
     group: _containers.RepeatedScalarFieldContainer[str]
     level: _containers.RepeatedScalarFieldContainer[str]
     subject: _containers.RepeatedScalarFieldContainer[str]
     batch: _containers.RepeatedScalarFieldContainer[str]
     gel: _containers.RepeatedScalarFieldContainer[str]
     dye: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, group: _Optional[_Iterable[str]] = ..., level: _Optional[_Iterable[str]] = ..., subject: _Optional[_Iterable[str]] = ..., batch: _Optional[_Iterable[str]] = ..., gel: _Optional[_Iterable[str]] = ..., dye: _Optional[_Iterable[str]] = ...) -> None: ...
+    against: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, group: _Optional[_Iterable[str]] = ..., level: _Optional[_Iterable[str]] = ..., subject: _Optional[_Iterable[str]] = ..., batch: _Optional[_Iterable[str]] = ..., gel: _Optional[_Iterable[str]] = ..., dye: _Optional[_Iterable[str]] = ..., against: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class CompareRequest(_message.Message):
     __slots__ = ("log2_volumes", "samples", "baseline", "factor", "contrasts")

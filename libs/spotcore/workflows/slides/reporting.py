@@ -1,5 +1,6 @@
 """What the report shows of one slide."""
 
+import json
 from itertools import pairwise
 from typing import Any
 
@@ -8,64 +9,73 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
-from spotcore.arrays.features import FLAGS, NORMALIZED_RATIO, RATIO
-from spotcore.arrays.records import Slide
+from spotcore.arrays.records import NORMALIZED_RATIO, RATIO, Slide
 from spotcore.core.arrays import Array, robust_sd
 from spotcore.core.status import Status
 from spotcore.report.charts import Axis, Chart, Line, Mark
-from spotcore.report.pictures import darkness, data_uri, grey_picture
-from spotcore.workflows.slides.summary import feature_values, replicate_pairs
+from spotcore.report.pictures import darkness, data_uri
+from spotcore.workflows.slides.edits import ARRAY_EDITS_FORMAT, ArrayEdits
+from spotcore.workflows.slides.summary import Summary, replicate_pairs, sample_names
 
-# The colours of the circles.
-CLEAR = (0, 114, 178)
-FAINT = (150, 160, 170)
-FLAGGED = (230, 97, 0)
 MOST_DOTS = 1500  # in a chart; more only make the page heavy
-MOST_FLAGGED = 200  # of one slide, in the page, which says so
 MAP_SIDE = 700  # px
-LEAST_SIDE = 1400  # px, of the grid's picture, so that its circles can be told apart
-FRACTION_BITS = 4  # OpenCV then draws to a sixteenth of a pixel
+MOST_ROWS = 150_000  # features that the page holds, of all slides together
+SHOWN = ["block", "row", "column", "id", "name", "role", "channel", "x", "y", "diameter", "signal", "signal_se"]
+SHOWN += ["background", "status", "flags", "dilution", "copy", NORMALIZED_RATIO]
 
 
-def slide_section(name: str, slide: Slide, longest: int) -> dict[str, Any]:
+def slide_section(name: str, slide: Slide, longest: int, *, has_charts: bool = True) -> dict[str, Any]:
     """The values that the report's template needs for one slide. Its picture is at most ``longest`` px a side."""
     features = slide.features[slide.features["listed"]]
-    values = feature_values(name, slide)
     by_channel = dict(list(features.groupby("channel", sort=False)))
-    is_suspect = features["flags"].str.contains("neighbour_tail") | features["status"].isin(
-        [Status.SATURATED, Status.OFF_GEL]
-    )
-    pairs = replicate_pairs(values.iloc[:, 0], are_logs=RATIO in features)
     first = by_channel[slide.channels[0]]
-    flagged = _in_any_channel(is_suspect, len(by_channel))
-    # The rows of a feature's channels stand together, and the list is cut between features.
-    listed = features.assign(place=np.tile(np.arange(len(first)), len(by_channel)))[is_suspect]
-    listed = listed[listed["place"].isin(np.flatnonzero(flagged)[:MOST_FLAGGED])].sort_values("place", kind="stable")
-    return {
-        "name": name,
-        "slide": slide,
-        "blocks": first["block"].nunique(),
-        "features": len(first),
-        "found": _in_any_channel(features["status"] != Status.BELOW_DETECTION, len(by_channel)).mean(),
-        "counts": {
-            "saturated": _in_any_channel(features["status"] == Status.SATURATED, len(by_channel)).sum(),
-            **{flag: _in_any_channel(features["flags"].str.contains(flag), len(by_channel)).sum() for flag in FLAGS},
-        },
-        "picture": data_uri(_grid_picture(slide, first, flagged, longest), longest),
-        "maps": [
+    pairs = replicate_pairs(first)
+    charts = []
+    maps = []
+    if has_charts:
+        if len(pairs) > 2:
+            charts.append(_agreement(pairs))
+        if RATIO in features:
+            charts.append(_ratio_plot(first, by_channel))
+        maps = [
             _map(f"{title}, {channel!s}" if len(by_channel) > 1 else title, table, column, slide)
             for channel, table in by_channel.items()
             for title, column in (("Signal", "signal"), ("Background", "background"))
-        ],
-        "flagged": listed.to_dict("records"),
-        "flagged_count": flagged.sum(),
-        "listed_count": min(flagged.sum(), MOST_FLAGGED),
+        ]
+    is_found = ~features["status"].isin([Status.BELOW_DETECTION, Status.OFF_GEL])
+    return {
+        "name": name,
+        "channels": slide.channels,
+        "pitch": float(slide.pitch.min()),
+        "degrees": slide.degrees,
+        "doubts": slide.doubts,
+        "size": [slide.preview_step * side for side in slide.preview.shape[::-1]],
+        "picture": _picture(slide.preview, longest),
+        "blocks": first["block"].nunique(),
+        "features": len(first),
+        "found": _in_any_channel(is_found, len(by_channel)).mean(),
+        "saturated": _in_any_channel(features["status"] == Status.SATURATED, len(by_channel)).sum(),
+        "tails": _in_any_channel(features["flags"].str.contains("neighbour_tail"), len(by_channel)).sum(),
         "replicate_sd": robust_sd(np.diff(pairs).ravel()) / np.sqrt(2) if len(pairs) > 2 else np.nan,
-        "charts": [
-            *([_agreement(pairs)] if len(pairs) > 2 else []),
-            *([_ratio_plot(first, by_channel)] if RATIO in features else []),
-        ],
+        "maps": maps,
+        "charts": charts,
     }
+
+
+def page_data(sections: list[dict[str, Any]], features: pd.DataFrame, summary: Summary, edits: ArrayEdits) -> str:
+    """The JSON that ``scripts/arrays.js`` reads: the slides, their features as rows, and the edits so far."""
+    features = features.assign(sample=sample_names(features))
+    features = features.merge(summary.values[["sample", "id", "value"]], on=["sample", "id"], how="left")
+    counts = features["slide"].value_counts()[[section["name"] for section in sections]]
+    shown = set(counts.index[counts.cumsum() - counts < MOST_ROWS])
+    keys = ("name", "pitch", "doubts", "size", "picture")
+    content = {
+        "slides": [{key: section[key] for key in keys} for section in sections if section["name"] in shown],
+        "file": ARRAY_EDITS_FORMAT.stamped({"edits": edits.to_json()}),
+    }
+    rows = features[features["slide"].isin(shown)].filter(["slide", "sample", "value", *SHOWN])
+    rows = rows.round({"x": 1, "y": 1, "diameter": 1}).to_json(orient="split", index=False, double_precision=4)
+    return f'{json.dumps(content)[:-1]}, "features": {rows}}}'.replace("<", "\\u003c")
 
 
 def _in_any_channel(holds: pd.Series, channels: int) -> Array:
@@ -73,27 +83,10 @@ def _in_any_channel(holds: pd.Series, channels: int) -> Array:
     return np.asarray(holds.to_numpy().reshape(channels, -1).any(axis=0))
 
 
-def _grid_picture(slide: Slide, table: pd.DataFrame, flagged: Any, longest: int) -> Image.Image:
-    height, width = slide.preview.shape
-    zoom = float(np.clip(max(height, width), LEAST_SIDE, longest)) / max(height, width)
-    resized = cv2.resize(
-        slide.preview, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA if zoom < 1 else cv2.INTER_LINEAR
-    )
-    pixels = np.array(grey_picture(darkness(resized)))
-    scale = zoom / slide.preview_step
-    circles = np.c_[
-        (table[["x", "y"]] + 0.5) * scale - 0.5, table["diameter"].fillna(slide.pitch.min() / 2) / 2 * scale + 0.5
-    ]
-    alarmed = flagged | table["flags"].str.contains("grid_doubtful").to_numpy()
-    faint = table["status"] == Status.BELOW_DETECTION
-    for (x, y, radius), alarm, dim in zip(
-        (circles * 2**FRACTION_BITS).astype(int).tolist(), alarmed, faint, strict=True
-    ):
-        cv2.circle(pixels, (x, y), radius, FLAGGED if alarm else FAINT if dim else CLEAR, 1, cv2.LINE_AA, FRACTION_BITS)
-    for block, (x, y) in (table.groupby("block")[["x", "y"]].first() * scale).iterrows():
-        place = round(x - 0.5 * scale * slide.pitch[0]), round(y - 0.6 * scale * slide.pitch[1])
-        cv2.putText(pixels, str(block), place, cv2.FONT_HERSHEY_SIMPLEX, 0.5, CLEAR, 1, cv2.LINE_AA)
-    return Image.fromarray(pixels)
+def _picture(preview: Array, longest: int) -> str:
+    zoom = min(longest / max(preview.shape), 1)
+    small = cv2.resize(preview, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
+    return data_uri(Image.fromarray((255.5 - 255 * darkness(small)).astype(np.uint8)), longest)
 
 
 def _map(title: str, table: pd.DataFrame, column: str, slide: Slide) -> dict[str, Any]:

@@ -63,9 +63,16 @@ def locate(path: Path, names: Sequence[str], kind: str) -> tuple[Grid, int, int 
             first = next(number for number, row in enumerate(grid.rows) if wanted & set(row[column : column + 1]))
             header = next((n for n, row in enumerate(grid.rows[:first]) if is_header(row, grid.rows[first])), None)
             if wanted in across and len(wanted) > 1:
+                # Numbered samples: the side that has nothing but their names is theirs.
+                titles = set(grid.rows[across.index(wanted)][1:]) - {""}
+                labels = {row[column] for row in grid.rows[first:] if column < len(row)} - {""}
+                if titles == wanted != labels:
+                    return grid, across.index(wanted), None
+                if labels == wanted != titles and header is not None:
+                    return grid, header, column
                 cause = f"the {kind} names head its columns, and also stand in a column"
                 raise TableError(path, cause, f"Give the {kind}s names that are not also those of the other side.")
-            if header is not None:
+            if header is not None and (grid.separator or _has_numbers(grid.rows[first], column)):
                 return grid, header, column
         if wanted in across:
             return grid, across.index(wanted), None
@@ -74,6 +81,12 @@ def locate(path: Path, names: Sequence[str], kind: str) -> tuple[Grid, int, int 
     if len(absent) > 1:
         cause += f" and {len(absent) - 1:,} more"
     raise TableError(path, cause, f"The {kind}s must head its columns, or stand in one column under a header.")
+
+
+def _has_numbers(row: list[str], but: int) -> bool:
+    """Whether it is a sample's values, and not its line on the workbook's sheet of groups."""
+    others = [cell for place, cell in enumerate(row) if cell and place != but]
+    return bool(others) and 2 * np.isfinite(as_numbers(others)).sum() >= len(others)
 
 
 def _respelled(grid: Grid, names: Sequence[str]) -> Grid:
@@ -109,9 +122,12 @@ def samples_in_columns(grid: Grid, header: int, places: Sequence[int], unwanted:
     places = [place + shift for place in places]
     values = grid.numbers(body[places].set_axis([titles[place] for place in places], axis=1), gaps=True)
     is_variable = np.isfinite(values).any(axis=1) | ~body[0].isin(MISSING).to_numpy() | (0 in places)  # not units
-    has_total = _is_total(body.iloc[-1], values)
+    is_footnote = _footnotes(body)
+    is_variable &= ~is_footnote
+    last = int(np.flatnonzero(~is_footnote)[-1])
+    has_total = _is_total(body.iloc[last], values[: last + 1])
     if has_total:
-        is_variable[-1] = False
+        is_variable[last] = False
     body = body[is_variable]
     values = values[is_variable]
     others = body[[place for place in body if place not in [*places, *unwanted] and (body[place] != "").any()]]
@@ -125,8 +141,20 @@ def samples_in_columns(grid: Grid, header: int, places: Sequence[int], unwanted:
         others = others.drop(columns=[id_column])
     if has_total:
         notes.append(TOTAL)
+    if is_footnote.any():
+        notes.append("The text below the table's last row was left out.")
     annotation = _annotation(grid, others, titles).set_axis(ids)
     return Matrix(pd.DataFrame(values, ids, [titles[place] for place in places]), annotation, notes)
+
+
+def _footnotes(body: pd.DataFrame) -> Array:
+    """The last rows, if each is a remark in its first cell alone: more words than any name above it has."""
+    is_alone = (body.iloc[:, 1:] == "").all(axis=1)[::-1].cummin()[::-1].to_numpy()
+    if is_alone.all():
+        return ~is_alone
+    words = body[0].str.split().str.len().to_numpy()
+    is_unlike = (words > words[~is_alone].max()) | (body[0][~is_alone].str.isdecimal().all() & ~body[0].str.isdecimal())
+    return np.asarray(is_alone & is_unlike)
 
 
 def _id_column(others: pd.DataFrame, titles: list[str]) -> int | None:
@@ -142,7 +170,7 @@ def _annotation(grid: Grid, others: pd.DataFrame, titles: list[str]) -> pd.DataF
     """The columns stay text, but for a spot's place, pI and MW."""
     annotation = others.set_axis(_distinct([titles[place] or "name" for place in others.columns.to_numpy()]), axis=1)
     for title, place in zip(annotation, others, strict=True):
-        if str(title).lower() in PLACES and _numeric(others[place]):
+        if str(title).lower() in PLACES and is_numeric(others[place]):
             annotation[title] = grid.numbers(others[[place]], gaps=True)[:, 0]
     return annotation.rename(columns=lambda title: title.lower() if annotation[title].dtype == float else title)
 
@@ -161,7 +189,7 @@ def samples_in_rows(
     variable_columns = [
         place
         for place, title in enumerate(titles)
-        if title and place != column and title.lower() not in not_variables and _numeric(body[place])
+        if title and place != column and title.lower() not in not_variables and is_numeric(body[place])
     ]
     if not variable_columns:
         raise TableError(grid.path, "no column of numbers", "Check the file and its separator.")
@@ -174,7 +202,7 @@ def numeric_places(grid: Grid, header: int) -> list[int]:
     """The titled columns that hold numbers, counted along the header row as it stands in the file."""
     titles, body = titled_body(grid, header)
     shift = len(titles) - len(grid.rows[header])
-    return [place - shift for place, title in enumerate(titles) if title and _numeric(body[place])]
+    return [place - shift for place, title in enumerate(titles) if title and is_numeric(body[place])]
 
 
 def _places(grid: Grid, header: int, samples: Sequence[str]) -> list[int]:
@@ -186,14 +214,14 @@ def _places(grid: Grid, header: int, samples: Sequence[str]) -> list[int]:
     return list(titles.index[titles.isin(wanted)])
 
 
-def _numeric(column: pd.Series) -> bool:
+def is_numeric(column: pd.Series) -> bool:
     """Mostly numbers, so that a stray word among them is an error and not a reason to pass them over."""
     filled = [text.replace(",", ".") for text in column.to_numpy()[:JUDGED_CELLS] if text not in MISSING]
     return bool(filled) and 2 * np.isfinite(as_numbers(filled)).sum() > len(filled)
 
 
 def _measured(column: pd.Series) -> bool:
-    return _numeric(column) and not all(text.isdecimal() for text in column)
+    return is_numeric(column) and not all(text.isdecimal() for text in column)
 
 
 def _distinct(titles: list[str]) -> list[str]:

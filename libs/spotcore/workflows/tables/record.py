@@ -12,9 +12,14 @@ from spotcore.workflows.tables.scales import ValueScale
 
 
 def input_hashes(paths: Iterable[Path | None]) -> list[dict[str, Any]]:
-    """The name and SHA-256 of each input; for a study's folder, those of its volumes."""
-    files = [path / "volumes.csv" if path.is_dir() else path for path in paths if path]
+    """The name and SHA-256 of each input; for a folder, those of the files that were read."""
+    files = [file for path in paths if path for file in (_read_in(path) if path.is_dir() else [path])]
     return [{"file": file.name, "sha256": file_hash(file)} for file in files]
+
+
+def _read_in(folder: Path) -> list[Path]:
+    tables = [folder / name for name in ("volumes.csv", "summary.csv") if (folder / name).exists()]
+    return tables[:1] or sorted(file for file in folder.iterdir() if file.suffix.lower() == ".gpr")
 
 
 def preparation(value_scale: ValueScale, normalization: Normalization) -> dict[str, Any]:

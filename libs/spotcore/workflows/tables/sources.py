@@ -7,14 +7,20 @@ import numpy as np
 import pandas as pd
 
 from spotcore.core.errors import TableError
-from spotcore.core.tables import Table, find_table, read_grids, read_table
+from spotcore.core.tables import WORKBOOKS, Table, find_table, read_grids, read_table
+from spotcore.stats.design import AGAINST
 from spotcore.stats.normalization import NONE, Normalization, ReferenceSpots
 from spotcore.study.inputs.sheet import design_columns, named_files
 from spotcore.study.stored import RUN_FORMAT
+from spotcore.workflows.tables.array_results import ArrayResults, read_array_results
+from spotcore.workflows.tables.exports import read_export, with_statistics_labelled
 from spotcore.workflows.tables.matrix import HEADER_ROWS, PLACES, Matrix, read_matrix, samples_in_columns
-from spotcore.workflows.tables.scales import LINEAR, ValueScale
+from spotcore.workflows.tables.scales import LINEAR, NEGATIVE_AS_LOGS, ValueScale
 
 SAMESPOTS_BLOCKS = ("normalized volume", "normalised volume")
+SAMPLE_TITLES = ("sample", "slide", "name", "image", "array", "filename", "file name")
+DYE_TITLES = (("cy5", "cy3"), ("red", "green"), ("635", "532"))
+REFERENCE_GROUP = "reference"  # what the ratios of a single group are ratios to
 LIST_COLUMNS = ["pi", "mw", "volume"]
 
 
@@ -27,19 +33,22 @@ class Source:
     lists: list[pd.DataFrame] | None = None  # in place of a matrix: pi, mw and volume of each sample's own spots
     linear: bool = False  # known to be so, whatever the values look like
     normalized: bool = False  # by the program that wrote it
+    arrays: ArrayResults | None = None  # what is known of a table of arrays
 
     def value_scale(self, path: Path, scale: str | None) -> ValueScale:
         """How the cells become volumes: on the user's ``scale``, else the known one, else the one that they show."""
         if self.matrix is None:
             return ValueScale(LINEAR)
-        scale = scale or (LINEAR if self.linear else None)
-        return ValueScale.of(path, self.matrix.values, scale, zeros_are_low=path.is_dir())
+        scale = scale or (LINEAR if self.linear else None) or (self.arrays.scale if self.arrays else None)
+        return ValueScale.of(path, self.matrix.values, scale, zeros_are_low=path.is_dir() or bool(self.arrays))
 
     def normalization(self, normalize: str | None, reference_spots: ReferenceSpots | None) -> Normalization | None:
         """What the user or the table's own program chose; None if neither did."""
         if normalize or reference_spots:
             return Normalization.parse(normalize, reference_spots)
-        return Normalization(NONE) if self.normalized else None
+        if self.normalized or AGAINST in self.samples:
+            return Normalization(NONE)
+        return self.arrays.normalization if self.arrays else None
 
     def spot_lists(self, path: Path) -> list[pd.DataFrame]:
         """Each sample's ``pi``, ``mw`` and ``volume``."""
@@ -56,7 +65,7 @@ def read_source(path: Path, sheet: Path | None, group: str | None, factor: str |
     Parameters
     ----------
     path : Path
-        A table, a SameSpots export, a study's folder, or a sheet of spot lists.
+        A table, another program's export, the results of a study or of arrays, or a sheet of spot lists.
     sheet : Path or None
         The sample sheet, if it is a file of its own.
     group, factor : str or None
@@ -67,6 +76,22 @@ def read_source(path: Path, sheet: Path | None, group: str | None, factor: str |
     TableError
         If a file cannot be read, or the sheet and the table do not name the same samples.
     """
+    source = _read(path, sheet, group, factor)
+    if source.matrix is None or AGAINST in source.samples or source.samples["group"].nunique() > 1:
+        return source
+    are_log_ratios = (source.matrix.values < 0).to_numpy().mean() > NEGATIVE_AS_LOGS
+    if not are_log_ratios or (source.samples["group"] == REFERENCE_GROUP).all():
+        return source
+    return replace(source, samples=source.samples.assign(**{AGAINST: REFERENCE_GROUP}))
+
+
+def _read(path: Path, sheet: Path | None, group: str | None, factor: str | None) -> Source:
+    if arrays := read_array_results(path):
+        if sheet is None:
+            raise TableError(path, "nothing says which sample is in which group", "Name a sheet with --samples.")
+        samples = _samples(read_samples(sheet, group), group, factor)
+        arrays = arrays.of_samples(path, samples.index)
+        return Source(samples, arrays.matrix, arrays=arrays)
     if path.is_dir():
         return _study(path, sheet, group, factor)
     if export := samespots_export(path):
@@ -82,16 +107,35 @@ def read_source(path: Path, sheet: Path | None, group: str | None, factor: str |
     if sheet is None and (table := _with_columns(path, {"file", (group or "group").lower()})):
         files = named_files(table)
         return Source(_samples(table, group, factor), lists=[spot_list(file) for file in files["path"]], linear=True)
-    table = read_samples(sheet, group) if sheet else _with_columns(path, {(group or "group").lower()})
+    if sheet is None or sheet.resolve() == path.resolve():
+        table = _with_columns(path, {(group or "group").lower()}) or _sheet_of_groups(path)
+        sheet = None if table else sheet
+    if sheet:
+        table = read_samples(sheet, group)
     if table is None:
         raise TableError(path, "nothing says which sample is in which group", "Name a sheet with --samples.")
-    samples = _samples(table, group, factor)
+    samples = _samples(table, group, factor, is_own_sheet=sheet is None)
     if sheet is None:  # a table that is its own sheet has variables among the sheet's columns
         not_variables = {*samples.columns, (group or "").lower(), (factor or "").lower()}
     else:
         not_variables = set(table.cells.columns)
-    matrix = read_matrix(path, list(samples.index), not_variables)
+    try:
+        matrix = with_statistics_labelled(read_matrix(path, list(samples.index), not_variables), "other program")
+    except TableError:
+        exported = read_export(path, list(samples.index))
+        if exported is None:
+            raise
+        matrix = exported
     return Source(samples.loc[matrix.values.columns], matrix)
+
+
+def _sheet_of_groups(path: Path) -> Table | None:
+    """In a workbook of several sheets: the only one that has just two columns."""
+    grids = list(read_grids(path)) if path.suffix.lower() in WORKBOOKS else []
+    narrow = [grid for grid in grids if grid.rows and max(sum(map(bool, row)) for row in grid.rows) == 2]
+    if len(narrow) != 1 or len(grids) < 2:
+        return None
+    return narrow[0].table(next(number for number, row in enumerate(narrow[0].rows) if sum(map(bool, row)) == 2))
 
 
 def read_samples(path: Path, group: str | None) -> Table:
@@ -127,7 +171,8 @@ def samespots_export(path: Path) -> Source | None:
                 raise grid.error(number + 3, "a sample is named twice, or has no group", "Export the table again.")
             raw = [place for place in names.index[names.isin(names[chosen])] if place not in chosen]
             samples = pd.DataFrame({"group": list(groups[chosen])}, list(names[chosen]))
-            return Source(samples, samples_in_columns(grid, number + 2, chosen, raw), linear=True, normalized=True)
+            matrix = with_statistics_labelled(samples_in_columns(grid, number + 2, chosen, raw), "SameSpots")
+            return Source(samples, matrix, linear=True, normalized=True)
         if len(grid.rows) > 3 and len(grid.rows[3]) > 2:
             break  # this is the table's separator
     return None
@@ -163,8 +208,22 @@ def _with_columns(path: Path, names: set[str]) -> Table | None:
     return None
 
 
-def _samples(table: Table, group: str | None, factor: str | None) -> pd.DataFrame:
+def _samples(table: Table, group: str | None, factor: str | None, *, is_own_sheet: bool = False) -> pd.DataFrame:
+    """By name. A two-colour slide's ``group`` is that of its red dye, and it is `AGAINST` that of its green."""
     first, *others = map(str, table.cells)
+    is_long = False
+    if first == (group or "group").lower() and others:
+        first = next((title for title in SAMPLE_TITLES if title in others), others[0])
+        others = [str(title) for title in table.cells if title != first]
+    if is_own_sheet and (named := [title for title in (*SAMPLE_TITLES, "gel name") if title in table.cells]):
+        is_long = table.cells[named[0]].value_counts().min() > 2 and table.cells[first].duplicated().any()
+    if is_long:  # each sample has a row for every spot
+        first = named[0]
+        table = replace(table, cells=table.cells.drop_duplicates([first, (group or "group").lower()]))
+    dyes = next((pair for pair in DYE_TITLES if set(pair) <= set(others)), None) if group is None else None
+    if dyes:
+        group = dyes[0]
+        first = next((title for title in SAMPLE_TITLES if title in table.cells), first)
     if group is None and "group" not in table.cells and len(others) != 1:
         remedy = f"Name one with --group: {', '.join(table.titles[1:])[:200]}."
         raise TableError(table.grid.path, "no column is called 'group'", remedy)
@@ -177,4 +236,8 @@ def _samples(table: Table, group: str | None, factor: str | None) -> pd.DataFram
     if names.empty:
         raise TableError(table.grid.path, "it lists no samples", "List one in each row.")
     group = group or ("group" if "group" in table.cells else others[0])
-    return design_columns(table, group, factor).set_axis(list(names))
+    samples = design_columns(table, group, factor)
+    if dyes:
+        samples[AGAINST] = table.labels(dyes[1])
+        names = names.str.replace(r"(?i)\.gpr$", "", regex=True)
+    return samples.set_axis(list(names))
