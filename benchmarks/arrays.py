@@ -10,7 +10,7 @@ import pandas as pd
 
 from benchmarks import peers
 from benchmarks.tools import Row, real, run_python, timed
-from spotcore import Layout, measure_slide, read_layout
+from spotcore import Layout, SpotcoreError, measure_slide, read_layout, run_arrays
 from spotcore.arrays.clustering import ProtractedNet
 from spotcore.arrays.layout import PLACE
 from spotcore.arrays.records import SlideFile
@@ -18,6 +18,7 @@ from spotcore.arrays.segmenters import SEGMENTERS, Cutouts, Segmenter
 from spotcore.arrays.slide import read_slide
 from spotcore.core.arrays import Array
 from spotcore.scans.stain import Stain
+from spotcore.synth.panels import PITCHES, PanelPlan, make_panel, write_panel
 from spotcore.synth.slide import SlidePlan, make_slide, write_slide
 
 DECIBELS = (1, 3, 5, 7, 9)
@@ -144,4 +145,76 @@ def large() -> Iterator[Row]:
         yield {"spots": len(truth), "megapixels": pixels, "seconds": seconds, "megabytes": megabytes}
 
 
-BENCHMARKS = [paper, shapes, real_slides, producers, speed, large]
+def sparse(count: int = 200, first_seed: int = 7000) -> Iterator[Row]:
+    """Sparse arrays, 3 to 30% lit; a quarter are turned or mirrored. Right is 98% within a third of a pitch."""
+    rows = []
+    for seed in range(first_seed, first_seed + count):
+        rng = np.random.default_rng(seed)
+        kind = ("well", "membrane", "peptide")[seed % 3]
+        is_turned = rng.random() < 0.25 and kind != "peptide"  # a table does not say how its blocks lie
+        turn = {"quarter_turns": rng.integers(4), "is_mirrored": rng.random() < 0.5} if is_turned else {}
+        plan = PanelPlan(kind, seed, rng.uniform(0.03, 0.3), rng.uniform(0.7, 1.5), rng.uniform(-4, 4), **turn)
+        panel = make_panel(plan)
+        signal = -np.log10(panel.image.clip(1)) if kind == "well" else panel.image
+        try:
+            slide = measure_slide(signal, Layout.of(panel.layout.assign(id=panel.layout["name"])))
+        except SpotcoreError:
+            rows.append((kind, seed, "refused"))
+            continue
+        misses = np.hypot(*(slide.features[["x", "y"]][: len(panel.truth)] - panel.truth[["x", "y"]]).to_numpy().T)
+        is_right = (misses < PITCHES[kind] * plan.scale / 3).mean() >= 0.98 and len(slide.doubts) == 1
+        rows.append((kind, seed, ("right" if is_right else "wrong") + (", held back" if any(slide.doubts) else "")))
+    for (kind, outcome), cases in pd.DataFrame(rows).groupby([0, 2]):
+        yield {"kind": kind, "outcome": outcome, "arrays": len(cases), "first seeds": str(cases[1][:4].tolist())}
+
+
+def real_panels() -> Iterator[Row]:
+    """The share of features within a third of a pitch of their place."""
+    for name, pattern, pitch in (("real-wells", "*.png", 79.2), ("real-membrane", "*.tif", 17.4)):
+        folder = real(f"faults/{name}")
+        result = run_arrays(sorted(folder.glob(pattern)), layout=folder / "layout.csv")
+        both = result.features.merge(pd.read_csv(folder / "truth.csv"), on=["row", "column"])
+        misses = np.hypot(both["x_x"] - both["x_y"], both["y_x"] - both["y_y"])
+        yield {"arrays": name, "placed": (misses < pitch / 3).mean(), "held back": len(result.held_back)}
+
+
+def dilutions() -> Iterator[Row]:
+    """Log amount on log truth over 128-fold; and the real slides' 96 control series, with their CV."""
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        for seed in range(3):
+            truth = write_panel(folder, PanelPlan("lysate", 7300 + seed), "slide").groupby("name")["amount"].first()
+            values = run_arrays([folder / "slide.tif"], layout=folder / "layout.csv").values.set_index("id")
+            slope = np.polyfit(np.log2(truth), np.log2(values["value"][truth.index]), 1)[0]
+            yield {"slide": f"simulated {seed}", "slope": slope, "log2 SE": values["log2_se"].median()}
+        for slide in ("MRAP", "B-Raf"):
+            published = pd.read_csv(real(f"data/arrays/rppa/{slide}.txt"), sep="\t")
+            published["name"] = published["Spot.Type"] + " " + published["Series.Id"].astype(str)
+            layout = published[["Sub.Row", "Sub.Col", "name", "Dilution"]]
+            layout.to_csv(folder / "real.csv", header=["row", "column", "name", "dilution"], index=False)
+            scan = real(f"data/arrays/rppa/{slide}.jpg")
+            result = run_arrays([scan], layout=folder / "real.csv", stain="inverted")
+            values = result.values.set_index("id")
+            theirs = published.groupby("name")["Net.Value"].mean()[values.index]
+            controls = values["value"][values.index.str.startswith("PosCtrl")]
+            yield {
+                "slide": slide,
+                "log2 SE": values["log2_se"].median(),
+                "rank correlation": values["value"].corr(theirs, method="spearman"),
+                "control CV": controls.std() / controls.mean(),
+                "out of range": values["flags"].str.contains("range").sum(),
+            }
+
+
+def plate() -> Iterator[Row]:
+    """The command on 96 wells of about 800 x 700 px, with its report."""
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        for well in range(96):
+            write_panel(folder, PanelPlan("well", 7400 + well, 0.03 + well / 200, 1.5), f"well-{well}")
+        words = "array", *folder.glob("*.tif"), "--layout", folder / "layout.csv", "--out", folder / "out"
+        seconds, megabytes = run_python("-m", "spotcore", *words)
+    yield {"wells": 96, "seconds": seconds, "megabytes": megabytes}
+
+
+BENCHMARKS = [paper, shapes, real_slides, producers, sparse, real_panels, dilutions, speed, large, plate]

@@ -16,6 +16,7 @@ BLANKS_LAST = 1.5  # in score: a print run that ends early leaves its last lines
 BLANKS_FIRST = 1.0  # the same, on a scan that is upside down
 OUTSIDE_COST = 0.3  # in score, for each position on the slide's edge or beyond the scan
 MOST_OUTSIDE_COST = 3.0  # less than decisive, as a scan may be cropped
+FAINT_BEAD = 0.4  # of the usual spot's height
 SCORE_SHARE = 0.15  # of a lead that is not decisive, and so largely chance
 LEAST_EXPLAINED = 0.55  # of the strongest blobs on a layout; comets and dust make up less
 LEAST_LIT_ANCHORS = 0.6
@@ -27,6 +28,7 @@ def settled(placement: Placement) -> tuple[Placement, str]:
     """Shifted as a whole to where it fits best, with words for the shifts that the spots cannot rule out."""
     plan = placement.plan
     evidence = placement.evidence.against_strays(placement.xy, placement.pitch)
+    evidence = evidence.without(_on_edges(placement))
     for _ in range(3):
         shifts = _shifts(placement)
         scores = np.array([_score(placement, evidence, shift) for shift in shifts])
@@ -70,6 +72,15 @@ def rivalry(placement: Placement, rivals: list[Placement]) -> str:
         if rival.plan is not placement.plan or abs(rival.pitch / placement.pitch - 1) > 0.05:
             return f"could be up to {_counted(distance, 'spot')} off: it fits as well with other spacings"
     return ""
+
+
+def _on_edges(placement: Placement) -> Array:
+    """Which blobs are faint beads on a long straight line, that could pass for a row of spots."""
+    evidence = placement.evidence
+    heights = evidence.blobs.heights
+    spots = evidence.match(placement.xy[placement.shows_spot], placement.pitch)[0]
+    is_faint = heights < FAINT_BEAD * np.median(heights[spots] if len(spots) else heights)
+    return np.asarray(is_faint & evidence.is_on_edge(evidence.blobs.xy))
 
 
 def _counted(count: float, noun: str) -> str:

@@ -39,7 +39,10 @@ def merge_exposures(slides: Sequence[Slide], times: Sequence[float], scale_time:
     for number in shorter:
         features = slides[number].features.assign(exposure=times[number])
         is_clear = np.all(
-            [(own["saturated_share"] == 0) & (own["signal"] > CLEAR_ERRORS * own["signal_se"]) for own in (merged, features)],
+            [
+                (own["saturated_share"] == 0) & (own["signal"] > CLEAR_ERRORS * own["signal_se"])
+                for own in (merged, features)
+            ],
             axis=0,
         )
         ratio = times[longest] / times[number]

@@ -22,6 +22,7 @@ COMB_BLOBS = (10, 40)  # the strongest so many are tried together, for a sparse 
 COMB_REACH = 14.0  # pitches; farther pairs would need a finer search
 COMB_DEGREES = np.arange(-9, 9.1, 1.0)
 COMB_FACTORS = np.geomspace(1 / SCALE_REACH, SCALE_REACH, 33)
+LARGER_FRAME = 5.0  # in score, for e times the pitch: specks offer a small frame many more chances
 BEST_OF_EACH = 3  # guesses that each method hands on
 
 
@@ -52,7 +53,7 @@ def anchor_frames(scales: Scales, plan: Plan, pitches: Array) -> list[Array]:
     if len(anchors) < 3:
         return []
     guesses = [guess for pitch in pitches for guess in _on_anchors(scales.at(pitch), anchors, pitch, plan.is_to_scale)]
-    return _best_distinct(guesses)
+    return _best_distinct([(score + LARGER_FRAME * np.log(pitch_of(frame)), frame) for score, frame in guesses])
 
 
 def comb_frames(scales: Scales, plan: Plan, pitches: Array) -> list[Array]:

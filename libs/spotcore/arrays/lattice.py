@@ -81,7 +81,9 @@ def _missed_multiple(pyramid: list[Array], steps: Array) -> int:
 
     def change(count: float) -> Array:
         here = cv2.getRectSubPix(pyramid[level], size, middle.tolist())
-        shifted = [cv2.getRectSubPix(pyramid[level], size, (middle + count * step / 2**level).tolist()) for step in steps.T]
+        shifted = [
+            cv2.getRectSubPix(pyramid[level], size, (middle + count * step / 2**level).tolist()) for step in steps.T
+        ]
         return np.array([np.abs(there - here).mean() for there in shifted])
 
     changes = [change(count) for count in (1, 2, 3, 4)]

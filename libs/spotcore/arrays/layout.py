@@ -90,7 +90,7 @@ class Layout:
         if (blocks["rows"].astype(float) * blocks["columns"]).sum() > MAX_FEATURES:
             raise TableError(source, f"more positions than the limit of {MAX_FEATURES:,}", "Check its row numbers.")
         others = features.columns.difference(PLACE)
-        features = features.astype(dict.fromkeys(others, str)).fillna(dict.fromkeys(others, ""))
+        features = features.assign(**{name: features[name].astype(str).fillna("") for name in others})
         _check_known_columns(features, source)
         return cls(features, blocks.astype({"rows": int, "columns": int}))
 
@@ -161,7 +161,9 @@ def read_layout(path: Location) -> Layout:
         return Layout.of(_plate_map(Path(path)), source=path)
     cells = table.cells
     titles = [name if name in KNOWN_COLUMNS else title for name, title in zip(cells, table.titles, strict=True)]
-    others = cells.set_axis(titles, axis=1).loc[:, ~cells.columns.isin([*PLACE, "id", "name", "listed", "empty"])].copy()
+    others = (
+        cells.set_axis(titles, axis=1).loc[:, ~cells.columns.isin([*PLACE, "id", "name", "listed", "empty"])].copy()
+    )
     places = pd.DataFrame({name: _whole(table, name) if name in cells else 1 for name in PLACE}, cells.index)
     if {"x", "y"} <= set(cells):
         xy = table.grid.numbers(cells[["x", "y"]])

@@ -235,7 +235,9 @@ def _fitted_moves(
     moves = np.zeros((terms.shape[1], 2))
     for tolerance in tolerances:
         index, distance = placement.evidence.match(start + terms @ moves, placement.pitch)
-        weighted = terms.T * (trust * blobs.weights[index] * np.exp(-0.5 * np.minimum(distance / (tolerance * leeway), 9) ** 2))
+        weighted = terms.T * (
+            trust * blobs.weights[index] * np.exp(-0.5 * np.minimum(distance / (tolerance * leeway), 9) ** 2)
+        )
         moves = np.linalg.solve(weighted @ terms + np.diag(stiffness), weighted @ (blobs.xy[index] - start))
     return moves
 

@@ -44,4 +44,5 @@ def feature_roles(features: pd.DataFrame) -> pd.Series:
 def _named(names: pd.Series) -> pd.Series:
     # Most names of a large layout can be passed over at a glance.
     likely = names[names.str.contains("(?i)mark|fid|land|guide|pos|ve|ref|neg|blank|empty|null|buffer|pbs|^-")]
-    return names.map({name: role_named(name) for name in likely.unique()}).fillna(ANALYTE).astype(str)
+    roles = {name: role_named(name) for name in likely.unique()}
+    return pd.Series([roles.get(name, ANALYTE) for name in names.tolist()], names.index, dtype=str)

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from spotcore.arrays.doubt import misfit, rivalry, settled
-from spotcore.arrays.evidence import CLEAR_WEIGHT, Scales, is_inside
+from spotcore.arrays.evidence import CLEAR_WEIGHT, Evidence, Scales, is_inside
 from spotcore.arrays.frames import anchor_frames, comb_frames, is_like, pitch_of, possible_pitches
 from spotcore.arrays.lattice import find_lattice
 from spotcore.arrays.placing import (
@@ -36,6 +36,8 @@ FEWEST_FULL = 20  # spots, for a frame to be taken without anchors and without t
 FULL_FIT = 0.85  # the share of the strongest blobs that a right frame explains, unless they have comets
 MISFIT_SHARE = 0.2  # of its support, that counts for a placement that does not fit
 CLOSE_FIT = 0.07  # pitches: the usual miss of a layout whose spacings are right
+OBLIQUE = 0.26  # the sine of 15 degrees; few scans lie so far off their axes
+OBLIQUE_COST = 12.0  # in score, as every lattice holds a diagonal one
 FEWEST_ANCHORS = 4  # that show a frame to be right when all are lit
 
 
@@ -110,7 +112,7 @@ def _best(
         if any(is_like(frame, other, 0.1 / (plan.extent.max() + 1)) for other in tried):
             continue
         tried.append(frame)
-        found += _in_frame(scales, plan, frame, usual)
+        found += _in_frame(scales.at(pitch_of(frame)), plan, frame, usual)
         if found and _is_convincing(max(found, key=_merit)):
             break
     if is_copy:
@@ -119,7 +121,7 @@ def _best(
         return None
     best = max(found, key=_merit)
     if not (plan.is_to_scale or is_copy or len(plan.members) > 1 or _has_no_gaps(best)):
-        found += _with_gaps(scales, found, usual)
+        found += _with_gaps(found, usual)
         best = max(found, key=_merit)
     if best.support < LEAST_SUPPORT:
         return None
@@ -153,9 +155,11 @@ def _frames(scales: Scales, plan: Plan, expected: Array | None, pitches: Array, 
     yield from comb_frames(scales, plan, pitches)
 
 
-def _in_frame(scales: Scales, plan: Plan, frame: Array, usual: Array, cost: float = 0.0) -> list[Placement]:
+def _in_frame(evidence: Evidence, plan: Plan, frame: Array, usual: Array, cost: float = 0.0) -> list[Placement]:
     """The best placement in each orientation that comes near the best of all."""
-    maps = ScoreMaps(scales.at(pitch_of(frame)), frame, plan)
+    maps = ScoreMaps(evidence, frame, plan)
+    if abs(frame[1, 0]) > OBLIQUE * pitch_of(frame):
+        cost += OBLIQUE_COST
     found: list[Placement] = []
     for orientation in sorted(ORIENTATIONS, key=lambda orientation: not np.array_equal(orientation, usual)):
         stiff = place_stiffly(maps, plan, orientation)
@@ -179,6 +183,8 @@ def _is_convincing(placement: Placement) -> bool:
     spots = placement.shows_spot.sum()
     if spots > MANY_SPOTS:
         return placement.explained_share > FULL_FIT
+    if placement.cost:
+        return False
     if (placement.plan.kinds == LIT).sum() >= FEWEST_ANCHORS:
         misses = placement.evidence.match(placement.xy[placement.plan.kinds == LIT], placement.pitch)[1]
         is_anchored = placement.lit_anchors == 1 and misses.max() < 2 * CLOSE_FIT
@@ -191,10 +197,12 @@ def _has_no_gaps(placement: Placement) -> bool:
     return placement.explained_share > 0.7 and placement.lit_anchors == 1 and placement.usual_miss < CLOSE_FIT
 
 
-def _with_gaps(scales: Scales, found: list[Placement], usual: Array) -> Iterator[Placement]:
+def _with_gaps(found: list[Placement], usual: Array) -> Iterator[Placement]:
     """From the best placement that stands upright, and the best that lies on its side."""
     ranked = sorted(found, key=_merit)
     for start in {bool(placement.orientation[0, 0]): placement for placement in ranked}.values():
+        if _merit(start) < 0.5 * _merit(ranked[-1]):
+            continue
         for plan, steps, cost in gapped_plans(start):
             if cost:
-                yield from _in_frame(scales, plan, steps @ start.orientation.T, usual, cost)
+                yield from _in_frame(start.evidence, plan, steps @ start.orientation.T, usual, cost)

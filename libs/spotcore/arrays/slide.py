@@ -107,7 +107,9 @@ def measure_slide(
         notes += copy_notes
         for name, table in tables.items():
             by_channel[name].append(table.assign(channel=name, **({"copy": number} if len(grids) > 1 else {})))
-    features = pd.concat([table for tables_of_channel in by_channel.values() for table in tables_of_channel], ignore_index=True)
+    features = pd.concat(
+        [table for tables_of_channel in by_channel.values() for table in tables_of_channel], ignore_index=True
+    )
     if shift:
         notes.append(f"The channels lay up to {shift:.1f} px apart, and were registered.")
     if len(grids) > 1:

@@ -16,6 +16,7 @@ from spotcore.core.arrays import Array
 GAPS = (0.3, 0.5, 0.7, 1.0, 1.5, 2.0)  # pitches that may be added between groups
 GAP_COST = 8.0  # in score, for each axis that is given gaps
 MOST_LINES = 64  # along an axis, for gaps to be tried; larger arrays come with a GAL
+FEWEST_FOR_SMALL_GAPS = 12  # lines; among fewer, comets and chance would pass for the smallest gap
 PITCH_RANGE = 0.16  # the share by which a fit without gaps may have missed the pitch
 MOST_TURN = 3.0  # degrees by which it may have missed the angle
 BINS = 12  # of a profile, in a pitch
@@ -62,7 +63,7 @@ def _patterns(count: int) -> Iterator[Array]:
     groupings = [lines // size for size in range(2, count // 2 + 1) if count % size == 0]
     groupings += [np.digitize(lines, [outer, count - outer]) for outer in range(2, (count - 2) // 2 + 1)]
     for groups in np.unique(groupings, axis=0):
-        for gap in GAPS:
+        for gap in GAPS if count >= FEWEST_FOR_SMALL_GAPS else GAPS[1:]:
             yield lines + gap * groups
 
 

@@ -13,14 +13,16 @@ def array(
     scans: Annotated[
         list[Path],
         typer.Argument(
-            metavar="SCAN...", help="A slide each, with its channels; or a sheet of file, slide, and channel or exposure."
+            metavar="SCAN...",
+            help="A slide each, with its channels; or a sheet of file, slide, and channel or exposure.",
         ),
     ],
     out: options.Out,
     layout: Annotated[
         Path | None,
         typer.Option(
-            metavar="GAL", help="A GAL file, a table of row, column and name, or a plate map. By default the grid is found."
+            metavar="GAL",
+            help="A GAL file, a table of row, column and name, or a plate map. By default the grid is found.",
         ),
     ] = None,
     segmenter: Annotated[str, typer.Option(metavar="NAME", help="'spotcore plugins' lists the others.")] = "ellipse",

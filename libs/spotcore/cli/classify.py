@@ -11,7 +11,9 @@ from spotcore.cli import options
 def classify(
     table: Annotated[
         Path,
-        typer.Argument(metavar="TABLE", help="Spots x samples, either way round; a study; arrays; or a sheet of spot lists."),
+        typer.Argument(
+            metavar="TABLE", help="Spots x samples, either way round; a study; arrays; or a sheet of spot lists."
+        ),
     ],
     out: options.Out,
     samples: options.Samples = None,

@@ -192,6 +192,23 @@ def slides(
             write_slide(folder, plan, f"slide-{number + 1}")
 
 
+@synth.command()
+def panels(
+    out: Out,
+    kind: Annotated[Literal["well", "membrane", "peptide", "lysate"], typer.Option(help="Of array.")] = "membrane",
+    count: Annotated[int, typer.Option(min=1, max=500, metavar="N", help="Arrays, each another sample.")] = 1,
+    lit: Annotated[float, typer.Option(min=0, max=1, metavar="SHARE", help="Analytes that show a spot.")] = 0.15,
+    seed: options.Seed = 0,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Sparse arrays and their layout: ELISA wells, antibody membranes, peptide slides or lysate dilutions."""
+    from spotcore.synth.panels import PanelPlan, write_panel
+
+    with _scan_folder(out, overwrite=overwrite) as folder:
+        for number in range(count):
+            write_panel(folder, PanelPlan(kind, seed + number, lit), f"{kind}-{number + 1}")
+
+
 @contextmanager
 def _scan_folder(out: Path, *, overwrite: bool) -> Iterator[Path]:
     """Yield a folder for scans, which then get a contact sheet."""

@@ -241,7 +241,9 @@ class Client:
         guide: GridGuide | None = None,
     ) -> Slide:
         """As `spotcore.measure_slide`, on the files of one slide."""
-        return self._result("MeasureSlide", Slide, files=files, response=response, layout=layout, segmenter=segmenter, guide=guide)
+        return self._result(
+            "MeasureSlide", Slide, files=files, response=response, layout=layout, segmenter=segmenter, guide=guide
+        )
 
     def match(
         self, reference: Array, target: Array, method: str = "", settings: Mapping[str, object] | None = None

@@ -48,7 +48,9 @@ class Model:
     def replicated(self, weights: Array) -> Array:
         """Which rows of weights have two samples or more on each side."""
         cells = self.matrix[:, : weights.shape[1]]
-        return np.asarray(np.all([(np.abs(cells) @ (sign * weights > 0).T > 0).sum(axis=0) > 1 for sign in (1, -1)], axis=0))
+        return np.asarray(
+            np.all([(np.abs(cells) @ (sign * weights > 0).T > 0).sum(axis=0) > 1 for sign in (1, -1)], axis=0)
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -169,7 +171,10 @@ def _ratio_design(samples: pd.DataFrame, source: object, question: Question) -> 
     # Only slides that hold the same subject in the same dyes are averaged.
     units = Units.of(samples.assign(level=samples[AGAINST], gel=""), source)
     matrix = units.shares(samples["group"].to_numpy(), groups) - units.shares(samples[AGAINST].to_numpy(), groups)
-    contrasts = [*usual_contrasts(groups, "level", [""]), *(named_contrast(text, groups, [""]) for text in question.contrasts)]
+    contrasts = [
+        *usual_contrasts(groups, "level", [""]),
+        *(named_contrast(text, groups, [""]) for text in question.contrasts),
+    ]
     notes = ["Each slide is a log ratio of two groups."]
     with_dye = np.c_[matrix, np.ones(len(matrix))]
     if np.linalg.matrix_rank(with_dye) == np.linalg.matrix_rank(matrix):

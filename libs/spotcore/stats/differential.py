@@ -16,6 +16,7 @@ from spotcore.stats.design import Design, Model
 from spotcore.stats.moderation import moderate
 
 INTERVAL_QUANTILE = 0.975  # of t, for a 95% confidence interval
+CONSTANT_VARIANCE = 1e-20  # of log2 values that differ only by rounding
 COLUMNS = ["spot", "contrast", "log2_fold_change", "ci_low", "ci_high", "statistic", "p_value", "q_value", "samples"]
 
 
@@ -72,7 +73,13 @@ def q_values(p_values: Array) -> Array:
 def _tests(units: Array, abundance: Array, model: Model) -> Iterator[tuple[str, pd.DataFrame]]:
     values = np.where(np.isnan(units) @ model.pooling.T, np.nan, np.nan_to_num(units) @ model.pooling.T)
     variance, freedom, effects, scales = _least_squares(values, model)
-    posterior, prior_freedom = moderate(variance, freedom, abundance)
+    # A sole reference row is constant by construction, and says nothing of how rows scatter.
+    is_constant = variance < CONSTANT_VARIANCE
+    is_reference = (
+        is_constant & (is_constant.sum() == 1) & (np.nan_to_num(np.nanmax(np.abs(effects), axis=0, initial=0)) < 1e-9)
+    )
+    usual = np.median(variance[freedom > 0]) if is_reference.any() else np.nan
+    posterior, prior_freedom = moderate(np.where(is_reference, usual, variance), freedom, abundance)
     posterior = np.maximum(posterior, 1e-24)
     total_freedom = np.minimum(freedom + prior_freedom, freedom.sum())
     for contrast, effect, scale in zip(model.contrasts, effects, scales, strict=True):

@@ -177,7 +177,12 @@ class Engine(Protocol):
         """The stain that a slide's images suggest, if they show spots."""
 
     def measure_slide(
-        self, files: Sequence[SlideFile], response: Response | None, layout: Layout | None, segmenter: str, guide: GridGuide | None = None
+        self,
+        files: Sequence[SlideFile],
+        response: Response | None,
+        layout: Layout | None,
+        segmenter: str,
+        guide: GridGuide | None = None,
     ) -> Slide:
         """Grid, segment and measure one slide."""
 

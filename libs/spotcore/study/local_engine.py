@@ -131,7 +131,12 @@ class LocalEngine:
         return slide_stain(read_channels(files))
 
     def measure_slide(
-        self, files: Sequence[SlideFile], response: Response | None, layout: Layout | None, segmenter: str, guide: GridGuide | None = None
+        self,
+        files: Sequence[SlideFile],
+        response: Response | None,
+        layout: Layout | None,
+        segmenter: str,
+        guide: GridGuide | None = None,
     ) -> Slide:
         from spotcore.arrays.slide import measure_slide, read_slide
 

@@ -22,6 +22,7 @@ __all__ = [
     "grafted_study",
     "grafts",
     "hard_pair",
+    "panels",
     "patches",
     "points",
     "proteome",

@@ -137,7 +137,9 @@ def _one_row_each(spots: pd.DataFrame) -> pd.DataFrame:
     """The first channel's rows, with the ratio, saturated if either channel is."""
     place = [spots[name] for name in ("sample", "block", "row", "column")]
     is_saturated = (spots["status"] == Status.SATURATED).groupby(place).transform("any")
-    spots = spots.assign(value=spots[NORMALIZED_RATIO], status=spots["status"].mask(is_saturated, Status.SATURATED.value))
+    spots = spots.assign(
+        value=spots[NORMALIZED_RATIO], status=spots["status"].mask(is_saturated, Status.SATURATED.value)
+    )
     return spots[spots["channel"] == spots["channel"].groupby(spots["slide"]).transform("first")]
 
 
@@ -157,7 +159,9 @@ def _control_factors(spots: pd.DataFrame) -> tuple[pd.Series, list[str], list[st
     if controls.empty or len(samples) < 2:
         return none, [], []
     is_usable = (controls["status"] == Status.MEASURED) & (controls["value"] > CONTROL_ERRORS * controls["signal_se"])
-    usable = controls["value"].where(is_usable & is_usable.groupby([controls["id"], controls["sample"]]).transform("all"))
+    usable = controls["value"].where(
+        is_usable & is_usable.groupby([controls["id"], controls["sample"]]).transform("all")
+    )
     logs = usable.groupby([controls["id"], controls["sample"]]).median().map(np.log2).unstack().reindex(columns=samples)
     whole = logs.dropna()
     if whole.empty:

@@ -81,7 +81,10 @@ def read_array_results(path: Path) -> ArrayResults | None:
     if path.is_dir():
         if record is not None:
             return _from_summary(path / "summary.csv", record)
-        files = sorted((file for file in path.iterdir() if file.suffix.lower() == ".gpr"), key=lambda file: natural_order(file.stem))
+        files = sorted(
+            (file for file in path.iterdir() if file.suffix.lower() == ".gpr"),
+            key=lambda file: natural_order(file.stem),
+        )
         return _from_features(pd.concat(map(_gpr_features, files), ignore_index=True), GPR_NOTE) if files else None
     if record is not None and path.name == "summary.csv":
         return _from_summary(path, record)
@@ -128,7 +131,10 @@ def _results(
     values: pd.DataFrame, flags: pd.DataFrame, quantity: str, controls: list[str], notes: list[str]
 ) -> ArrayResults:
     if not controls and quantity != RATIOS and len(values) <= LARGEST_PANEL:
-        notes = [*notes, "A panel this small has no usable positive controls to be normalised by, unless you name some."]
+        notes = [
+            *notes,
+            "A panel this small has no usable positive controls to be normalised by, unless you name some.",
+        ]
     if "flags" in flags and (clipped := flags["flags"].str.contains(Status.SATURATED).sum()):
         notes = [*notes, f"{clipped:,} of the IDs are clipped in some samples, so their changes may be understated."]
     return ArrayResults(Matrix(values, flags, notes, "IDs"), quantity, controls)
@@ -138,8 +144,6 @@ def _features(table: Table) -> pd.DataFrame:
     numeric = [name for name in (*PLACE, "copy", "signal", "signal_se", NORMALIZED_RATIO) if name in table.cells]
     features = table.cells.assign(**{name: table.numbers(name, gaps=True) for name in numeric})
     return features.assign(role=feature_roles(features)).reset_index(drop=True)
-
-
 
 
 def _gpr_features(path: Path) -> pd.DataFrame:
@@ -157,7 +161,9 @@ def _gpr_features(path: Path) -> pd.DataFrame:
     channels = sorted((match[1] for match in found if match and numbers(match[0]).any()), reverse=True)
     if len(channels) not in (1, 2):
         raise TableError(path, f"it has signal in {len(channels)} channels", "Export one or two.")
-    signals = [numbers(f"f{nm} median") - numbers(f"b{nm}" if f"b{nm}" in cells else f"b{nm} median") for nm in channels]
+    signals = [
+        numbers(f"f{nm} median") - numbers(f"b{nm}" if f"b{nm}" in cells else f"b{nm} median") for nm in channels
+    ]
     flags = numbers("flags")
     is_clipped = np.any([numbers(f"f{nm} % sat.") > CLIPPED_PERCENT for nm in channels], axis=0)
     features = cells.filter(["id", "name", "role", "sample", "dilution"]).assign(
@@ -174,7 +180,9 @@ def _gpr_features(path: Path) -> pd.DataFrame:
         red, green = (np.log2(signal.where(signal > 0)).to_numpy() for signal in signals)
         is_clear = np.isfinite(red - green) & (flags >= 0).to_numpy() & ~is_clipped
         if is_clear.sum() < FEWEST_FOR_LOESS:
-            raise TableError(path, "too few spots are clear in both channels to normalise their ratios", "Leave it out.")
+            raise TableError(
+                path, "too few spots are clear in both channels to normalise their ratios", "Leave it out."
+            )
         level = (red + green) / 2
         features[NORMALIZED_RATIO] = red - green - loess(level[is_clear], (red - green)[is_clear], level)
     return features.assign(role=feature_roles(features))
