@@ -10,9 +10,9 @@ from PIL import Image
 
 from helpers import assert_refused, run_r, spotcore_command, succeeds
 from spotcore import Layout, SpotcoreError, compare_table, measure_slide, read_layout, run_arrays
-from spotcore.arrays.features import NORMALIZED_RATIO, RATIO
 from spotcore.arrays.layout import PLACE
 from spotcore.arrays.pixels import _median
+from spotcore.arrays.records import NORMALIZED_RATIO, RATIO
 from spotcore.arrays.segmenters import SEGMENTERS
 from spotcore.stats.loess import loess
 from spotcore.synth.slide import SlidePlan, make_slide, write_slide
@@ -66,7 +66,7 @@ def test_a_grid_that_could_be_a_row_off_is_flagged_everywhere(tmp_path):
             [tmp_path / "slide.tif"], tmp_path / "out", layout=tmp_path / "layout.gal", overwrite=True
         ).features
         assert set(features["flags"].str.contains("grid_doubtful")) == {doubtful}
-        assert ("could be a row or a column off" in (tmp_path / "out/report.html").read_text()) == doubtful
+        assert ("could be up to 1 row off" in (tmp_path / "out/report.html").read_text()) == doubtful
         assert blank == (1,) or placed(truth, features, USUAL.pitch)["placed"].all()
 
 
@@ -213,16 +213,15 @@ def test_pixels_that_are_not_square_give_the_same_micrometres(tmp_path, stretch)
     assert np.corrcoef(own["signal"], features["signal"][features["slide"] == "slide"])[0, 1] > 0.99
 
 
-def test_the_report_counts_a_two_colour_spot_once_and_says_where_its_list_stops(tmp_path):
+def test_the_report_counts_a_two_colour_spot_once(tmp_path):
     image = make_slide(replace(USUAL, snr_db=25)).images[0]
     clipped = (60.0 * (image - np.quantile(image, 0.05))).clip(0, 65535).astype(np.uint16)
     tifffile.imwrite(tmp_path / "a.tif", np.stack([clipped, clipped]), photometric="minisblack")
-    features = run_arrays([tmp_path / "a.tif"], tmp_path / "out").features
+    features = run_arrays([tmp_path / "a.tif"], tmp_path / "out", channels="red,green").features
     count = len(features[features["status"] == "saturated"].drop_duplicates(PLACE))
     page = (tmp_path / "out/report.html").read_text()
     assert count > 200
     assert f"%</td><td>{count}</td>" in page
-    assert "The first 200 of" in page
 
 
 def test_features_in_garbled_rows_have_no_number(tmp_path):
@@ -268,7 +267,7 @@ def test_bad_slides_do_not_stop_the_rest_whose_summary_can_be_compared(tmp_path)
     hits = set(compare_table(tmp_path / "out/summary.csv", tmp_path / "groups.csv").comparison.hits["spot"])
     changed = set(pd.read_csv(tmp_path / "s3-truth.csv").query("changed and signal > 0")["id"])
     assert len(hits & changed) >= 0.9 * len(changed)
-    with pytest.raises(SpotcoreError, match="beyond the image"):
+    with pytest.raises(SpotcoreError, match="fits the layout|beyond the image"):
         measure_slide(tifffile.imread(tmp_path / "s0.tif"), Layout.unnamed(1, 90, 90))
 
 

@@ -19,6 +19,7 @@ MOST_OUTSIDE_COST = 3.0  # less than decisive, as a scan may be cropped
 FAINT_BEAD = 0.4  # of the usual spot's height
 SCORE_SHARE = 0.15  # of a lead that is not decisive, and so largely chance
 LEAST_EXPLAINED = 0.55  # of the strongest blobs on a layout; comets and dust make up less
+LEAST_EXPLAINED_IF_ANCHORED = 0.42  # a negative sample may show more specks than spots
 LEAST_LIT_ANCHORS = 0.6
 FULL_SHARE = 0.5  # of the analytes; with fewer lit, blanks that glow could be taken for them
 ELSEWHERE = 0.5  # pitches, from which a position is on another spot
@@ -52,7 +53,8 @@ def misfit(placement: Placement) -> str:
     """Words for a layout that is not this array's, or nothing."""
     if placement.lit_anchors < LEAST_LIT_ANCHORS:
         return f"may be wholly wrong: only {placement.lit_anchors:.0%} of its markers and positive controls show"
-    if placement.explained_share < LEAST_EXPLAINED:
+    is_anchored = LIT in placement.plan.kinds and placement.lit_anchors == 1
+    if placement.explained_share < (LEAST_EXPLAINED_IF_ANCHORED if is_anchored else LEAST_EXPLAINED):
         return f"may be wholly wrong: only {placement.explained_share:.0%} of the clearest spots lie on it"
     return ""
 

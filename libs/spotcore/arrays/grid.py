@@ -135,6 +135,7 @@ def _without_layout(scales: Scales, name: str) -> tuple[Layout, list[tuple[Place
         raise ScanError(name, f"more spots than the limit of {MAX_FEATURES:,}", "Give its layout.")
     layout = Layout.unnamed(len(boxes), rows, columns)
     plan = with_corners(plan_of(layout), np.array([box[0] for box in boxes]))
+    plan = replace(plan, is_to_scale=True)
     maps = ScoreMaps(scales.at(pitch_of(lattice.steps)), lattice.steps, plan)
     placement = place_stiffly(maps, plan, UPRIGHT)
     if placement is None:

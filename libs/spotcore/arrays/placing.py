@@ -203,8 +203,8 @@ def with_blocks_moved(placement: Placement, maps: ScoreMaps) -> Placement:
         slid = [
             maps.slide(places[rows], plan.kinds[rows], reach) for rows, reach in zip(plan.members, reaches, strict=True)
         ]
-        shifts, _ = _block_shifts(slid, np.zeros(2))
-        shifts, is_loose = _block_shifts(slid, np.median(shifts, axis=0))
+        shifts, _ = _block_shifts(slid, np.zeros(2), plan.is_to_scale)
+        shifts, is_loose = _block_shifts(slid, np.median(shifts, axis=0), plan.is_to_scale)
         xy = placement.xy + shifts[plan.blocks] @ maps.frame.T
         placement = replace(placement, xy=xy, loose_blocks=tuple(np.flatnonzero(is_loose).tolist()))
     return bent(placement)
@@ -251,7 +251,7 @@ def _free_reaches(plan: Plan) -> Array:
     return np.asarray(np.clip(gaps.min(axis=1) - 0.6, 0.3, BLOCK_REACH))
 
 
-def _block_shifts(slid: list[tuple[Array, Array]], usual: Array) -> tuple[Array, Array]:
+def _block_shifts(slid: list[tuple[Array, Array]], usual: Array, is_to_scale: bool) -> tuple[Array, Array]:
     """Each block's best shift, in pitches, if leaving the ``usual`` one has its cost; and whether another is near."""
     shifts = np.tile(usual, (len(slid), 1))
     is_loose = np.zeros(len(slid), bool)
@@ -266,5 +266,7 @@ def _block_shifts(slid: list[tuple[Array, Array]], usual: Array) -> tuple[Array,
         if not is_in_place[best]:
             shifts[block] = tried[best]
         is_elsewhere = np.hypot(*(tried - tried[best]).T) > 0.7
-        is_loose[block] = (merits[is_elsewhere] > merits[best] - DECISIVE / 2).any()
+        if not is_to_scale:  # its place came from these same spots, so it cannot vouch for them
+            merits = scores.ravel()
+        is_loose[block] = (merits[is_elsewhere] > merits[~is_elsewhere].max() - DECISIVE / 2).any()
     return shifts, is_loose

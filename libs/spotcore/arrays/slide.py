@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from spotcore.arrays.channels import as_scans, read_channels, registered, slide_stain
-from spotcore.arrays.ellipses import RADIUS, SHEAR, STRETCH, fit_ellipses
+from spotcore.arrays.ellipses import RADIUS, SHEAR, STRETCH, Ellipses, fit_ellipses
 from spotcore.arrays.features import feature_table, red_and_green, with_ratios
 from spotcore.arrays.grid import Grid, find_grids
 from spotcore.arrays.layout import Layout
@@ -29,6 +29,9 @@ from spotcore.scans.stain import Response, Stain
 
 PATCH_PITCHES = 1.1  # the side of a patch: room for a spot that lies off its place
 BATCH_SPOTS = 300  # a batch learns its own usual outline, as pins differ
+STRAY_SHIFTS = 6.0  # times the median shift from the grid; printing does not scatter so far
+LEAST_STRAY = 0.24  # pitches
+MOST_STRAY = 0.45  # pitches
 PREVIEW_PIXELS = 10_000_000  # at most; as much as a report shows
 
 
@@ -191,7 +194,8 @@ def _segment(image: Array, grid: Grid, rows: slice, segmenter: Segmenter) -> Seg
     corners = np.rint(places - (side - 1) / 2).astype(np.int64)
     patches = np.empty((len(places), side, side), np.float32)
     cut_patches(image, corners, patches)
-    cutouts = Cutouts(patches, fit_ellipses(patches, places - corners, positions["empty"].to_numpy(), pitch))
+    ellipses = fit_ellipses(patches, places - corners, positions["empty"].to_numpy(), pitch)
+    cutouts = Cutouts(patches, _off_dust(ellipses, places - corners, pitch))
     masks = np.array(segmenter.segment(cutouts), bool)
     shapes = cutouts.ellipses.shapes
     if masks.shape != patches.shape:
@@ -200,6 +204,17 @@ def _segment(image: Array, grid: Grid, rows: slice, segmenter: Segmenter) -> Seg
         masks[empty] = cutouts.distances[empty] <= cutouts.ellipses.usual_radius
     longer = shapes[:, RADIUS] / np.sqrt(np.maximum(1 - np.hypot(shapes[:, STRETCH], shapes[:, SHEAR]), 0.3))
     return Segmented(corners, masks, np.c_[shapes[:, :2] + corners, longer])
+
+
+def _off_dust(ellipses: Ellipses, places: Array, pitch: float) -> Ellipses:
+    """An outline that has left its place far more than the others has found a speck or a comet, and is put back."""
+    shifts = np.hypot(*(ellipses.shapes[:, :2] - places).T)
+    has_strayed = shifts > np.clip(STRAY_SHIFTS * np.median(shifts), LEAST_STRAY * pitch, MOST_STRAY * pitch)
+    shapes = ellipses.shapes.copy()
+    shapes[has_strayed, :2] = places[has_strayed]
+    shapes[has_strayed, RADIUS] = ellipses.usual_radius
+    shapes[has_strayed, STRETCH : SHEAR + 1] = 0
+    return replace(ellipses, shapes=shapes)
 
 
 def _batches(grid: Grid) -> list[slice]:

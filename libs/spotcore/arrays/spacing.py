@@ -10,7 +10,7 @@ from spotcore.arrays.evidence import TOLERANCE, is_inside
 from spotcore.arrays.frames import turned
 from spotcore.arrays.lattice import Lattice
 from spotcore.arrays.placing import CELLS, Placement, ScoreMaps
-from spotcore.arrays.plan import Plan
+from spotcore.arrays.plan import LIT, Plan
 from spotcore.core.arrays import Array
 
 GAPS = (0.3, 0.5, 0.7, 1.0, 1.5, 2.0)  # pitches that may be added between groups
@@ -87,7 +87,7 @@ def with_blocks_found(plan: Plan, maps: ScoreMaps) -> Plan:
     blobs = maps.evidence.blobs
     boxes = find_blocks(Lattice(maps.frame, blobs.xy @ np.linalg.inv(maps.frame).T, blobs.weights))
     sizes = np.array([plan.lines[rows].max(axis=0) for rows in plan.members])
-    if len(boxes) != len(sizes):
+    if len(boxes) != len(sizes) or LIT in plan.kinds:
         boxes = _one_after_another(plan, maps, sizes)
     return with_corners(plan, np.array([box[0] for box in boxes]))
 
