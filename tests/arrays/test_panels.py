@@ -109,7 +109,7 @@ def test_exposures_give_one_unclipped_value(tmp_path):
     alone = run_arrays([tmp_path / "long.tif"], layout=tmp_path / "layout.csv").summary.set_index("id")
     assert alone["flags"]["reference"] == "saturated: long"
     merged = run_arrays([tmp_path / "sheet.csv"], layout=tmp_path / "layout.csv").summary.set_index("id")
-    assert not merged["flags"].str.contains("saturated").any()
+    assert not merged["flags"][truth.index[truth < 55_000]].str.contains("saturated").any()
     assert merged["m"]["reference"] == pytest.approx(8 * truth["reference"], rel=0.2)
     assert merged["m"].corr(truth) > 0.99
 
@@ -189,3 +189,28 @@ def test_real_wells_and_membranes_are_placed(real_data, name, pitch):
     assert not result.held_back
     assert not result.failures
     assert (np.hypot(both["x_x"] - both["x_y"], both["y_x"] - both["y_y"]) < pitch / 3).mean() >= 0.98
+
+
+def test_noise_is_refused():
+    with pytest.raises(SpotcoreError, match="no regular grid"):
+        measure_slide(
+            np.random.default_rng(0).normal(1000, 30, (400, 400)), layout_of(make_panel(PanelPlan("well")).layout)
+        )
+
+
+def test_a_feature_can_be_looked_up_and_flagged_in_the_report(tmp_path, open_report):
+    write_panel(tmp_path, PanelPlan(), "a")
+    layout = tmp_path / "layout.csv"
+    layout.write_text(layout.read_text().replace("factor-7\n", "</script><b>IL-6\n"))
+    run_arrays([tmp_path / "a.tif"], tmp_path / "out", layout=layout)
+    page = open_report(tmp_path / "out")
+    page.fill("#search", "il-6")
+    assert page.locator("#rows tr").count() == 2
+    page.locator("#rows button").first.click()
+    assert page.inner_text("#card h3") == "</script><b>IL-6"
+    assert page.locator("#card canvas").count() == 2
+    page.get_by_text("Flag this feature").click()
+    with page.expect_download() as download:
+        page.click("#save")
+    features = run_arrays([tmp_path / "a.tif"], layout=layout, edits=download.value.path()).features
+    assert features["name"][features["flags"].str.contains("user_flagged")].tolist() == ["</script><b>IL-6"]

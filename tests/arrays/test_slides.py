@@ -267,7 +267,7 @@ def test_bad_slides_do_not_stop_the_rest_whose_summary_can_be_compared(tmp_path)
     hits = set(compare_table(tmp_path / "out/summary.csv", tmp_path / "groups.csv").comparison.hits["spot"])
     changed = set(pd.read_csv(tmp_path / "s3-truth.csv").query("changed and signal > 0")["id"])
     assert len(hits & changed) >= 0.9 * len(changed)
-    with pytest.raises(SpotcoreError, match="fits the layout|beyond the image"):
+    with pytest.raises(SpotcoreError, match=r"fits the layout|beyond the image"):
         measure_slide(tifffile.imread(tmp_path / "s0.tif"), Layout.unnamed(1, 90, 90))
 
 

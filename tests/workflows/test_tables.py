@@ -64,7 +64,9 @@ def test_real_tables_work_as_they_are(real_data, tmp_path, table, sheet, group, 
 def test_samespots_own_p_values_come_from_the_logs_that_we_test(real_data):
     result = compare_table(real_data / "tables/SameSpots.csv")
     logs = result.comparison.log2_volumes.to_numpy()
-    theirs = result.matrix.annotation["Anova (p)"].str.replace(",", ".")
+    export = pd.read_csv(real_data / "tables/SameSpots.csv", sep=";", skiprows=2, decimal=",", encoding="latin-1")
+    theirs = export["Anova (p)"]
+    assert result.matrix.annotation["Anova (p) (SameSpots)"].iloc[0] == "0.000879"
     assert (
         result.comparison.design.samples["group"].tolist()
         == ["Health Pool"] * 2 + ["Bladder Cancer Patients (VF3)"] * 2

@@ -55,7 +55,7 @@ def fit_dilutions(series: Array, dilutions: Array, spots: pd.DataFrame) -> pd.Da
     def residuals(parameters: Array) -> Array:
         _, rising, room = response(parameters)
         misses = (parameters[0] + rising * room - signal) / errors
-        return np.r_[misses, WEAK_PRIOR * (parameters[3:] - start), parameters[2] - 1]
+        return np.concatenate([misses, WEAK_PRIOR * (parameters[3:] - start), parameters[2:3] - 1])
 
     def derivatives(parameters: Array) -> sparse.csr_array:
         logs, rising, room = response(parameters)

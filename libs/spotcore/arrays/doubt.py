@@ -20,6 +20,8 @@ FAINT_BEAD = 0.4  # of the usual spot's height
 SCORE_SHARE = 0.15  # of a lead that is not decisive, and so largely chance
 LEAST_EXPLAINED = 0.55  # of the strongest blobs on a layout; comets and dust make up less
 LEAST_EXPLAINED_IF_ANCHORED = 0.42  # a negative sample may show more specks than spots
+LEAST_EXPLAINED_IF_MANY = 0.65
+MANY_FOR_DUST = 80  # spots, which specks do not outnumber
 LEAST_LIT_ANCHORS = 0.6
 FULL_SHARE = 0.5  # of the analytes; with fewer lit, blanks that glow could be taken for them
 ELSEWHERE = 0.5  # pitches, from which a position is on another spot
@@ -54,7 +56,10 @@ def misfit(placement: Placement) -> str:
     if placement.lit_anchors < LEAST_LIT_ANCHORS:
         return f"may be wholly wrong: only {placement.lit_anchors:.0%} of its markers and positive controls show"
     is_anchored = LIT in placement.plan.kinds and placement.lit_anchors == 1
-    if placement.explained_share < (LEAST_EXPLAINED_IF_ANCHORED if is_anchored else LEAST_EXPLAINED):
+    least = LEAST_EXPLAINED_IF_ANCHORED if is_anchored else LEAST_EXPLAINED
+    if placement.shows_spot.sum() > MANY_FOR_DUST:
+        least = LEAST_EXPLAINED_IF_MANY
+    if placement.explained_share < least:
         return f"may be wholly wrong: only {placement.explained_share:.0%} of the clearest spots lie on it"
     return ""
 
@@ -134,4 +139,4 @@ def _likelihoods(placement: Placement, shifts: Array) -> Array:
             counts = np.bincount(line, shows_spot)
             is_full = counts > 0.3 * counts.max()
             merits[number] += BLANKS_LAST if is_full[0] else BLANKS_FIRST * is_full[-1]
-    return merits - np.minimum(OUTSIDE_COST * (outside - outside.min()), MOST_OUTSIDE_COST)
+    return np.asarray(merits - np.minimum(OUTSIDE_COST * (outside - outside.min()), MOST_OUTSIDE_COST))

@@ -12,7 +12,7 @@ import numpy as np
 
 from spotcore.arrays.blobs import PITCH, Blobs, compressed, find_blobs, shrunk
 from spotcore.arrays.plan import DARK, LIT
-from spotcore.core.arrays import Array
+from spotcore.core.arrays import Array, robust_sd
 from spotcore.imaging.filters import at, shrink
 
 TOLERANCE = 0.25  # pitches that a spot may lie from its place
@@ -59,7 +59,7 @@ class Evidence:
         columns, rows = np.rint(blobs.xy).astype(int).T
         is_free = np.ones(working.shape, np.uint8)
         is_free[rows, columns] = 0
-        labels = cv2.distanceTransformWithLabels(is_free, cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL)[1]
+        labels = cv2.distanceTransformWithLabels(is_free, cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL)[1].astype(int)
         blob_of_label = np.zeros(labels.max() + 1, np.int32)
         blob_of_label[labels[rows, columns]] = np.arange(len(rows))
         rarity = working.size * pixel.prod() / np.arange(1, len(rows) + 1)
@@ -69,6 +69,14 @@ class Evidence:
     def size(self) -> Array:
         """The scan's width and height."""
         return np.asarray(self.pixel * self.working.shape[::-1])
+
+    @cached_property
+    def noise(self) -> float:
+        """The standard deviation of a pixel of ``working``."""
+        rows = self.working[::4]
+        # Next neighbours may share their noise, and farther ones differ by their spots.
+        near, far = (robust_sd((rows[:, lag:] - rows[:, :-lag]).ravel()) for lag in (1, 2))
+        return min(2 * near, far) / float(np.sqrt(2))
 
     def match(self, xy: Array, pitch: float) -> tuple[Array, Array]:
         """For (..., 2) places: the index of the nearest blob, and its distance in pitches."""
@@ -88,7 +96,7 @@ class Evidence:
     def brightness(self, anchors: int) -> Array:
         """From 0 to 1 for each blob: whether it is high enough to be one of so many markers or positive controls."""
         heights = self.blobs.heights
-        dim = DIM_ANCHOR * np.median(heights[:anchors])
+        dim = DIM_ANCHOR * np.median(np.r_[heights[self.blobs.weights > 0], 0][:anchors])
         return np.asarray(heights**3 / np.maximum(heights**3 + dim**3, 1e-300))
 
     def scores(self, xy: Array, pitch: float, kinds: Array, lit_share: float = USUAL_LIT_SHARE) -> Array:
@@ -134,7 +142,7 @@ class Evidence:
     def _edges(self) -> Array:
         is_high = (compressed(self.working) > EDGE_HEIGHT).astype(np.uint8)
         line = np.ones((1, EDGE_PITCHES * PITCH), np.uint8)
-        lines = cv2.morphologyEx(is_high, cv2.MORPH_OPEN, line) | cv2.morphologyEx(is_high, cv2.MORPH_OPEN, line.T)
+        lines = np.maximum(*(cv2.morphologyEx(is_high, cv2.MORPH_OPEN, way) for way in (line, line.T)))
         return cv2.dilate(lines, np.ones((PITCH, PITCH), np.uint8))
 
     def _at(self, image: Array, xy: Array) -> Array:

@@ -33,7 +33,7 @@ def merge_exposures(slides: Sequence[Slide], times: Sequence[float], scale_time:
     Slide
         With the picture and places of the longest. Its features say which ``exposure`` they come from.
     """
-    longest, *shorter = np.argsort(times)[::-1].tolist()
+    longest, *shorter = sorted(range(len(times)), key=lambda number: -times[number])
     merged = slides[longest].features.assign(exposure=times[longest])
     taken = [*SCALED, "snr", "status", "saturated_share", "exposure"]
     for number in shorter:

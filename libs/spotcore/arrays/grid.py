@@ -103,7 +103,7 @@ def _grid(layout: Layout, placement: Placement, doubt: str) -> Grid:
     is_doubtful = np.isin(plan.blocks, placement.loose_blocks) | bool(doubt)
     if placement.loose_blocks and not doubt:
         numbers = ", ".join(map(str, layout.blocks.index[list(placement.loose_blocks)]))
-        doubt = f"could be a row or a column off in block {numbers}"
+        doubt = f"could be one line or more off in block {numbers}"
     positions = layout.positions.assign(x=placement.xy[:, 0], y=placement.xy[:, 1], doubtful=is_doubtful)
     return Grid(layout, positions, placement.steps * plan.step, doubt)
 

@@ -21,7 +21,10 @@ DECISIVE = 4.0  # a lead in score, about 50 to 1, that settles a question
 MOVE_COST = 4.0  # in score, for a block to leave its place at all
 MOVE_COST_PER_PITCH = 8.0
 BLOCK_REACH = 3.0  # pitches that a block may move, if no other is in its way
+BLOCK_ROUNDS = 6
+FULL_ENOUGH = 0.15  # of the positions on spots before any block has moved; chance gives about half of it
 ANCHOR_WEIGHT = 3.0  # in a fit, as an anchor's blob is seldom a stray
+NOISE_HEIGHT = 4.0  # standard deviations of a pixel, which no blob of noise reaches
 FEWEST_TO_BEND = 40  # spots of a block
 # As if by so many spots, a block is held where it is, unturned and straight.
 STIFFNESS = np.array([1.0, 1, 1, 6, 10, 10])
@@ -87,11 +90,22 @@ class Placement:
 
     @cached_property
     def explained_share(self) -> float:
-        """Of the strongest blobs in and around it, as many as it has spots: the share that lie on its positions."""
+        """Of the strongest blobs in and around it, as many as it has spots: the share, by height, on its positions."""
         blobs = self.evidence.blobs
         is_near = is_inside(blobs.xy, self.outline(1.6)) & (blobs.weights > CLEAR_WEIGHT)
-        is_explained = self.evidence.explained(self.xy, self.pitch)[is_near][: self.shows_spot.sum()]
-        return float(is_explained.mean()) if len(is_explained) else 0.0
+        strongest = np.flatnonzero(is_near)[: self.shows_spot.sum()]
+        if not len(strongest):
+            return 0.0
+        heights = np.minimum(blobs.heights[strongest], np.quantile(blobs.heights[strongest], 0.8)) + 1e-30
+        return float(np.average(self.evidence.explained(self.xy, self.pitch)[strongest], weights=heights))
+
+    @property
+    def is_noise(self) -> bool:
+        """Whether it rests on blobs that noise alone would make. Faint ones count if many lie on it, and few off."""
+        if self.shows_spot.sum() >= FEWEST_TO_BEND and self.explained_share > 0.7:
+            return False
+        heights = self.evidence.blobs.heights[self.evidence.explained(self.xy, self.pitch)]
+        return bool((heights > NOISE_HEIGHT * self.evidence.noise).sum() < 3)
 
     @property
     def usual_miss(self) -> float:
@@ -139,7 +153,7 @@ class ScoreMaps:
     @property
     def size(self) -> Array:
         """The width and height, in pitches."""
-        return np.asarray(np.array(next(iter(self.maps.values())).shape[::-1]) - 2) / CELLS
+        return np.asarray((np.array(next(iter(self.maps.values())).shape[::-1]) - 2) / CELLS)
 
     def slide(self, places: Array, kinds: Array, reach: float = np.inf) -> tuple[Array, Array]:
         """Score these upright places under every shift within ``reach`` pitches.
@@ -197,17 +211,31 @@ def refined(placement: Placement) -> Placement:
 def with_blocks_moved(placement: Placement, maps: ScoreMaps) -> Placement:
     """Each block is moved where its spots outweigh the layout's word, and a full one may turn and bend."""
     plan = placement.plan
-    if len(plan.members) > 1:
+    if len(plan.members) == 1:
+        return bent(placement)
+    reaches = _free_reaches(plan)
+    is_free = _free_axes(plan)
+    # Full blocks may have drifted farther than one reach, as when their rows are sheared.
+    for _ in range(BLOCK_ROUNDS if placement.shows_spot.mean() > FULL_ENOUGH else 1):
         places = placement.xy @ np.linalg.inv(maps.frame).T
-        reaches = _free_reaches(plan)
         slid = [
             maps.slide(places[rows], plan.kinds[rows], reach) for rows, reach in zip(plan.members, reaches, strict=True)
         ]
-        shifts, _ = _block_shifts(slid, np.zeros(2), plan.is_to_scale)
-        shifts, is_loose = _block_shifts(slid, np.median(shifts, axis=0), plan.is_to_scale)
+        shifts, _ = _block_shifts(slid, np.zeros(2), is_free)
+        shifts, is_loose = _block_shifts(slid, np.median(shifts, axis=0), is_free)
         xy = placement.xy + shifts[plan.blocks] @ maps.frame.T
-        placement = replace(placement, xy=xy, loose_blocks=tuple(np.flatnonzero(is_loose).tolist()))
-    return bent(placement)
+        placement = replace(placement, xy=xy)
+        if (np.abs(shifts).max(axis=1) < np.maximum(reaches - 1, 0.3)).all():
+            break
+    is_loose |= _collisions(placement)
+    return bent(replace(placement, loose_blocks=tuple(np.flatnonzero(is_loose).tolist())))
+
+
+def _collisions(placement: Placement) -> Array:
+    """For each block, whether it has come to claim the spots of another."""
+    index, distance = placement.evidence.match(placement.xy, placement.pitch)
+    claims = np.bincount(index[distance < TOLERANCE], minlength=len(placement.evidence.rarity))
+    return np.bincount(placement.plan.blocks, (distance < TOLERANCE) & (claims[index] > 1)) > 2
 
 
 def bent(placement: Placement) -> Placement:
@@ -251,7 +279,14 @@ def _free_reaches(plan: Plan) -> Array:
     return np.asarray(np.clip(gaps.min(axis=1) - 0.6, 0.3, BLOCK_REACH))
 
 
-def _block_shifts(slid: list[tuple[Array, Array]], usual: Array, is_to_scale: bool) -> tuple[Array, Array]:
+def _free_axes(plan: Plan) -> Array:
+    """Blocks x 2: along which axes nothing but its own spots places a block, neither the layout nor one in line."""
+    corners = np.array([plan.places[rows].min(axis=0) for rows in plan.members])
+    in_line = (np.abs(corners[:, None] - corners) < 1).sum(axis=1)
+    return np.asarray((in_line == 1) & (not plan.is_to_scale))
+
+
+def _block_shifts(slid: list[tuple[Array, Array]], usual: Array, is_free: Array) -> tuple[Array, Array]:
     """Each block's best shift, in pitches, if leaving the ``usual`` one has its cost; and whether another is near."""
     shifts = np.tile(usual, (len(slid), 1))
     is_loose = np.zeros(len(slid), bool)
@@ -266,7 +301,7 @@ def _block_shifts(slid: list[tuple[Array, Array]], usual: Array, is_to_scale: bo
         if not is_in_place[best]:
             shifts[block] = tried[best]
         is_elsewhere = np.hypot(*(tried - tried[best]).T) > 0.7
-        if not is_to_scale:  # its place came from these same spots, so it cannot vouch for them
-            merits = scores.ravel()
-        is_loose[block] = (merits[is_elsewhere] > merits[~is_elsewhere].max() - DECISIVE / 2).any()
+        is_loose[block] = (merits[is_elsewhere] > merits[best] - DECISIVE / 2).any()
+        is_along_free = (np.abs(tried - tried[best]) < 0.3)[:, ~is_free[block]].all(axis=1)
+        is_loose[block] |= (scores.ravel()[is_elsewhere & is_along_free] > scores.ravel()[best] - DECISIVE / 2).any()
     return shifts, is_loose

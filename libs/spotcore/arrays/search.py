@@ -25,14 +25,16 @@ from spotcore.arrays.spacing import gapped_plans, with_blocks_found
 from spotcore.core.arrays import Array
 from spotcore.core.deadline import stop_if_abandoned
 
-LEAST_SUPPORT = 10.0  # in score; the best fit to noise or dust alone stays below it
+LEAST_SUPPORT = 10.0  # in score: about what three spots give
 COPY_SUPPORT = 0.1  # of the first copy's, for a further one without anchors
+COPY_ANCHORS = 0.65  # the share of its anchors that a further copy must show
 MOST_COPIES = 96  # a plate
 SAME_PITCH = 0.04  # the share within which copies agree in pitch
 TURN_LEAD = 2.0  # in score, that another orientation needs over the expected one
 RUN_LEAD = 8.0  # the same, where the run's other scans show what to expect
 MANY_SPOTS = 400  # that no wrong frame catches
 FEWEST_FULL = 20  # spots, for a frame to be taken without anchors and without trying others
+CHANCE_FIT = 0.35  # the share of the strongest blobs that any layout can be made to explain
 FULL_FIT = 0.85  # the share of the strongest blobs that a right frame explains, unless they have comets
 MISFIT_SHARE = 0.2  # of its support, that counts for a placement that does not fit
 CLOSE_FIT = 0.07  # pitches: the usual miss of a layout whose spacings are right
@@ -87,9 +89,11 @@ def _further_copy(scales: Scales, found: list[Placement]) -> tuple[Placement, st
     if not has_room or (blobs.weights > CLEAR_WEIGHT).sum() < fewest:
         return None
     copy = _best(scales, plan, first.steps, np.array([first.pitch]), is_copy=True)
-    if copy is None or misfit(copy[0]) or any(_overlap(copy[0], other) for other in found):
+    if copy is None or any(_overlap(copy[0], other) for other in found):
         return None
-    return copy if has_anchors or copy[0].support > COPY_SUPPORT * first.support else None
+    if has_anchors:
+        return copy if copy[0].lit_anchors > COPY_ANCHORS else None
+    return copy if not misfit(copy[0]) and copy[0].support > COPY_SUPPORT * first.support else None
 
 
 def _merit(placement: Placement) -> float:
@@ -112,7 +116,8 @@ def _best(
         if any(is_like(frame, other, 0.1 / (plan.extent.max() + 1)) for other in tried):
             continue
         tried.append(frame)
-        found += _in_frame(scales.at(pitch_of(frame)), plan, frame, usual)
+        in_frame = _in_frame(scales.at(pitch_of(frame)), plan, frame, usual)
+        found += [placement for placement in in_frame if not placement.is_noise]
         if found and _is_convincing(max(found, key=_merit)):
             break
     if is_copy:
@@ -123,7 +128,7 @@ def _best(
     if not (plan.is_to_scale or is_copy or len(plan.members) > 1 or _has_no_gaps(best)):
         found += _with_gaps(found, usual)
         best = max(found, key=_merit)
-    if best.support < LEAST_SUPPORT:
+    if best.support < LEAST_SUPPORT or best.is_noise or best.explained_share < CHANCE_FIT:
         return None
     found = [placement for placement in found if _overlap(placement, best)]
     as_usual = [placement for placement in found if np.array_equal(placement.orientation, usual)]
@@ -170,7 +175,9 @@ def _in_frame(evidence: Evidence, plan: Plan, frame: Array, usual: Array, cost: 
         if len(plan.members) == 1 and stiff.support < 0.4 * lead - 3 * DECISIVE:
             continue
         # Where blocks are full, their own spots give the pitch better than their places do.
-        has_full_blocks = len(plan.members) > 1 and stiff.shows_spot.sum() > FEWEST_FULL * len(plan.members)
+        has_full_blocks = len(plan.members) > 1 and (evidence.blobs.weights > CLEAR_WEIGHT).sum() > max(
+            FEWEST_FULL * len(plan.members), 0.5 * len(plan.places)
+        )
         found.append(with_blocks_moved(stiff if has_full_blocks else refined(stiff), maps))
         is_plain = found[0].explained_share > 0.97 or LIT in plan.kinds
         if np.array_equal(orientation, usual) and is_plain and found[0].roles_agree and _is_convincing(found[0]):

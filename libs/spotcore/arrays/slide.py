@@ -28,7 +28,9 @@ from spotcore.scans.square import square_pixels
 from spotcore.scans.stain import Response, Stain
 
 PATCH_PITCHES = 1.1  # the side of a patch: room for a spot that lies off its place
-BATCH_SPOTS = 300  # a batch learns its own usual outline, as pins differ
+BATCH_SPOTS = (
+    800  # a batch learns its own usual outline, as pins differ; from fewer, twin blocks would differ by chance
+)
 STRAY_SHIFTS = 6.0  # times the median shift from the grid; printing does not scatter so far
 LEAST_STRAY = 0.24  # pitches
 MOST_STRAY = 0.45  # pitches
@@ -223,7 +225,7 @@ def _batches(grid: Grid) -> list[slice]:
     starts = [0]
     for end in np.cumsum(grid.layout.blocks["rows"] * grid.layout.blocks["columns"]):
         if end == count or min(end - starts[-1], count - end) >= BATCH_SPOTS:
-            parts = max((end - starts[-1]) // (3 * BATCH_SPOTS), 1)
+            parts = max((end - starts[-1]) // BATCH_SPOTS, 1)
             starts += np.linspace(starts[-1], end, parts + 1)[1:].astype(int).tolist()
     return [slice(*ends) for ends in pairwise(starts)]
 

@@ -83,24 +83,32 @@ def _best_patterns(places: Array, weights: Array, count: int) -> list[tuple[Arra
 
 
 def with_blocks_found(plan: Plan, maps: ScoreMaps) -> Plan:
-    """Blocks go where the scan shows them, in reading order, and level with their neighbours."""
+    """Blocks go where the scan shows them, in reading order, and level where blank lines leave a choice."""
     blobs = maps.evidence.blobs
     boxes = find_blocks(Lattice(maps.frame, blobs.xy @ np.linalg.inv(maps.frame).T, blobs.weights))
     sizes = np.array([plan.lines[rows].max(axis=0) for rows in plan.members])
     if len(boxes) != len(sizes) or LIT in plan.kinds:
         boxes = _one_after_another(plan, maps, sizes)
-    return with_corners(plan, np.array([box[0] for box in boxes]))
+        is_whole = np.full(sizes.shape, LIT in plan.kinds)
+    else:
+        is_whole = np.array([box[1] - box[0] for box in boxes]) > sizes - 0.5
+    corners = np.array([box[0] for box in boxes])
+    return with_corners(plan, np.where(is_whole, corners, _levelled(corners, sizes.max(axis=0))))
 
 
 def with_corners(plan: Plan, corners: Array) -> Plan:
-    """With the blocks' first positions here, but for the whole lines by which one is out of line with others."""
-    corners = corners.copy()
-    for axis in (0, 1):
-        places = corners[:, axis].copy()
-        for block, place in enumerate(places):
-            in_line = places[np.abs(places - place) < (plan.lines[:, axis].max() + 1) / 2]
-            corners[block, axis] += np.rint(np.quantile(in_line, 0.5, method="lower") - place)
+    """With the first position of each block at one of the ``corners``."""
     return replace(plan, places=plan.lines + corners[plan.blocks] - corners.min(axis=0))
+
+
+def _levelled(corners: Array, size: Array) -> Array:
+    """Less the whole lines by which each is out of line with those beside it and below it."""
+    levelled = corners.copy()
+    for axis, places in enumerate(corners.T):
+        for block, place in enumerate(places):
+            in_line = places[np.abs(places - place) < (size[axis] + 1) / 2]
+            levelled[block, axis] += np.rint(np.quantile(in_line, 0.5, method="lower") - place)
+    return levelled
 
 
 def _one_after_another(plan: Plan, maps: ScoreMaps, sizes: Array) -> list[Array]:

@@ -74,8 +74,8 @@ def page_data(sections: list[dict[str, Any]], features: pd.DataFrame, summary: S
         "file": ARRAY_EDITS_FORMAT.stamped({"edits": edits.to_json()}),
     }
     rows = features[features["slide"].isin(shown)].filter(["slide", "sample", "value", *SHOWN])
-    rows = rows.round({"x": 1, "y": 1, "diameter": 1}).to_json(orient="split", index=False, double_precision=4)
-    return f'{json.dumps(content)[:-1]}, "features": {rows}}}'.replace("<", "\\u003c")
+    table = rows.round({"x": 1, "y": 1, "diameter": 1}).to_json(orient="split", index=False, double_precision=4)
+    return f'{json.dumps(content)[:-1]}, "features": {table}}}'.replace("<", "\\u003c")
 
 
 def _in_any_channel(holds: pd.Series, channels: int) -> Array:

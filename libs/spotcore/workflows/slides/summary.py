@@ -205,7 +205,10 @@ def _amounts(spots: pd.DataFrame) -> Summary:
             dilutions = dilutions.max() / dilutions
             notes.add("The signal rises with the layout's dilution, so that was read as a concentration.")
         fitted = fit_dilutions(series, dilutions, known)
-        values.loc[names, ["value", "log2_se", "spots"]] = fitted[["amount", "log2_se", "spots"]].to_numpy()
-        flags = values.loc[names, "flags"].str.replace(f"{Status.SATURATED}|{Status.BELOW_DETECTION}", "", regex=True)
-        values.loc[names, "flags"] = (flags + " " + fitted["range"].to_numpy()).str.split().str.join(" ")
+        rows = values.index[values.index.get_indexer(pd.Index(names))]
+        flags = values["flags"][rows].str.replace(f"{Status.SATURATED}|{Status.BELOW_DETECTION}", "", regex=True)
+        fitted["flags"] = [
+            " ".join(f"{own} {reach}".split()) for own, reach in zip(flags, fitted["range"], strict=True)
+        ]
+        values.update(fitted.rename(columns={"amount": "value"}).set_axis(rows))
     return Summary(values.reset_index(), AMOUNT, "", [], sorted(notes))

@@ -92,14 +92,14 @@ def _long(grid: Grid, header: int, samples: Sequence[str]) -> Matrix | None:
         return None
     body = grid.body(header)
     spelling = {folded(name): name for name in samples}
-    for sample_place in body:
+    for sample_place in range(len(titles)):
         names = body[sample_place].map({text: spelling.get(folded(text)) for text in body[sample_place].unique()})
         if names.nunique() == len(samples) < names.count():
             break
     else:
         return None
     body = body[names.notna()]
-    others = [place for place in body if place != sample_place and titles[place]]
+    others = [place for place in range(len(titles)) if place != sample_place and titles[place]]
     if len(others) < 2:
         return None
     id_place = next((place for place in id_places if place in others), others[0])

@@ -152,8 +152,9 @@ def _footnotes(body: pd.DataFrame) -> Array:
     is_alone = (body.iloc[:, 1:] == "").all(axis=1)[::-1].cummin()[::-1].to_numpy()
     if is_alone.all():
         return ~is_alone
-    words = body[0].str.split().str.len().to_numpy()
-    is_unlike = (words > words[~is_alone].max()) | (body[0][~is_alone].str.isdecimal().all() & ~body[0].str.isdecimal())
+    words = np.array([len(text.split()) for text in body[0]])
+    is_number = body[0].str.isdecimal().to_numpy(bool)
+    is_unlike = (words > words[~is_alone].max()) | (is_number[~is_alone].all() & ~is_number)
     return np.asarray(is_alone & is_unlike)
 
 

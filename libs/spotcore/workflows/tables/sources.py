@@ -211,7 +211,7 @@ def _with_columns(path: Path, names: set[str]) -> Table | None:
 def _samples(table: Table, group: str | None, factor: str | None, *, is_own_sheet: bool = False) -> pd.DataFrame:
     """By name. A two-colour slide's ``group`` is that of its red dye, and it is `AGAINST` that of its green."""
     first, *others = map(str, table.cells)
-    is_long = False
+    is_long: bool | np.bool = False
     if first == (group or "group").lower() and others:
         first = next((title for title in SAMPLE_TITLES if title in others), others[0])
         others = [str(title) for title in table.cells if title != first]
