@@ -105,7 +105,11 @@ def _grid(layout: Layout, placement: Placement, doubt: str) -> Grid:
         numbers = ", ".join(map(str, layout.blocks.index[list(placement.loose_blocks)]))
         doubt = f"could be one line or more off in block {numbers}"
     positions = layout.positions.assign(x=placement.xy[:, 0], y=placement.xy[:, 1], doubtful=is_doubtful)
-    return Grid(layout, positions, placement.steps * plan.step, doubt)
+    # Blocks may have stretched to follow their spots, so the steps are taken from where they ended.
+    table = pd.DataFrame(np.c_[plan.places, placement.xy - plan.places @ placement.steps.T])
+    places, moves = np.hsplit((table - table.groupby(plan.blocks).transform("mean")).to_numpy(), 2)
+    steps = placement.steps + np.linalg.lstsq(places, moves)[0].T
+    return Grid(layout, positions, steps * plan.step, doubt)
 
 
 def _guided(plan: Plan, guide: GridGuide) -> tuple[Plan, Array | None]:

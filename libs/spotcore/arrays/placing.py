@@ -21,7 +21,8 @@ DECISIVE = 4.0  # a lead in score, about 50 to 1, that settles a question
 MOVE_COST = 4.0  # in score, for a block to leave its place at all
 MOVE_COST_PER_PITCH = 8.0
 BLOCK_REACH = 3.0  # pitches that a block may move, if no other is in its way
-BLOCK_ROUNDS = 6
+BLOCK_ROUNDS = 8  # a slide settles in fewer
+FEWEST_FOR_FORMATION = 8  # blocks
 FULL_ENOUGH = 0.15  # of the positions on spots before any block has moved; chance gives about half of it
 ANCHOR_WEIGHT = 3.0  # in a fit, as an anchor's blob is seldom a stray
 NOISE_HEIGHT = 4.0  # standard deviations of a pixel, which no blob of noise reaches
@@ -227,8 +228,24 @@ def with_blocks_moved(placement: Placement, maps: ScoreMaps) -> Placement:
         placement = replace(placement, xy=xy)
         if (np.abs(shifts).max(axis=1) < np.maximum(reaches - 1, 0.3)).all():
             break
+        placement = _in_formation(placement)
     is_loose |= _collisions(placement)
     return bent(replace(placement, loose_blocks=tuple(np.flatnonzero(is_loose).tolist())))
+
+
+def _in_formation(placement: Placement) -> Placement:
+    """With each block that is far from where most of the others put it, put there."""
+    plan = placement.plan
+    firsts = [rows.start for rows in plan.members]
+    planned = plan.places[firsts]
+    reach = BLOCK_REACH / 2 * placement.pitch
+    if len(firsts) < FEWEST_FOR_FORMATION or not plan.is_to_scale:
+        return placement
+    matrix, agrees = cv2.estimateAffine2D(planned, placement.xy[firsts], ransacReprojThreshold=reach)
+    if matrix is None:
+        return placement
+    moves = np.where(agrees, 0, planned @ matrix[:, :2].T + matrix[:, 2] - placement.xy[firsts])
+    return replace(placement, xy=placement.xy + moves[plan.blocks])
 
 
 def _collisions(placement: Placement) -> Array:
