@@ -6,7 +6,7 @@ from spotcore.core.errors import EditError, ScanError
 from spotcore.study.align import Alignment, align_images
 from spotcore.study.check import check_scans
 from spotcore.study.context import Context
-from spotcore.study.detect import map_spots
+from spotcore.study.detect import map_spots, with_heights_on
 from spotcore.study.differences import find_differences
 from spotcore.study.engine import Fused
 from spotcore.study.fuse import fuse_gels
@@ -36,12 +36,14 @@ def _map_and_measure(
     context: Context, images: StudyImages, previous: StudyState | None
 ) -> tuple[Alignment, Fused, Measurements]:
     alignment = align_images(context, images, previous)
+    known = previous.spots if previous else None
     if previous and alignment.warps_by_hash == previous.warps:
         fused = previous.fused
     else:
         fused = fuse_gels(context, alignment.images, dict(enumerate(alignment.warps)), alignment.frame).mean()
+        known = known and with_heights_on(context, fused, known)
     has_new_scans = not previous or not alignment.warps_by_hash.keys() <= previous.warps.keys()
-    spot_map = map_spots(context, fused, previous.spots if previous else None, search=has_new_scans)
+    spot_map = map_spots(context, fused, known, search=has_new_scans)
     if has_new_scans:
         spot_map = resolve_spots(context, alignment, fused, spot_map)
     has_new_shapes = has_new_scans or context.options.has_new_threshold
