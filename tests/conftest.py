@@ -23,6 +23,13 @@ def pytest_runtest_makereport():
     return report
 
 
+@pytest.fixture(autouse=True)
+def checkpoints(tmp_path_factory, monkeypatch):
+    """No test goes on from what another left."""
+    monkeypatch.setenv("SPOTCORE_RESUME_FOLDER", str(folder := tmp_path_factory.mktemp("checkpoints")))
+    return folder
+
+
 @pytest.fixture(scope="session")
 def real_data():
     folder = Path(os.environ.get("SPOTCORE_TEST_DATA", "unset"), "data")

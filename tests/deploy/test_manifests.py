@@ -122,6 +122,8 @@ def test_the_network_policies_allow_just_the_intended_calls():
         return {caller for caller, ways in both.items() if all(ways)}
 
     assert {"podSelector": {}, "policyTypes": ["Ingress", "Egress"]} in policies
+    dns = objects["NetworkPolicy", "dns"]["spec"]["egress"]
+    assert dns == [{"ports": [{"port": 53, "protocol": "UDP"}, {"port": 53, "protocol": "TCP"}]}]
     assert callers("tf-serving", 8500) == {"ae-inference"}
     assert callers("store", 8333) == {*SERVICES, "study", "bucket"}
     assert all(callers(name, 50051) == {"spot-model", "study", "bucket"} for name in SERVICES)

@@ -96,6 +96,7 @@ def good(own_server, tmp_path_factory):
             "Upload": {"data": b"a"},
             "Download": {"object": gel},
             "HasObject": {"sha256": "0" * 64},
+            "DeleteObject": {"sha256": "0" * 64},
             "ListPlugins": {},
         }
         return {name: encode(GetMessageClass(RPCS[name].input_type)(), fields[name], objects) for name in RPCS}

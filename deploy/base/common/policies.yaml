@@ -14,10 +14,8 @@ spec:
   podSelector: {}
   policyTypes: [Egress]
   egress:
-    - to:
-        - namespaceSelector:
-            matchLabels: {kubernetes.io/metadata.name: kube-system}
-      ports:
+    # To any address: a node-local resolver is no pod that a selector could name, and its address differs by cluster.
+    - ports:
         - {port: 53, protocol: UDP}
         - {port: 53, protocol: TCP}
 ---

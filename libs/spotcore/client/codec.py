@@ -2,7 +2,7 @@
 
 import dataclasses
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -18,6 +18,7 @@ from spotcore.core.arrays import Array
 from spotcore.core.errors import InputError, LimitError, misshapen
 
 INLINE_BYTES = 16 * 2**20  # a larger tensor goes through the store, so that a few fit in one message
+LARGE_REPLIES = "x-spotcore-large-replies"  # the header of a client that takes more than gRPC's usual 4 MiB
 MAX_ELEMENTS = 200_000_000  # of a tensor: twice the largest scan
 MAX_DIMENSIONS = 6  # more than any call takes
 LONGEST_TEXT = 1000  # characters; NumPy gives every text of a tensor the room of its longest
@@ -151,16 +152,36 @@ def unknown_field(message: Any) -> str | None:
     """Words for the first field, at any depth, that the sender's protos have and ours do not."""
     if unknown := UnknownFieldSet(message):
         return f"field {unknown[0].field_number} of {message.DESCRIPTOR.name}"
+    return next(filter(None, map(unknown_field, _parts(message))), None)
+
+
+def shrink(message: Any, most_bytes: int, objects: Objects) -> None:
+    """Move a message's tensors to ``objects``, the largest first, until it is smaller than ``most_bytes``."""
+    if message.ByteSize() < most_bytes:
+        return
+    for tensor in sorted(_inline_tensors(message), key=lambda tensor: -len(tensor.data)):
+        tensor.object.CopyFrom(objects.put(tensor.data))
+        tensor.ClearField("data")
+        if message.ByteSize() < most_bytes:
+            return
+
+
+def _inline_tensors(message: Any) -> Iterator[common_pb2.Tensor]:
+    if _type_name(message) == "Tensor" and message.data:
+        yield message
+    for part in _parts(message):
+        yield from _inline_tensors(part)
+
+
+def _parts(message: Any) -> Iterator[Any]:
+    """The messages that lie directly in one."""
     for field, value in message.ListFields():
         if field.message_type is None:
             continue
         if field.message_type.GetOptions().map_entry:
-            parts = [part for part in value.values() if hasattr(part, "ListFields")]
+            yield from (part for part in value.values() if hasattr(part, "ListFields"))
         else:
-            parts = value if field.is_repeated else [value]
-        if found := next(filter(None, map(unknown_field, parts)), None):
-            return found
-    return None
+            yield from value if field.is_repeated else [value]
 
 
 def _type_name(message: Any) -> str:

@@ -17,7 +17,7 @@ from google.protobuf.message_factory import GetMessageClass
 
 from spotcore.api.v1 import common_pb2
 from spotcore.api.v1.common_pb2 import ObjectRef
-from spotcore.client.codec import decode, encode, unknown_field
+from spotcore.client.codec import LARGE_REPLIES, decode, encode, unknown_field
 from spotcore.client.provenance import Provenance
 from spotcore.client.settings import ClientSettings, is_loopback
 from spotcore.client.status import from_status
@@ -59,7 +59,7 @@ class Connection:
         self.provenance = provenance or Provenance()
         self.channels = [(address, _channel(address, settings)) for address in addresses]
         self._turns = itertools.count()
-        self._token = settings.tokens[:1]
+        self._authorization()  # a faulty token file is named before any work
         self._uploaded: dict[tuple[Path, int, int], str] = {}
 
     def close(self) -> None:
@@ -120,6 +120,9 @@ class Connection:
 
         return digest if self.call(OBJECTS["HasObject"], sha256=digest).get("present") else self._retried(send)
 
+    def _authorization(self) -> list[tuple[str, str]]:
+        return [("authorization", f"Bearer {token}") for token in list(self.settings.tokens)[:1]]
+
     def _retried(self, attempt: Callable[[], Result]) -> Result:
         return retried(attempt, self.settings.retry_seconds)
 
@@ -127,7 +130,7 @@ class Connection:
         address, channel = self.channels[next(self._turns) % len(self.channels)]
         caller = CALLER.get()
         metadata = [("x-request-id", caller.request_id if caller else uuid.uuid4().hex)]
-        metadata += [("authorization", f"Bearer {token}") for token in self._token]
+        metadata += [(LARGE_REPLIES, "true"), *self._authorization()]
         path = f"/{method.containing_service.full_name}/{method.name}"
         reply_type = GetMessageClass(method.output_type)
         open_stream: Any = channel.stream_stream if method.client_streaming else channel.unary_stream

@@ -1,6 +1,7 @@
 """A client's settings, and those of security that servers share."""
 
 import ipaddress
+import re
 
 from pydantic import Field, FilePath
 
@@ -17,18 +18,22 @@ class SecuritySettings(EnvironmentSettings):
     token_file: FilePath | None = None
 
     @property
-    def tokens(self) -> list[str]:
-        """One on each line, so that a new one can be brought in before the old one goes."""
-        tokens = self.token_file.read_text(errors="replace").split() if self.token_file else []
-        if self.token_file and not (
-            tokens and all(len(token) >= SHORTEST_TOKEN and token.isascii() for token in tokens)
-        ):
-            raise InputError(
-                self.token_file,
-                "a token is missing, short or not ASCII",
-                f"Give {SHORTEST_TOKEN} random characters or more.",
-            )
-        return tokens
+    def tokens(self) -> dict[str, str]:
+        """The file's tokens as they are now, each with its caller's name, which may be empty.
+
+        A line is ``TOKEN`` or ``NAME: TOKEN``. With several, a new one can be brought in before the old one goes.
+        """
+        if not self.token_file:
+            return {}
+        try:
+            text = self.token_file.read_text(errors="replace")
+        except OSError as error:
+            raise InputError(self.token_file, f"cannot be read ({error.strerror})", "Check the file.") from error
+        names = {token: name for name, token in re.findall(r"(?:(\S+):[ \t]+)?(\S+)", text)}
+        if not names or any(len(token) < SHORTEST_TOKEN or not token.isascii() for token in names):
+            remedy = f"Give {SHORTEST_TOKEN} random characters or more."
+            raise InputError(self.token_file, "a token is missing, short or not ASCII", remedy)
+        return names
 
 
 class ClientSettings(SecuritySettings, RetrySettings):

@@ -1,8 +1,8 @@
 """The gRPC server that runs any service.
 
 Start at `runtime.serve`, which loads the services, binds the ports and drains. `handlers` surrounds each call,
-`observe` has the log and metrics, and `shared_services` the two services of every server. `inference` and `warming`
-help the built-in services. To write a service, see `spotcore.rpc.service`.
+`access` says who is calling, `observe` has the log and metrics, and `shared_services` the two services of every server.
+`inference` and `warming` help the built-in services. To write a service, see `spotcore.rpc.service`.
 """
 
-__all__ = ["handlers", "inference", "observe", "runtime", "settings", "shared_services", "warming"]
+__all__ = ["access", "handlers", "inference", "observe", "runtime", "settings", "shared_services", "warming"]

@@ -1,6 +1,5 @@
 """What happens around every call: admission, decoding, progress, errors, the log and the metrics."""
 
-import hmac
 import inspect
 import queue
 import re
@@ -18,18 +17,20 @@ from google.protobuf.descriptor import MethodDescriptor
 from google.protobuf.message import DecodeError
 from google.protobuf.message_factory import GetMessageClass
 
-from spotcore.client.codec import decode, encode, unknown_field
+from spotcore.client.codec import LARGE_REPLIES, decode, encode, shrink, unknown_field
 from spotcore.client.provenance import trailers_of
 from spotcore.client.status import to_status
 from spotcore.core.deadline import CALLER, Abandoned, stop_if_abandoned
-from spotcore.core.errors import AccessError, BusyError, InputError, LimitError, SpotcoreError
+from spotcore.core.errors import BusyError, InputError, LimitError, SpotcoreError
 from spotcore.rpc.service import Call, Reply, Service, method_name
+from spotcore.server.access import caller_of
 from spotcore.server.observe import Metrics, log, logger
 from spotcore.server.settings import ServerSettings
 from spotcore.storage.store import ObjectStore
 
 REQUEST_ID = "x-request-id"
 DEADLINE_SLACK_SECONDS = 0.05  # a caller that hangs up this close to its deadline did so because of it
+STOCK_REPLY_BYTES = 4 * 2**20  # the most that a gRPC client takes, unless it is set to take more
 LONGEST_LOGGED_CAUSE = 300  # characters, as a cause may quote the request
 
 
@@ -65,7 +66,8 @@ class Handlers:
     ) -> Iterator[bytes]:
         started = time.monotonic()
         labels = (method.containing_service.name, method.name)
-        sent_id = str(dict(context.invocation_metadata()).get(REQUEST_ID, ""))
+        headers = dict(context.invocation_metadata())
+        sent_id = str(headers.get(REQUEST_ID, ""))
         request_id = sent_id if re.fullmatch(r"[\w.-]{1,64}", sent_id) else uuid.uuid4().hex
         allowed_seconds = min(context.time_remaining() or 0, self.settings.max_call_seconds)
         call = Call(request_id, self.store, context.is_active, started + allowed_seconds)
@@ -75,8 +77,9 @@ class Handlers:
         context.set_trailing_metadata(((REQUEST_ID, request_id),))
         try:
             with call.cleanup:
+                call.store = self.store.of_caller(caller_of(context, self.settings))
                 self._admit(call.cleanup, context, allowed_seconds)
-                for reply, is_last in self._replies(method, work, pieces, call):
+                for reply, is_last in self._replies(method, work, pieces, call, LARGE_REPLIES in headers):
                     if is_last:
                         last_reply = reply  # sent once its slot is free, so that the caller's next call finds it
                     else:
@@ -105,7 +108,8 @@ class Handlers:
                 self.metrics.seconds.labels(*labels).observe(time.monotonic() - started)
             seconds = round(time.monotonic() - started, 4)
             cause = {"cause": failure.cause[:LONGEST_LOGGED_CAUSE]} if failure else {}
-            log("call", request_id=request_id, method=method.name, code=code, seconds=seconds, **cause)
+            who = {"request_id": request_id, "caller": call.store.caller}
+            log("call", **who, method=method.name, code=code, seconds=seconds, **cause)
         if failure:
             status = to_status(failure)
             context.set_trailing_metadata((*status.trailing_metadata, (REQUEST_ID, request_id)))
@@ -124,11 +128,19 @@ class Handlers:
             cleanup.callback(timer.cancel)
 
     def _replies(
-        self, method: MethodDescriptor, work: Callable[..., Any], pieces: Iterator[bytes], call: Call
+        self,
+        method: MethodDescriptor,
+        work: Callable[..., Any],
+        pieces: Iterator[bytes],
+        call: Call,
+        may_be_large: bool,
     ) -> Iterator[tuple[bytes, bool]]:
         def packed(reply: Reply) -> bytes:
             stop_if_abandoned()
-            return bytes(encode(GetMessageClass(method.output_type)(), reply, call).SerializeToString())
+            message = encode(GetMessageClass(method.output_type)(), reply, call)
+            if not may_be_large:
+                shrink(message, STOCK_REPLY_BYTES, call)
+            return bytes(message.SerializeToString())
 
         def run() -> Any:
             CALLER.set(call)
@@ -176,24 +188,3 @@ def _arguments(work: Callable[..., Any], request: Any, call: Call) -> dict[str, 
             raise InputError(name, "it is required", "Set that field of the request.")
     fields: dict[str, Any] = decode(request, call)
     return fields
-
-
-class TokenCheck(grpc.ServerInterceptor):
-    """Guards everything on the service port, reflection included."""
-
-    def __init__(self, tokens: list[str], metrics: Metrics) -> None:
-        self.expected = [f"Bearer {token}".encode() for token in tokens]
-        self.metrics = metrics
-
-    def intercept_service(self, continuation: Any, handler_call_details: grpc.HandlerCallDetails) -> Any:
-        given = str(dict(handler_call_details.invocation_metadata).get("authorization", "")).encode(errors="replace")
-        if any(hmac.compare_digest(given, expected) for expected in self.expected):
-            return continuation(handler_call_details)
-        return grpc.stream_stream_rpc_method_handler(self._refuse)
-
-    def _refuse(self, pieces: Any, context: grpc.ServicerContext) -> Any:
-        self.metrics.calls.labels("", "", "UNAUTHENTICATED").inc()
-        log("call", code="UNAUTHENTICATED", peer=context.peer())
-        context.abort_with_status(
-            to_status(AccessError("server", "no valid token was sent", "Set SPOTCORE_TOKEN_FILE."))
-        )

@@ -1,7 +1,6 @@
 """A server's life: it binds, warms up, serves and drains."""
 
 import signal
-import ssl
 import threading
 import time
 from collections.abc import Sequence
@@ -13,12 +12,12 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 from prometheus_client import start_http_server
 
-from spotcore.client.settings import is_loopback
 from spotcore.core.errors import InputError, PluginError
 from spotcore.core.settings import MEGABYTE
 from spotcore.core.threads import serial_blas
 from spotcore.rpc.service import SERVICES, Resources, Service
-from spotcore.server.handlers import Handlers, TokenCheck
+from spotcore.server.access import TokenCheck, server_credentials
+from spotcore.server.handlers import Handlers
 from spotcore.server.observe import Metrics, log, log_as_json
 from spotcore.server.settings import ServerSettings
 from spotcore.server.shared_services import Objects, Plugins
@@ -55,7 +54,7 @@ def serve(names: Sequence[str], settings: ServerSettings) -> None:
     """
     log_as_json()
     stopping = threading.Event()
-    credentials = _credentials(settings)
+    credentials = server_credentials(settings)
     metrics = Metrics()
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: stopping.set())
@@ -140,7 +139,7 @@ def _server(
     server = grpc.server(
         pool,
         [handlers.for_service(service) for service in services],
-        [TokenCheck(settings.tokens, metrics)] if settings.tokens else [],
+        [TokenCheck(settings, metrics)] if settings.tokens else [],
         list(options.items()),
         maximum_concurrent_rpcs=QUEUED_PER_SLOT * settings.capacity + QUEUED_BESIDES,
     )
@@ -148,32 +147,6 @@ def _server(
         names = [*(service.descriptor.full_name for service in services), health.SERVICE_NAME, reflection.SERVICE_NAME]
         reflection.enable_server_reflection(names, server)
     return server
-
-
-def _credentials(settings: ServerSettings) -> grpc.ServerCredentials | None:
-    cert = settings.tls_cert_file
-    key = settings.tls_key_file
-    clients = settings.tls_client_ca_file
-    if not is_loopback(settings.host) and not settings.mesh and not (cert and (settings.tokens or clients)):
-        remedy = (
-            "Set SPOTCORE_TLS_CERT_FILE and SPOTCORE_TLS_KEY_FILE, with SPOTCORE_TOKEN_FILE or "
-            "SPOTCORE_TLS_CLIENT_CA_FILE; or SPOTCORE_MESH=true if a service mesh provides both."
-        )
-        raise InputError(settings.host, "other machines could reach it, so it needs TLS and authentication", remedy)
-    if not (cert or key or clients):
-        return None
-    if not (cert and key):
-        raise InputError(
-            "TLS", "it needs a certificate and its key", "Set SPOTCORE_TLS_CERT_FILE and SPOTCORE_TLS_KEY_FILE."
-        )
-    try:
-        ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(cert, key, password="")
-    except OSError as error:
-        raise InputError(cert, f"not a PEM certificate for {key}", "Check both files.") from error
-    roots = clients.read_bytes() if clients else None
-    return grpc.ssl_server_credentials(
-        [(key.read_bytes(), cert.read_bytes())], roots, require_client_auth=bool(clients)
-    )
 
 
 def _bind(server: grpc.Server, settings: ServerSettings, name: str, credentials: Any) -> int:

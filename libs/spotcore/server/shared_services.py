@@ -23,6 +23,10 @@ class Objects(Service):
     def has_object(self, call: Call, sha256: str) -> Reply:
         return {"present": call.store.has(sha256)}
 
+    def delete_object(self, call: Call, sha256: str) -> Reply:
+        call.store.remove(sha256)
+        return {}
+
 
 class Plugins(Service):
     """Lists the plugins that are installed where the server runs."""

@@ -2,7 +2,7 @@
 
 Start at `buckets`, which reads and writes files by key. On it, `store` keeps uploads under the hash of their
 content, and `mirror` runs a study whose files are keys. `publishing` makes results appear whole, using `claims` to
-keep other writers out.
+keep other writers out. `credentials` finds the keys to S3.
 """
 
-__all__ = ["buckets", "claims", "mirror", "publishing", "settings", "store"]
+__all__ = ["buckets", "claims", "credentials", "mirror", "publishing", "settings", "store"]

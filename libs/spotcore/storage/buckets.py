@@ -111,14 +111,13 @@ class S3Bucket:
         import urllib3
         from minio import Minio
 
+        from spotcore.storage.credentials import credentials_of
+
         url = urlsplit(str(settings.s3_endpoint))
         self.name = settings.s3_bucket
         self.retry_seconds = settings.retry_seconds
+        self.may_list = settings.s3_may_list
         self.prefix = PurePosixPath(settings.s3_prefix)
-        access, secret = (
-            file.read_text().strip() if file else None
-            for file in (settings.s3_access_key_file, settings.s3_secret_key_file)
-        )
         pool = urllib3.PoolManager(
             maxsize=CONNECTIONS,
             timeout=urllib3.Timeout(connect=CONNECT_SECONDS, read=READ_SECONDS),
@@ -135,8 +134,7 @@ class S3Bucket:
         secure = url.scheme == "https"
         self.client = Minio(
             endpoint=url.netloc,
-            access_key=access,
-            secret_key=secret,
+            credentials=credentials_of(settings, pool),
             secure=secure,
             region=settings.s3_region,
             http_client=pool,
@@ -172,7 +170,7 @@ class S3Bucket:
                 reply.close()
                 reply.release_conn()
 
-        self._retried(key, attempt)
+        self._retried(key, attempt, is_read=True)
 
     def copy(self, key: str, new_key: str) -> None:
         from minio.commonconfig import CopySource
@@ -187,8 +185,11 @@ class S3Bucket:
         self._retried(key, attempt)
 
     def has(self, key: str) -> bool:
+        def attempt() -> None:
+            self.client.stat_object(bucket_name=self.name, object_name=self._prefixed(key))
+
         try:
-            self._retried(key, lambda: self.client.stat_object(bucket_name=self.name, object_name=self._prefixed(key)))
+            self._retried(key, attempt, is_read=True)
         except MissingError:
             return False
         return True
@@ -209,7 +210,7 @@ class S3Bucket:
     def _prefixed(self, key: str) -> str:
         return str(self.prefix / checked_key(key))
 
-    def _retried(self, key: str, request: Callable[[], Result]) -> Result:
+    def _retried(self, key: str, request: Callable[[], Result], *, is_read: bool = False) -> Result:
         from minio.error import MinioException
         from urllib3.exceptions import HTTPError
 
@@ -219,6 +220,8 @@ class S3Bucket:
             except InputError:
                 raise
             except (MinioException, HTTPError, ValueError, ParseError) as error:
+                if is_read and not self.may_list and getattr(error, "code", "") == "AccessDenied":
+                    raise _missing(key) from error
                 raise _explained(error, key) from error
 
         return retried(attempt, brief_in_a_server(self.retry_seconds))

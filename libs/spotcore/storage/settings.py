@@ -18,5 +18,10 @@ class StoreSettings(RetrySettings):
     s3_region: str = "us-east-1"
     s3_access_key_file: FilePath | None = None
     s3_secret_key_file: FilePath | None = None
+    s3_session_token_file: FilePath | None = None
+    s3_web_identity_token_file: FilePath | None = None
+    s3_role_arn: str | None = None
+    s3_sts_endpoint: str | None = Field(None, pattern=r"^https?://[^/@\s]+/?$")
+    s3_may_list: bool = True  # without s3:ListBucket, S3 answers 403 for a key that is not there
     s3_ca_file: FilePath | None = None
     max_object_mb: int = Field(1024, gt=0)

@@ -1,5 +1,6 @@
 """Objects that are named by their content, and checked against that name whenever they are read."""
 
+import copy
 import hashlib
 import os
 import re
@@ -17,6 +18,8 @@ from spotcore.storage.buckets import FolderBucket, open_bucket
 from spotcore.storage.settings import StoreSettings
 
 OBJECTS = "objects"
+OWNER_DIGITS = 32  # hexadecimal; too many for two callers to share by chance or by design
+OBJECT_KEY = re.compile(rf"{OBJECTS}/(([0-9a-f]{{{OWNER_DIGITS}}}-)?[0-9a-f]{{64}}|\.upload-.*)")
 # Local copies of S3's objects are removed when they pass this size together, to fit a pod's scratch space.
 MAX_COPIES_BYTES = 2 * 2**30
 COPY_IN_USE_SECONDS = 120  # a copy that was used more recently stays, as a call may still be reading it
@@ -25,14 +28,27 @@ REHASH_SECONDS = 20  # an unchanged file is hashed again after so long
 
 
 class ObjectStore:
-    """Objects by the SHA-256 of their content. Those of a remote bucket are copied to a local folder for use."""
+    """Objects by the SHA-256 of their content. Those of a remote bucket are copied to a local folder for use.
+
+    Attributes
+    ----------
+    caller : str
+        Whose objects these are. Callers without a name share theirs.
+    """
 
     def __init__(self, settings: StoreSettings) -> None:
+        self.caller = ""
         self.bucket = open_bucket(settings)
         self.most_bytes = settings.max_object_mb * MEGABYTE
         self.is_remote = not isinstance(self.bucket, FolderBucket)
         self.local = FolderBucket(settings.store_folder.absolute()).path("copies" if self.is_remote else OBJECTS)
         self.local.mkdir(exist_ok=True)
+
+    def of_caller(self, caller: str) -> "ObjectStore":
+        """The same store, with the objects of this caller and no others."""
+        own = copy.copy(self)
+        own.caller = caller
+        return own
 
     def put(self, pieces: Iterable[bytes]) -> str:
         """Store the joined pieces, and return their hash. Past the size limit it raises `LimitError`."""
@@ -51,8 +67,8 @@ class ObjectStore:
                         digest.update(piece)
                         file.write(piece)
                 if self.is_remote:
-                    self.bucket.put(_key(digest.hexdigest()), draft)
-                draft.replace(self.local / digest.hexdigest())
+                    self.bucket.put(self._key(digest.hexdigest()), draft)
+                draft.replace(self._path(digest.hexdigest()))
         except OSError as error:
             raise _unwritable(error) from error
         self._remove_old_copies()
@@ -60,7 +76,12 @@ class ObjectStore:
 
     def has(self, digest: str) -> bool:
         """Whether the object with this hash is stored."""
-        return self.bucket.has(_key(digest))
+        return self.bucket.has(self._key(digest))
+
+    def remove(self, digest: str) -> None:
+        """Remove an object, if it is there."""
+        self.bucket.remove(self._key(digest))
+        self._path(digest).unlink(missing_ok=True)
 
     def fetch(self, digest: str, name: str) -> Path:
         """A local file with an object's content.
@@ -80,8 +101,8 @@ class ObjectStore:
         MissingError
             If the object is not there, or does not match its hash.
         """
-        key = _key(digest)
-        path = self.local / digest
+        key = self._key(digest)
+        path = self._path(digest)
         try:
             with suppress(FileNotFoundError):
                 if _current_hash(path) == digest:
@@ -102,10 +123,19 @@ class ObjectStore:
     def remove_older(self, seconds: float) -> int:
         """Remove the objects stored more than ``seconds`` ago, and count them. No other key of the bucket goes."""
         old = [key for key, age in self.bucket.ages(OBJECTS) if age > seconds]
-        old = [key for key in old if re.fullmatch(rf"{OBJECTS}/([0-9a-f]{{64}}|\.upload-.*)", key)]
+        old = [key for key in old if OBJECT_KEY.fullmatch(key)]
         for key in old:
             self.bucket.remove(key)
         return len(old)
+
+    def _key(self, digest: str) -> str:
+        return f"{OBJECTS}/{self._path(digest).name}"
+
+    def _path(self, digest: str) -> Path:
+        if not re.fullmatch(r"[0-9a-f]{64}", digest):
+            remedy = "Use the reference that Upload gave."
+            raise InputError("object", "its sha256 is not 64 lower-case hex digits", remedy)
+        return self.local / (f"{owner_key(self.caller)}-{digest}" if self.caller else digest)
 
     def _remove_old_copies(self) -> None:
         if not self.is_remote:
@@ -113,10 +143,15 @@ class ObjectStore:
         with suppress(FileNotFoundError):  # another call got there first
             copies = [(path.stat(), path) for path in self.local.glob("[0-9a-f]*")]
             total = 0
-            for stat, path in sorted(copies, key=lambda copy: -copy[0].st_mtime):
+            for stat, path in sorted(copies, key=lambda entry: -entry[0].st_mtime):
                 total += max(stat.st_size, MEGABYTE)
                 if total > MAX_COPIES_BYTES and time.time() - stat.st_mtime > COPY_IN_USE_SECONDS:
                     path.unlink()
+
+
+def owner_key(caller: str) -> str:
+    """What stands for a caller in keys, as its name may be any text."""
+    return hashlib.sha256(caller.encode()).hexdigest()[:OWNER_DIGITS]
 
 
 def _current_hash(path: Path) -> str:
@@ -132,12 +167,6 @@ def _current_hash(path: Path) -> str:
 @lru_cache(1024)
 def _settled_hash(path: Path, state: tuple[int, ...]) -> str:
     return file_hash(path)
-
-
-def _key(digest: str) -> str:
-    if not re.fullmatch(r"[0-9a-f]{64}", digest):
-        raise InputError("object", "its sha256 is not 64 lower-case hex digits", "Use the reference that Upload gave.")
-    return f"{OBJECTS}/{digest}"
 
 
 def _unwritable(error: OSError) -> ServiceError:

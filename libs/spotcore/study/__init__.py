@@ -7,7 +7,8 @@ work through the protocol in `engine`: in this process with `local_engine`, or t
 
 `run` is what users call. `inputs` reads what they give, and `outputs` makes what they get. `stored` opens a result
 folder, so that a later run can continue it. `revise` changes what needs no measuring, such as the hits, and
-`reopen` tells when a run asks for no more than that. `gels` stores the aligned gels.
+`reopen` tells when a run asks for no more than that. `gels` stores the aligned gels, and `resume`
+the checkpoints of a run that may be cut short.
 """
 
 __all__ = [
@@ -28,6 +29,7 @@ __all__ = [
     "outputs",
     "pipeline",
     "reopen",
+    "resume",
     "revise",
     "run",
     "snapshots",

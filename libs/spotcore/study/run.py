@@ -1,6 +1,7 @@
 """A study from its sheet to its result folder."""
 
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -29,6 +30,7 @@ from spotcore.study.outputs.folder import save_study
 from spotcore.study.outputs.results import OPTIONAL_TABLES, TABLES, Study
 from spotcore.study.pipeline import analyse
 from spotcore.study.reopen import reopened
+from spotcore.study.resume import resumable
 from spotcore.study.stored import StoredStudy
 from spotcore.texture.model import load_protein_model
 
@@ -186,7 +188,7 @@ def run_study(
     strip_and_ladder = StripAndLadder.parse(pi_range, ladder)
     engine = engine or LocalEngine()
 
-    with scratch() as tables:
+    with scratch() as tables, ExitStack() as stack:
         sheet_file = tables.file(sheet, "sheet")
         marker_file = tables.optional(markers, "markers")
         protein_file = tables.optional(identifications, "identifications")
@@ -197,17 +199,19 @@ def run_study(
         if protein_file:  # now, so that a fault in them does not show only after the measuring
             _identification_reader(picks, stored).read(protein_file)
         options = _with_tags_resolved(StudyOptions.inheriting(stored, given))
+        if out is not None:
+            engine = stack.enter_context(resumable(engine, options.measurer))
 
         study = reopened(engine, sheet_file, options, given) or analyse(Context(engine, options, progress), sheet_file)
         scales = strip_and_ladder.scales(study.fused, study.dropped)
         study = _with_notes(revise.with_scales(study, scales), strip_and_ladder.notes(scales))
         if protein_file:
             study = _identified(study, protein_file, _identification_reader(picks, stored))
-    study = revise.with_labels(study, options.all_edits, study.identifications)
-    if criteria != study.comparison.criteria:
-        study = revise.with_hits(study, criteria)
-    if out is not None:
-        save_study(study, Path(out), overwrite=overwrite, engine=engine, progress=progress)
+        study = revise.with_labels(study, options.all_edits, study.identifications)
+        if criteria != study.comparison.criteria:
+            study = revise.with_hits(study, criteria)
+        if out is not None:
+            save_study(study, Path(out), overwrite=overwrite, engine=engine, progress=progress)
     return study
 
 

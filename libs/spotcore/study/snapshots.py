@@ -4,10 +4,10 @@ A snapshot is work in progress, not a result: only the release that wrote it rea
 """
 
 import dataclasses
+import hashlib
 import json
 from enum import Enum
 from importlib import import_module
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -17,13 +17,14 @@ import pandas as pd
 from spotcore.core.arrays import Array
 from spotcore.core.errors import FormatError
 from spotcore.core.output import Location, whole_file
+from spotcore.core.software import library_versions
 from spotcore.core.versioned import Format
 
 SNAPSHOT_FORMAT = Format("spotcore-snapshot", 1)
 Stage = TypeVar("Stage")
 
 
-def save_snapshot(result: object, path: Location, *, overwrite: bool = False) -> None:
+def save_snapshot(result: object, path: Location, *, overwrite: bool = False, compress: bool = True) -> None:
     """Write a stage's result as ``.npz``, without pickling.
 
     Parameters
@@ -31,12 +32,23 @@ def save_snapshot(result: object, path: Location, *, overwrite: bool = False) ->
     result : object
         One of the library's dataclasses, holding arrays, tables, plain values and further dataclasses.
     path : path
-    overwrite : bool, optional
+    overwrite, compress : bool, optional
     """
     arrays: dict[str, Array] = {}
     outline = json.dumps(_encoded(result, arrays))
     with whole_file(Path(path), overwrite=overwrite) as draft:
-        SNAPSHOT_FORMAT.write_arrays(draft, {"release": version("spotcore"), "outline": outline, **arrays})
+        content = {"release": library_versions()["spotcore"], "outline": outline, **arrays}
+        SNAPSHOT_FORMAT.write_arrays(draft, content, compress=compress)
+
+
+def fingerprint(value: object) -> str:
+    """The SHA-256 of anything that a snapshot can hold. All else raises `TypeError`."""
+    arrays: dict[str, Array] = {}
+    digest = hashlib.sha256(json.dumps(_encoded(value, arrays)).encode())
+    for array in arrays.values():
+        digest.update(f"{array.dtype}{array.shape}".encode())
+        digest.update(array.tobytes())
+    return digest.hexdigest()
 
 
 def load_snapshot(kind: type[Stage], path: Location) -> Stage:
@@ -60,7 +72,7 @@ def load_snapshot(kind: type[Stage], path: Location) -> Stage:
     """
     arrays = SNAPSHOT_FORMAT.read_arrays(Path(path))
     with SNAPSHOT_FORMAT.understood(Path(path)):
-        if str(arrays["release"]) != version("spotcore"):
+        if str(arrays["release"]) != library_versions()["spotcore"]:
             raise FormatError(path, f"spotcore {arrays['release']} wrote it", "Run the stage again.")
         result = _decoded(json.loads(str(arrays["outline"])), arrays)
         if not isinstance(result, kind):

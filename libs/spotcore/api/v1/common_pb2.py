@@ -24,15 +24,15 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1cspotcore/api/v1/common.proto\x12\x0fspotcore.api.v1\")\n\tObjectRef\x12\x0e\n\x06sha256\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\"\x1d\n\rUploadRequest\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\"<\n\x0eUploadResponse\x12*\n\x06object\x18\x01 \x01(\x0b\x32\x1a.spotcore.api.v1.ObjectRef\"=\n\x0f\x44ownloadRequest\x12*\n\x06object\x18\x01 \x01(\x0b\x32\x1a.spotcore.api.v1.ObjectRef\" \n\x10\x44ownloadResponse\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\"\"\n\x10HasObjectRequest\x12\x0e\n\x06sha256\x18\x01 \x01(\t\"$\n\x11HasObjectResponse\x12\x0f\n\x07present\x18\x01 \x01(\x08\"\x14\n\x12ListPluginsRequest\"F\n\x06Plugin\x12\x0c\n\x04kind\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x0f\n\x07package\x18\x03 \x01(\t\x12\x0f\n\x07problem\x18\x04 \x01(\t\"?\n\x13ListPluginsResponse\x12(\n\x07plugins\x18\x01 \x03(\x0b\x32\x17.spotcore.api.v1.Plugin\"6\n\x08Progress\x12\r\n\x05stage\x18\x01 \x01(\t\x12\x0c\n\x04\x64one\x18\x02 \x01(\x03\x12\r\n\x05total\x18\x03 \x01(\x03\"\x99\x01\n\x06Tensor\x12\r\n\x05shape\x18\x01 \x03(\x03\x12\'\n\x04type\x18\x02 \x01(\x0e\x32\x19.spotcore.api.v1.DataType\x12\x0c\n\x04\x64\x61ta\x18\x03 \x01(\x0c\x12*\n\x06object\x18\x04 \x01(\x0b\x32\x1a.spotcore.api.v1.ObjectRef\x12\x0e\n\x06values\x18\x05 \x03(\x01\x12\r\n\x05texts\x18\x06 \x03(\t\"\x1e\n\x06Points\x12\t\n\x01x\x18\x01 \x03(\x01\x12\t\n\x01y\x18\x02 \x03(\x01\"9\n\x08Response\x12\r\n\x05stain\x18\x01 \x01(\t\x12\x0e\n\x06stored\x18\x02 \x03(\x01\x12\x0e\n\x06levels\x18\x03 \x03(\x01\"m\n\x04Scan\x12(\n\x04\x66ile\x18\x01 \x01(\x0b\x32\x1a.spotcore.api.v1.ObjectRef\x12+\n\x08response\x18\x02 \x01(\x0b\x32\x19.spotcore.api.v1.Response\x12\x0e\n\x06\x63olour\x18\x03 \x01(\t\"T\n\x05\x46rame\x12\x12\n\nscan_shape\x18\x01 \x03(\x03\x12\x0f\n\x07\x62inning\x18\x02 \x01(\x03\x12\x15\n\rexact_binning\x18\x03 \x01(\x01\x12\x0f\n\x07margins\x18\x04 \x03(\x03\"\x83\x01\n\x05\x46used\x12%\n\x05\x66rame\x18\x01 \x01(\x0b\x32\x16.spotcore.api.v1.Frame\x12\'\n\x06signal\x18\x02 \x01(\x0b\x32\x17.spotcore.api.v1.Tensor\x12*\n\tsaturated\x18\x03 \x01(\x0b\x32\x17.spotcore.api.v1.Tensor\"_\n\x05Image\x12%\n\x04scan\x18\x01 \x01(\x0b\x32\x15.spotcore.api.v1.ScanH\x00\x12\'\n\x05\x66used\x18\x02 \x01(\x0b\x32\x16.spotcore.api.v1.FusedH\x00\x42\x06\n\x04\x66orm\"*\n\nTextColumn\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x06values\x18\x02 \x03(\t\"\xd2\x01\n\x0eSpotParameters\x12\t\n\x01x\x18\x01 \x03(\x01\x12\t\n\x01y\x18\x02 \x03(\x01\x12\x12\n\nwidth_left\x18\x03 \x03(\x01\x12\x13\n\x0bwidth_right\x18\x04 \x03(\x01\x12\x11\n\twidth_top\x18\x05 \x03(\x01\x12\x14\n\x0cwidth_bottom\x18\x06 \x03(\x01\x12\x0c\n\x04\x66orm\x18\x07 \x03(\x01\x12\x18\n\x10squared_residual\x18\x08 \x03(\x01\x12\x0c\n\x04peak\x18\t \x03(\x01\x12\x0e\n\x06volume\x18\n \x03(\x01\x12\x12\n\nbackground\x18\x0b \x03(\x01\"n\n\tSpotFlags\x12\x16\n\x0etoo_few_pixels\x18\x01 \x03(\x08\x12\x0f\n\x07no_spot\x18\x02 \x03(\x08\x12\x15\n\rnot_converged\x18\x03 \x03(\x08\x12\x10\n\x08\x61t_bound\x18\x04 \x03(\x08\x12\x0f\n\x07\x63ut_off\x18\x05 \x03(\x08\"\xc5\x01\n\x08SpotFits\x12\'\n\x06images\x18\x01 \x01(\x0b\x32\x17.spotcore.api.v1.Tensor\x12\x0c\n\x04peak\x18\x02 \x03(\x01\x12\x0e\n\x06volume\x18\x03 \x03(\x01\x12\x12\n\nbackground\x18\x04 \x03(\x01\x12\x33\n\nparameters\x18\x05 \x01(\x0b\x32\x1f.spotcore.api.v1.SpotParameters\x12)\n\x05\x66lags\x18\x06 \x01(\x0b\x32\x1a.spotcore.api.v1.SpotFlags*\xbb\x01\n\x08\x44\x61taType\x12\x19\n\x15\x44\x41TA_TYPE_UNSPECIFIED\x10\x00\x12\x12\n\x0e\x44\x41TA_TYPE_BOOL\x10\x01\x12\x13\n\x0f\x44\x41TA_TYPE_UINT8\x10\x02\x12\x14\n\x10\x44\x41TA_TYPE_UINT16\x10\x03\x12\x13\n\x0f\x44\x41TA_TYPE_INT64\x10\x04\x12\x15\n\x11\x44\x41TA_TYPE_FLOAT32\x10\x05\x12\x15\n\x11\x44\x41TA_TYPE_FLOAT64\x10\x06\x12\x12\n\x0e\x44\x41TA_TYPE_TEXT\x10\x07\x32\x83\x02\n\rObjectService\x12K\n\x06Upload\x12\x1e.spotcore.api.v1.UploadRequest\x1a\x1f.spotcore.api.v1.UploadResponse(\x01\x12Q\n\x08\x44ownload\x12 .spotcore.api.v1.DownloadRequest\x1a!.spotcore.api.v1.DownloadResponse0\x01\x12R\n\tHasObject\x12!.spotcore.api.v1.HasObjectRequest\x1a\".spotcore.api.v1.HasObjectResponse2i\n\rPluginService\x12X\n\x0bListPlugins\x12#.spotcore.api.v1.ListPluginsRequest\x1a$.spotcore.api.v1.ListPluginsResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1cspotcore/api/v1/common.proto\x12\x0fspotcore.api.v1\")\n\tObjectRef\x12\x0e\n\x06sha256\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\"\x1d\n\rUploadRequest\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\"<\n\x0eUploadResponse\x12*\n\x06object\x18\x01 \x01(\x0b\x32\x1a.spotcore.api.v1.ObjectRef\"=\n\x0f\x44ownloadRequest\x12*\n\x06object\x18\x01 \x01(\x0b\x32\x1a.spotcore.api.v1.ObjectRef\" \n\x10\x44ownloadResponse\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\"\"\n\x10HasObjectRequest\x12\x0e\n\x06sha256\x18\x01 \x01(\t\"$\n\x11HasObjectResponse\x12\x0f\n\x07present\x18\x01 \x01(\x08\"%\n\x13\x44\x65leteObjectRequest\x12\x0e\n\x06sha256\x18\x01 \x01(\t\"\x16\n\x14\x44\x65leteObjectResponse\"\x14\n\x12ListPluginsRequest\"F\n\x06Plugin\x12\x0c\n\x04kind\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x0f\n\x07package\x18\x03 \x01(\t\x12\x0f\n\x07problem\x18\x04 \x01(\t\"?\n\x13ListPluginsResponse\x12(\n\x07plugins\x18\x01 \x03(\x0b\x32\x17.spotcore.api.v1.Plugin\"6\n\x08Progress\x12\r\n\x05stage\x18\x01 \x01(\t\x12\x0c\n\x04\x64one\x18\x02 \x01(\x03\x12\r\n\x05total\x18\x03 \x01(\x03\"\x99\x01\n\x06Tensor\x12\r\n\x05shape\x18\x01 \x03(\x03\x12\'\n\x04type\x18\x02 \x01(\x0e\x32\x19.spotcore.api.v1.DataType\x12\x0c\n\x04\x64\x61ta\x18\x03 \x01(\x0c\x12*\n\x06object\x18\x04 \x01(\x0b\x32\x1a.spotcore.api.v1.ObjectRef\x12\x0e\n\x06values\x18\x05 \x03(\x01\x12\r\n\x05texts\x18\x06 \x03(\t\"\x1e\n\x06Points\x12\t\n\x01x\x18\x01 \x03(\x01\x12\t\n\x01y\x18\x02 \x03(\x01\"9\n\x08Response\x12\r\n\x05stain\x18\x01 \x01(\t\x12\x0e\n\x06stored\x18\x02 \x03(\x01\x12\x0e\n\x06levels\x18\x03 \x03(\x01\"m\n\x04Scan\x12(\n\x04\x66ile\x18\x01 \x01(\x0b\x32\x1a.spotcore.api.v1.ObjectRef\x12+\n\x08response\x18\x02 \x01(\x0b\x32\x19.spotcore.api.v1.Response\x12\x0e\n\x06\x63olour\x18\x03 \x01(\t\"T\n\x05\x46rame\x12\x12\n\nscan_shape\x18\x01 \x03(\x03\x12\x0f\n\x07\x62inning\x18\x02 \x01(\x03\x12\x15\n\rexact_binning\x18\x03 \x01(\x01\x12\x0f\n\x07margins\x18\x04 \x03(\x03\"\x83\x01\n\x05\x46used\x12%\n\x05\x66rame\x18\x01 \x01(\x0b\x32\x16.spotcore.api.v1.Frame\x12\'\n\x06signal\x18\x02 \x01(\x0b\x32\x17.spotcore.api.v1.Tensor\x12*\n\tsaturated\x18\x03 \x01(\x0b\x32\x17.spotcore.api.v1.Tensor\"_\n\x05Image\x12%\n\x04scan\x18\x01 \x01(\x0b\x32\x15.spotcore.api.v1.ScanH\x00\x12\'\n\x05\x66used\x18\x02 \x01(\x0b\x32\x16.spotcore.api.v1.FusedH\x00\x42\x06\n\x04\x66orm\"*\n\nTextColumn\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x06values\x18\x02 \x03(\t\"\xd2\x01\n\x0eSpotParameters\x12\t\n\x01x\x18\x01 \x03(\x01\x12\t\n\x01y\x18\x02 \x03(\x01\x12\x12\n\nwidth_left\x18\x03 \x03(\x01\x12\x13\n\x0bwidth_right\x18\x04 \x03(\x01\x12\x11\n\twidth_top\x18\x05 \x03(\x01\x12\x14\n\x0cwidth_bottom\x18\x06 \x03(\x01\x12\x0c\n\x04\x66orm\x18\x07 \x03(\x01\x12\x18\n\x10squared_residual\x18\x08 \x03(\x01\x12\x0c\n\x04peak\x18\t \x03(\x01\x12\x0e\n\x06volume\x18\n \x03(\x01\x12\x12\n\nbackground\x18\x0b \x03(\x01\"n\n\tSpotFlags\x12\x16\n\x0etoo_few_pixels\x18\x01 \x03(\x08\x12\x0f\n\x07no_spot\x18\x02 \x03(\x08\x12\x15\n\rnot_converged\x18\x03 \x03(\x08\x12\x10\n\x08\x61t_bound\x18\x04 \x03(\x08\x12\x0f\n\x07\x63ut_off\x18\x05 \x03(\x08\"\xc5\x01\n\x08SpotFits\x12\'\n\x06images\x18\x01 \x01(\x0b\x32\x17.spotcore.api.v1.Tensor\x12\x0c\n\x04peak\x18\x02 \x03(\x01\x12\x0e\n\x06volume\x18\x03 \x03(\x01\x12\x12\n\nbackground\x18\x04 \x03(\x01\x12\x33\n\nparameters\x18\x05 \x01(\x0b\x32\x1f.spotcore.api.v1.SpotParameters\x12)\n\x05\x66lags\x18\x06 \x01(\x0b\x32\x1a.spotcore.api.v1.SpotFlags*\xbb\x01\n\x08\x44\x61taType\x12\x19\n\x15\x44\x41TA_TYPE_UNSPECIFIED\x10\x00\x12\x12\n\x0e\x44\x41TA_TYPE_BOOL\x10\x01\x12\x13\n\x0f\x44\x41TA_TYPE_UINT8\x10\x02\x12\x14\n\x10\x44\x41TA_TYPE_UINT16\x10\x03\x12\x13\n\x0f\x44\x41TA_TYPE_INT64\x10\x04\x12\x15\n\x11\x44\x41TA_TYPE_FLOAT32\x10\x05\x12\x15\n\x11\x44\x41TA_TYPE_FLOAT64\x10\x06\x12\x12\n\x0e\x44\x41TA_TYPE_TEXT\x10\x07\x32\xe0\x02\n\rObjectService\x12K\n\x06Upload\x12\x1e.spotcore.api.v1.UploadRequest\x1a\x1f.spotcore.api.v1.UploadResponse(\x01\x12Q\n\x08\x44ownload\x12 .spotcore.api.v1.DownloadRequest\x1a!.spotcore.api.v1.DownloadResponse0\x01\x12R\n\tHasObject\x12!.spotcore.api.v1.HasObjectRequest\x1a\".spotcore.api.v1.HasObjectResponse\x12[\n\x0c\x44\x65leteObject\x12$.spotcore.api.v1.DeleteObjectRequest\x1a%.spotcore.api.v1.DeleteObjectResponse2i\n\rPluginService\x12X\n\x0bListPlugins\x12#.spotcore.api.v1.ListPluginsRequest\x1a$.spotcore.api.v1.ListPluginsResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'spotcore.api.v1.common_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_DATATYPE']._serialized_start=1816
-  _globals['_DATATYPE']._serialized_end=2003
+  _globals['_DATATYPE']._serialized_start=1879
+  _globals['_DATATYPE']._serialized_end=2066
   _globals['_OBJECTREF']._serialized_start=49
   _globals['_OBJECTREF']._serialized_end=90
   _globals['_UPLOADREQUEST']._serialized_start=92
@@ -47,38 +47,42 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_HASOBJECTREQUEST']._serialized_end=316
   _globals['_HASOBJECTRESPONSE']._serialized_start=318
   _globals['_HASOBJECTRESPONSE']._serialized_end=354
-  _globals['_LISTPLUGINSREQUEST']._serialized_start=356
-  _globals['_LISTPLUGINSREQUEST']._serialized_end=376
-  _globals['_PLUGIN']._serialized_start=378
-  _globals['_PLUGIN']._serialized_end=448
-  _globals['_LISTPLUGINSRESPONSE']._serialized_start=450
-  _globals['_LISTPLUGINSRESPONSE']._serialized_end=513
-  _globals['_PROGRESS']._serialized_start=515
-  _globals['_PROGRESS']._serialized_end=569
-  _globals['_TENSOR']._serialized_start=572
-  _globals['_TENSOR']._serialized_end=725
-  _globals['_POINTS']._serialized_start=727
-  _globals['_POINTS']._serialized_end=757
-  _globals['_RESPONSE']._serialized_start=759
-  _globals['_RESPONSE']._serialized_end=816
-  _globals['_SCAN']._serialized_start=818
-  _globals['_SCAN']._serialized_end=927
-  _globals['_FRAME']._serialized_start=929
-  _globals['_FRAME']._serialized_end=1013
-  _globals['_FUSED']._serialized_start=1016
-  _globals['_FUSED']._serialized_end=1147
-  _globals['_IMAGE']._serialized_start=1149
-  _globals['_IMAGE']._serialized_end=1244
-  _globals['_TEXTCOLUMN']._serialized_start=1246
-  _globals['_TEXTCOLUMN']._serialized_end=1288
-  _globals['_SPOTPARAMETERS']._serialized_start=1291
-  _globals['_SPOTPARAMETERS']._serialized_end=1501
-  _globals['_SPOTFLAGS']._serialized_start=1503
-  _globals['_SPOTFLAGS']._serialized_end=1613
-  _globals['_SPOTFITS']._serialized_start=1616
-  _globals['_SPOTFITS']._serialized_end=1813
-  _globals['_OBJECTSERVICE']._serialized_start=2006
-  _globals['_OBJECTSERVICE']._serialized_end=2265
-  _globals['_PLUGINSERVICE']._serialized_start=2267
-  _globals['_PLUGINSERVICE']._serialized_end=2372
+  _globals['_DELETEOBJECTREQUEST']._serialized_start=356
+  _globals['_DELETEOBJECTREQUEST']._serialized_end=393
+  _globals['_DELETEOBJECTRESPONSE']._serialized_start=395
+  _globals['_DELETEOBJECTRESPONSE']._serialized_end=417
+  _globals['_LISTPLUGINSREQUEST']._serialized_start=419
+  _globals['_LISTPLUGINSREQUEST']._serialized_end=439
+  _globals['_PLUGIN']._serialized_start=441
+  _globals['_PLUGIN']._serialized_end=511
+  _globals['_LISTPLUGINSRESPONSE']._serialized_start=513
+  _globals['_LISTPLUGINSRESPONSE']._serialized_end=576
+  _globals['_PROGRESS']._serialized_start=578
+  _globals['_PROGRESS']._serialized_end=632
+  _globals['_TENSOR']._serialized_start=635
+  _globals['_TENSOR']._serialized_end=788
+  _globals['_POINTS']._serialized_start=790
+  _globals['_POINTS']._serialized_end=820
+  _globals['_RESPONSE']._serialized_start=822
+  _globals['_RESPONSE']._serialized_end=879
+  _globals['_SCAN']._serialized_start=881
+  _globals['_SCAN']._serialized_end=990
+  _globals['_FRAME']._serialized_start=992
+  _globals['_FRAME']._serialized_end=1076
+  _globals['_FUSED']._serialized_start=1079
+  _globals['_FUSED']._serialized_end=1210
+  _globals['_IMAGE']._serialized_start=1212
+  _globals['_IMAGE']._serialized_end=1307
+  _globals['_TEXTCOLUMN']._serialized_start=1309
+  _globals['_TEXTCOLUMN']._serialized_end=1351
+  _globals['_SPOTPARAMETERS']._serialized_start=1354
+  _globals['_SPOTPARAMETERS']._serialized_end=1564
+  _globals['_SPOTFLAGS']._serialized_start=1566
+  _globals['_SPOTFLAGS']._serialized_end=1676
+  _globals['_SPOTFITS']._serialized_start=1679
+  _globals['_SPOTFITS']._serialized_end=1876
+  _globals['_OBJECTSERVICE']._serialized_start=2069
+  _globals['_OBJECTSERVICE']._serialized_end=2421
+  _globals['_PLUGINSERVICE']._serialized_start=2423
+  _globals['_PLUGINSERVICE']._serialized_end=2528
 # @@protoc_insertion_point(module_scope)

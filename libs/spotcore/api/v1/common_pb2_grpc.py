@@ -50,6 +50,11 @@ class ObjectServiceStub:
                 request_serializer=spotcore_dot_api_dot_v1_dot_common__pb2.HasObjectRequest.SerializeToString,
                 response_deserializer=spotcore_dot_api_dot_v1_dot_common__pb2.HasObjectResponse.FromString,
                 _registered_method=True)
+        self.DeleteObject = channel.unary_unary(
+                '/spotcore.api.v1.ObjectService/DeleteObject',
+                request_serializer=spotcore_dot_api_dot_v1_dot_common__pb2.DeleteObjectRequest.SerializeToString,
+                response_deserializer=spotcore_dot_api_dot_v1_dot_common__pb2.DeleteObjectResponse.FromString,
+                _registered_method=True)
 
 
 class ObjectServiceServicer:
@@ -77,6 +82,13 @@ class ObjectServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def DeleteObject(self, request, context):
+        """Removes an object of the caller's. One that is not there is no error.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_ObjectServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -94,6 +106,11 @@ def add_ObjectServiceServicer_to_server(servicer, server):
                     servicer.HasObject,
                     request_deserializer=spotcore_dot_api_dot_v1_dot_common__pb2.HasObjectRequest.FromString,
                     response_serializer=spotcore_dot_api_dot_v1_dot_common__pb2.HasObjectResponse.SerializeToString,
+            ),
+            'DeleteObject': grpc.unary_unary_rpc_method_handler(
+                    servicer.DeleteObject,
+                    request_deserializer=spotcore_dot_api_dot_v1_dot_common__pb2.DeleteObjectRequest.FromString,
+                    response_serializer=spotcore_dot_api_dot_v1_dot_common__pb2.DeleteObjectResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -178,6 +195,33 @@ class ObjectService:
             '/spotcore.api.v1.ObjectService/HasObject',
             spotcore_dot_api_dot_v1_dot_common__pb2.HasObjectRequest.SerializeToString,
             spotcore_dot_api_dot_v1_dot_common__pb2.HasObjectResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DeleteObject(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/spotcore.api.v1.ObjectService/DeleteObject',
+            spotcore_dot_api_dot_v1_dot_common__pb2.DeleteObjectRequest.SerializeToString,
+            spotcore_dot_api_dot_v1_dot_common__pb2.DeleteObjectResponse.FromString,
             options,
             channel_credentials,
             insecure,
