@@ -66,7 +66,7 @@ def sheet(simulated, tmp_path):
 
 @pytest.fixture(scope="session")
 def server(tmp_path_factory):
-    """All six services in one process, as `spotcore serve` starts them."""
+    """All services in one process, as `spotcore serve` starts them."""
     with Server(tmp_path_factory.mktemp("server")) as running:
         yield running
         assert not running.events("failed")

@@ -28,6 +28,7 @@ from spotcore.synth.slide import SlidePlan, write_slide
 
 METHODS = {method.name: (name, method) for name, methods in service_methods().items() for method in methods}
 RPCS = {**{name: method for name, (_, method) in METHODS.items()}, **OBJECTS, "ListPlugins": LIST_PLUGINS}
+RPCS.pop("SubmitStudy", None)  # each request that passed would start a study; test_study_service.py has its bad ones
 ROUNDS = int(os.environ.get("SPOTCORE_TEST_ROUNDS", 40))
 CLEAR = {"OK", "INVALID_ARGUMENT", "FAILED_PRECONDITION", "NOT_FOUND", "RESOURCE_EXHAUSTED"}
 NUMBERS = [0.0, -1.0, 0.5, 3.0, 1e-300, 1e9, -1e300, np.nan, np.inf]

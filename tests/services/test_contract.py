@@ -36,7 +36,7 @@ def test_the_stubs_are_current(tmp_path):
         {path.name: path.read_text() for path in root.glob("spotcore/api/v1/*_pb2*")}
         for root in (tmp_path, ROOT / "libs")
     )
-    assert len(fresh) == 21
+    assert len(fresh) == 24
     assert fresh == kept, "run make stubs"
 
 

@@ -18,6 +18,7 @@ __all__ = [
     "options",
     "pick",
     "plugins",
+    "runs",
     "serve",
     "store",
     "study",

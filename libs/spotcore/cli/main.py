@@ -24,6 +24,7 @@ from spotcore.cli import (
     match,
     pick,
     plugins,
+    runs,
     serve,
     store,
     study,
@@ -81,6 +82,7 @@ for command in (
 ):
     app.command()(command)
 app.add_typer(synth.synth, name="synth")
+app.add_typer(runs.runs, name="runs")
 app.add_typer(store.store, name="store")
 
 

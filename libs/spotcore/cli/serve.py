@@ -14,7 +14,7 @@ def serve(
         list[str] | None,
         typer.Argument(
             metavar="[SERVICE]...",
-            help="synth, spot-model, ae-inference, array-segmentation, matcher, classifier or a plugin. "
+            help="synth, spot-model, ae-inference, array-segmentation, matcher, classifier, study or a plugin. "
             "By default all.",
         ),
     ] = None,

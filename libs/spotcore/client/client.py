@@ -18,6 +18,7 @@ from spotcore.client.catalogue import find_method, service_methods
 from spotcore.client.connection import Connection
 from spotcore.client.provenance import Provenance
 from spotcore.client.settings import ClientSettings
+from spotcore.client.studies import Studies
 from spotcore.core.arrays import Array
 from spotcore.core.errors import InputError, PluginError, misshapen
 from spotcore.core.output import Location, whole_file, whole_folder
@@ -127,6 +128,10 @@ class Client:
         """
         with whole_file(Path(path), overwrite=overwrite) as draft:
             draft.write_bytes(self._connection(service).read(file))
+
+    def studies(self) -> Studies:
+        """The study service: ``submit`` a sheet, ``fetch`` its results, and ``get``, ``cancel`` or ``delete`` a run."""
+        return Studies(self._connection("study"))
 
     def plugins(self, service: str = ANY_SERVICE) -> list[dict[str, str]]:
         """The ``kind``, ``name``, ``package`` and ``problem`` of each plugin where ``service`` runs."""

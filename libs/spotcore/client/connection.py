@@ -71,11 +71,7 @@ class Connection:
         """Fields and the reply are in the library's own types."""
 
         def attempt() -> dict[str, Any]:
-            request = encode(GetMessageClass(method.input_type)(), fields, self)
-            reply = self._retried(lambda: _last(self._replies(method, [request]), progress))
-            if unknown := unknown_field(reply):
-                _warn_of_unknown_field(unknown)
-            decoded: dict[str, Any] = decode(reply, self)
+            decoded: dict[str, Any] = decode(self.send(method, progress, **fields), self)
             return decoded
 
         try:
@@ -83,6 +79,14 @@ class Connection:
         except MissingError:  # the store was cleaned or replaced
             self._uploaded.clear()
             return attempt()
+
+    def send(self, method: MethodDescriptor, progress: Progress = silent, /, **fields: Any) -> Any:
+        """As `call`, but the reply is the protobuf message."""
+        request = encode(GetMessageClass(method.input_type)(), fields, self)
+        reply = self._retried(lambda: _last(self._replies(method, [request]), progress))
+        if unknown := unknown_field(reply):
+            _warn_of_unknown_field(unknown)
+        return reply
 
     def put(self, content: Path | bytes) -> ObjectRef:
         """Upload a file or bytes, unless the store has them, and return the reference."""

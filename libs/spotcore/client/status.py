@@ -47,23 +47,37 @@ def reason_of(kind: type[SpotcoreError]) -> str:
 
 def to_status(error: SpotcoreError) -> grpc.Status:
     """The status that carries an error's kind, subject, cause and remedy to the caller."""
+    status: grpc.Status = rpc_status.to_status(status_message(error))
+    return status
+
+
+def status_message(error: SpotcoreError) -> status_pb2.Status:
+    """The same as a message, such as an operation holds."""
     parts = {name: errors.printable(getattr(error, name))[:LONGEST_TEXT] for name in ("subject", "cause", "remedy")}
     detail = Packed()
     detail.Pack(error_details_pb2.ErrorInfo(reason=reason_of(type(error)), domain=DOMAIN, metadata=parts))
     code = CODES.get(type(error), Code.INTERNAL)
-    status: grpc.Status = rpc_status.to_status(
-        status_pb2.Status(code=code.value[0], message=str(error)[:LONGEST_TEXT], details=[detail])
-    )
-    return status
+    return status_pb2.Status(code=code.value[0], message=str(error)[:LONGEST_TEXT], details=[detail])
+
+
+def error_kind(reason: str) -> type[SpotcoreError]:
+    """The error class that has this ``ErrorInfo`` reason."""
+    return next((kind for kind in CODES if reason_of(kind) == reason), SpotcoreError)
+
+
+def error_in(status: status_pb2.Status) -> SpotcoreError | None:
+    """The error that `status_message` was given; None for a status that is not ours."""
+    info = error_details_pb2.ErrorInfo()
+    if any(detail.Unpack(info) for detail in status.details) and info.domain == DOMAIN:
+        return error_kind(info.reason)(info.metadata["subject"], info.metadata["cause"], info.metadata["remedy"])
+    return None
 
 
 def from_status(failure: grpc.RpcError, address: str) -> SpotcoreError:
     """The error that the server raised, or else the nearest to what gRPC says of the call to ``address``."""
     status = rpc_status.from_call(failure)
-    info = error_details_pb2.ErrorInfo()
-    if status and any(detail.Unpack(info) for detail in status.details) and info.domain == DOMAIN:
-        kind = next((kind for kind in CODES if reason_of(kind) == info.reason), SpotcoreError)
-        return kind(info.metadata["subject"], info.metadata["cause"], info.metadata["remedy"])
+    if status and (error := error_in(status)):
+        return error
     details = (failure.details() or "")[:LONGEST_TEXT]
     kind, remedy = TRANSPORT_ERRORS.get(failure.code(), (SpotcoreError, "See the server's log."))
     if "Concurrent RPC" in details:

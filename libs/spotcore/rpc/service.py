@@ -4,7 +4,7 @@ import re
 import tempfile
 import time
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -67,6 +67,14 @@ class Service:
 
     def warm(self) -> None:
         """Load and compile, so that the first call is as quick as the rest."""
+
+    def companions(self) -> list["Service"]:
+        """Further gRPC services that are served with this one."""
+        return []
+
+    def running(self) -> AbstractContextManager[None]:
+        """Surrounds the time in which it is served, for work that goes on between calls."""
+        return nullcontext()
 
     def is_ready(self) -> bool:
         """Whether what it depends on can be reached. The health check asks every few seconds."""

@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from typing import Any
 
 import grpc
@@ -65,7 +66,9 @@ def serve(names: Sequence[str], settings: ServerSettings) -> None:
     health_service.set("", Status.NOT_SERVING)
     health_service.set(LIVENESS, Status.SERVING)
     probes = grpc.server(ThreadPoolExecutor(2, thread_name_prefix="health"), options=[("grpc.so_reuseport", 0)])
-    server = _server([*services.values(), Objects(resources), Plugins(resources)], settings, pool, resources, metrics)
+    companions = [companion for service in services.values() for companion in service.companions()]
+    served = [*services.values(), *companions, Objects(resources), Plugins(resources)]
+    server = _server(served, settings, pool, resources, metrics)
     for listener in (probes, server):
         health_pb2_grpc.add_HealthServicer_to_server(health_service, listener)
     ports = {
@@ -84,6 +87,9 @@ def serve(names: Sequence[str], settings: ServerSettings) -> None:
         if not stopping.is_set():
             service.warm()
     server.start()
+    background = ExitStack()
+    for service in services.values():
+        background.enter_context(service.running())
     was_ready = None
     while not stopping.is_set():
         ready = {service.descriptor.full_name: service.is_ready() for service in services.values()}
@@ -102,6 +108,7 @@ def serve(names: Sequence[str], settings: ServerSettings) -> None:
     time.sleep(settings.drain_delay_seconds)  # calls still arrive until every caller has heard
     server.stop(settings.drain_seconds).wait()
     pool.shutdown()
+    background.close()
     probes.stop(0).wait()
     log("stopped")
 

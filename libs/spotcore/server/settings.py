@@ -29,6 +29,12 @@ class ServerSettings(SecuritySettings):
     drain_seconds: float = Field(100, ge=0)
 
 
+class StudySettings(EnvironmentSettings):
+    """How the study service runs what is submitted."""
+
+    studies_at_once: int = Field(1, gt=0)  # one study uses all threads
+
+
 class InferenceSettings(EnvironmentSettings):
     """Where a service runs the autoencoder."""
 

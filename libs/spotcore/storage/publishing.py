@@ -16,6 +16,7 @@ from spotcore.core.staging import HIDDEN, RECORD, staging_folder
 from spotcore.core.versioned import Format
 from spotcore.storage.buckets import Bucket, checked_key
 from spotcore.storage.claims import Claim
+from spotcore.storage.operations import OPERATIONS
 from spotcore.storage.store import OBJECTS
 
 JOURNAL = f"{HIDDEN}journal.json"
@@ -59,8 +60,8 @@ class BucketFolder:
 
     def check_free(self, *, overwrite: bool) -> None:
         """Fail now, before any long work, if results could not go here."""
-        if self.key.split("/")[0] == OBJECTS:
-            raise OutputError(self.key, "the object store keeps its objects there", "Name another key.")
+        if self.key.split("/")[0] in (OBJECTS, OPERATIONS):
+            raise OutputError(self.key, "the object store keeps its objects and operations there", "Name another key.")
         self.settle()
         if not overwrite and self.has(RECORD):
             raise OutputError(self.key, "the bucket has results there", ANOTHER_KEY)

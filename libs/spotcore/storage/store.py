@@ -149,6 +149,11 @@ class ObjectStore:
                     path.unlink()
 
 
+def digest_of(path: Path) -> str:
+    """The hash of the object whose file `ObjectStore.fetch` gave."""
+    return path.name.rpartition("-")[2]
+
+
 def owner_key(caller: str) -> str:
     """What stands for a caller in keys, as its name may be any text."""
     return hashlib.sha256(caller.encode()).hexdigest()[:OWNER_DIGITS]
