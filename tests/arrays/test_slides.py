@@ -274,7 +274,9 @@ def test_bad_slides_do_not_stop_the_rest_whose_summary_can_be_compared(tmp_path)
 @pytest.mark.parametrize(("name", "unit"), [("MRAP", 254), ("B-Raf", 21.167)])
 def test_real_protein_slides_agree_with_their_producer(real_data, tmp_path, name, unit):
     theirs = pd.read_csv(real_data / f"arrays/rppa/{name}.txt", sep="\t").sort_values(["Sub.Row", "Sub.Col"])
-    theirs[["Sub.Row", "Sub.Col", "Order"]].to_csv(tmp_path / "l.csv", header=["row", "column", "name"], index=False)
+    theirs[["Sub.Row", "Sub.Col", "Spot.Type"]].to_csv(
+        tmp_path / "l.csv", header=["row", "column", "name"], index=False
+    )
     ours = run_arrays([real_data / f"arrays/rppa/{name}.jpg"], layout=tmp_path / "l.csv", stain="inverted").features
     assert np.corrcoef(ours["signal"], theirs["Net.Value"])[0, 1] > 0.99
     assert (

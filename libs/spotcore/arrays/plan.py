@@ -15,6 +15,7 @@ from spotcore.core.tables import as_numbers
 MAYBE_LIT = 0  # an analyte
 LIT = 1  # an anchor: a marker or a positive control
 DARK = 2  # a blank or a negative control
+MOST_PLAIN_CONTROLS = 24  # positive ones in a block; more are taken to be series
 KIND_OF_ROLE = {MARKER: LIT, POSITIVE: LIT, NEGATIVE: DARK, BLANK: DARK}
 
 
@@ -86,10 +87,20 @@ def plan_of(layout: Layout) -> Plan:
         geometry = layout.blocks.loc[positions["block"]]
         places = geometry[["x", "y"]].to_numpy(float) + lines * geometry[["pitch_x", "pitch_y"]].to_numpy(float)
         step = _usual_steps(places, lines, blocks)
-    kinds = positions["role"].map(KIND_OF_ROLE).fillna(MAYBE_LIT).to_numpy(int)
+    kinds = _kinds(positions)
     is_to_scale = layout.has_places or layout.has_geometry
     places = (places - places.min(axis=0)) / step.min()
     return Plan(places, lines, blocks, kinds, _partners(positions, kinds), step / step.min(), is_to_scale)
+
+
+def _kinds(positions: pd.DataFrame) -> Array:
+    """Positive controls that are printed as dilution series may be too faint to see, and so anchor nothing."""
+    is_positive = positions["role"] == POSITIVE
+    are_series = is_positive.groupby(positions["block"]).sum().max() > MOST_PLAIN_CONTROLS
+    if "dilution" in positions:
+        are_series |= positions["dilution"][is_positive].nunique() > 1
+    kinds = positions["role"].map(KIND_OF_ROLE).fillna(MAYBE_LIT)
+    return kinds.mask(is_positive & are_series, MAYBE_LIT).to_numpy(int)
 
 
 def _given_places(positions: pd.DataFrame, axis: str, line: str) -> Array:

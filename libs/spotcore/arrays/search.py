@@ -86,6 +86,9 @@ def _further_copy(scales: Scales, found: list[Placement]) -> tuple[Placement, st
     has_anchors = (plan.kinds == LIT).sum() >= 3
     fewest = 0.6 * (plan.kinds == LIT).sum() if has_anchors else max(0.2 * first.shows_spot.sum(), 5)
     has_room = first.evidence.size.prod() > (len(found) + 1) * abs(np.linalg.det(first.outline(0.5)[1:]))
+    has_room &= bool(
+        (first.evidence.size > 1.9 * np.ptp(first.xy, axis=0)).any()
+    )  # side by side, or one above the other
     if not has_room or (blobs.weights > CLEAR_WEIGHT).sum() < fewest:
         return None
     copy = _best(scales, plan, first.steps, np.array([first.pitch]), is_copy=True)

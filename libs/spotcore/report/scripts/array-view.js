@@ -119,7 +119,10 @@ export class SlideView {
     const step = this.pitch * this.zoom;
     const every = [1, 2, 5, 10, 50].find((count) => count * step >= NUMBER_ROOM) ?? 100;
     const [first] = this.features;
-    const along = this.features.findLast((other) => other.row === first.row && other.block === first.block && other.copy === first.copy) ?? first;
+    const along =
+      [...this.features]
+        .reverse()
+        .find((other) => other.row === first.row && other.block === first.block && other.copy === first.copy) ?? first;
     const rowsAreLevel = Math.abs(along.x - first.x) >= Math.abs(along.y - first.y);
     /** @type {Map<string, {x: number, y: number, line: number, isLevel: boolean}>} */
     const ends = new Map();

@@ -74,7 +74,12 @@ async function showSlide(name) {
     if (!doubt || !first) return [];
     const edit = { action: "confirm", slide: slide.name, copy_number: first.copy, x: first.x, y: first.y };
     const text = `The grid of ${first.sample} ${doubt}. To correct it, choose a feature and place it. `;
-    return element("p", { class: "notes" }, text, button("The grid is right", () => addEdit(edit)));
+    return element(
+      "p",
+      { class: "notes" },
+      text,
+      button("The grid is right", () => addEdit(edit)),
+    );
   });
   byId("doubts").replaceChildren(...notes);
   for (const section of document.querySelectorAll("section[data-slide]")) {
@@ -123,7 +128,11 @@ function fillTable() {
     return element(
       "tr",
       {},
-      element("td", { class: "text" }, button(feature.name || feature.id || "–", () => choose(feature))),
+      element(
+        "td",
+        { class: "text" },
+        button(feature.name || feature.id || "–", () => choose(feature)),
+      ),
       ...texts.map((text) => element("td", { class: "text" }, text)),
       ...numbers.map((number) => element("td", {}, shown(number))),
       element("td", { class: "text flag" }, remarks(feature)),

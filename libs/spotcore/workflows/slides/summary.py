@@ -127,10 +127,12 @@ def replicate_pairs(spots: pd.DataFrame) -> pd.DataFrame:
     """The log2 of the first two replicates of each ID, sample and dilution on one channel of a slide."""
     logs = spots[NORMALIZED_RATIO] if NORMALIZED_RATIO in spots else np.log2(spots["signal"].where(spots["signal"] > 0))
     keys = [name for name in ("id", "copy", "sample", "dilution") if name in spots]
-    known = spots.assign(log=logs)[spots["role"] != BLANK].dropna(subset="log")
-    number = known.groupby(keys).cumcount()
-    pairs = known[number == 0].merge(known[number == 1], on=keys)
-    return pairs.set_index("id")[["log_x", "log_y"]]
+    is_known = (logs.notna() & (spots["role"] != BLANK)).to_numpy()
+    replicates: dict[tuple[str, ...], list[float]] = {}
+    for key, log in zip(map(tuple, spots[keys].to_numpy()[is_known]), logs.to_numpy()[is_known], strict=True):
+        replicates.setdefault(key, []).append(log)
+    pairs = {key: found[:2] for key, found in replicates.items() if len(found) > 1}
+    return pd.DataFrame(list(pairs.values()), [key[0] for key in pairs], ["first", "second"])
 
 
 def _one_row_each(spots: pd.DataFrame) -> pd.DataFrame:
