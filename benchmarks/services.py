@@ -23,7 +23,7 @@ from spotcore.synth.slide import SlidePlan, write_slide
 from spotcore.synth.study import StudyPlan, write_study
 
 IMAGE = {"MALLOC_ARENA_MAX": "2"}  # as in the container image
-SERVICES = list(service_methods())
+SERVICES = [name for name in service_methods() if name != "study"]  # those that do a stage of the work
 
 
 @contextmanager

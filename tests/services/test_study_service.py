@@ -107,3 +107,14 @@ def test_a_fault_that_only_the_analysis_shows_ends_the_run_with_its_error(small,
             client.studies().fetch(name, tmp_path / "results")
     assert failure.value.subject in ("control-1.tif", "treated-1.tif")
     assert not (tmp_path / "results").exists()
+
+
+def test_another_replica_answers_for_a_killed_one_and_the_study_runs_once(small, minio, tmp_path):
+    with Server(tmp_path / "a", "study", **minio.settings) as first, spotcore.Client(first.address) as client:
+        name = client.studies().submit(small)
+        wait_for(lambda: client.studies().get(name).metadata.attempts)
+    with Server(tmp_path / "b", "study", **minio.settings) as second, spotcore.Client(second.address) as client:
+        client.studies().fetch(name, tmp_path / "results")
+        assert not second.events("study begun")
+    assert len(open_study(tmp_path / "results").images) == 4
+    assert wait_for(lambda: first.events("study ended", has_result=True))
