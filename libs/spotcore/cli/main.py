@@ -30,6 +30,7 @@ from spotcore.cli import (
     study,
     synth,
     train,
+    workbench,
 )
 from spotcore.core.errors import SpotcoreError
 
@@ -62,6 +63,7 @@ def _options(
     pass
 
 
+app.command("open")(workbench.open_workbench)
 for command in (
     demo.demo,
     study.study,

@@ -77,11 +77,9 @@ def summary(
     """The content for ``differences.html``. Without ``has_fold_changes``, the base of the logs is unknown."""
     design = comparison.design
     hits = len(comparison.hit_spots)
-    styles = plots.group_styles([*design.groups, *design.samples["group"]])
     by_contrast = dict(
         list(comparison.differential.assign(hit=comparison.is_hit).set_index("spot").groupby("contrast", sort=False))
     )
-    axis_names = dict(zip(styles, plots.axis_names(list(styles)), strict=True))
     figures = ComparisonFigures(comparison, list(names), labels or {}, has_fold_changes)
     if hits:
         list_title = f"{row_noun.capitalize()} that differ"
@@ -96,7 +94,7 @@ def summary(
         "row_noun": row_noun,
         "has_fold_changes": has_fold_changes,
         "design": design,
-        "styles": styles,
+        **page_key(comparison),
         "tested": comparison.tested,
         "hits": hits,
         "criteria": comparison.criteria.words,
@@ -106,13 +104,24 @@ def summary(
             {"name": name, "tested": tests["p_value"].count(), "hits": tests["hit"].sum()}
             for name, tests in by_contrast.items()
         ],
-        "axis_names": axis_names,
-        "short_contrasts": {name: _with_letters(str(name), axis_names) for name in by_contrast},
         "shown": set(shown),
         "contrast_charts": [
             _volcano(figures, contrast, shown, row_noun) for contrast in design.contrast_names[:MOST_CHARTS]
         ],
         **_overview(figures),
+    }
+
+
+def page_key(comparison: Comparison) -> dict[str, Any]:
+    """How a page shows groups and contrasts: ``styles`` and ``axis_names`` by group, and ``short_contrasts``."""
+    design = comparison.design
+    styles = plots.group_styles([*design.groups, *design.samples["group"]])
+    axis_names = dict(zip(styles, plots.axis_names(list(styles)), strict=True))
+    contrasts = comparison.differential["contrast"].unique()
+    return {
+        "styles": styles,
+        "axis_names": axis_names,
+        "short_contrasts": {name: _with_letters(str(name), axis_names) for name in contrasts},
     }
 
 

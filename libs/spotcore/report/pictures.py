@@ -52,11 +52,20 @@ def two_colour_picture(reference: Array, target: Array) -> Image.Image:
 
 def data_uri(picture: Image.Image, longest: int = 1400, quality: int = 82) -> str:
     """A JPEG that a page can embed, reduced to ``longest`` pixels on its longer side."""
+    return _embedded(as_jpeg(picture, longest, quality))
+
+
+def as_jpeg(picture: Image.Image, longest: int, quality: int) -> bytes:
+    """The file, reduced to ``longest`` pixels on its longer side."""
     picture = picture.copy()
     picture.thumbnail((longest, longest), Image.Resampling.LANCZOS)
     file = io.BytesIO()
     picture.save(file, "JPEG", quality=quality, subsampling=0)
-    return "data:image/jpeg;base64," + base64.b64encode(file.getvalue()).decode()
+    return file.getvalue()
+
+
+def _embedded(jpeg: bytes) -> str:
+    return "data:image/jpeg;base64," + base64.b64encode(jpeg).decode()
 
 
 def packed(values: Array, kind: str = "<f4") -> str:
@@ -91,10 +100,14 @@ class GreyCoding:
         return (255 - GROUND_LEVEL) / float(np.arcsinh(STRONGEST / self.knee))
 
     def data_uri(self, signal: Array) -> str:
+        """The `jpeg`, for a page to embed."""
+        return _embedded(self.jpeg(signal))
+
+    def jpeg(self, signal: Array) -> bytes:
         """The coded signal as a JPEG of at most ``most_pixels``."""
         levels = GROUND_LEVEL + 0.5 + np.float32(self._steps) * np.arcsinh(signal / np.float32(self.knee))
         picture = Image.fromarray(np.nan_to_num(levels.clip(GROUND_LEVEL / 2, 255)).astype(np.uint8))
-        return data_uri(picture, int(max(signal.shape) * np.sqrt(self.most_pixels / signal.size)), 85)
+        return as_jpeg(picture, int(max(signal.shape) * np.sqrt(self.most_pixels / signal.size)), 85)
 
 
 def _levels(dark: Array) -> Array:

@@ -3,6 +3,7 @@
 /** @import { Spot, Study } from "spotcore/study.js" */
 import { contextOf, element } from "spotcore/dom.js";
 import { asFold, asNumber, asProbability, COLOURS } from "spotcore/format.js";
+import { radius } from "spotcore/study.js";
 
 const TILE_PX = 76;
 const FAINTEST_BLACK = 80; // grey level; a fainter spot is not stretched to black, which would show only noise
@@ -44,8 +45,7 @@ function changesInWords(study, { row }) {
  * @param {Spot} spot
  */
 async function tiles(study, pictures, spot) {
-  const radius = Math.max(...spot.corners.map((value, place) => Math.abs(value - (place % 2 ? spot.y : spot.x))));
-  const reach = Math.max(3 * radius, 4 * study.sigma);
+  const reach = Math.max(3 * radius(spot), 4 * study.sigma);
   const box = { left: spot.x - reach, top: spot.y - reach, width: 2 * reach, height: 2 * reach };
   const layers = await Promise.all(study.images.map((_, image) => pictures.layer(image, box, TILE_PX)));
   const centreByte = 4 * (TILE_PX + 1) * (TILE_PX / 2);

@@ -1,5 +1,6 @@
 // Finding and making elements. Users' text only ever becomes a text node or an attribute's value.
 const SVG_TAGS = ["svg", "circle", "line", "text", "title"];
+const UNTRANSFORMED = contextOf(newCanvas(1, 1));
 
 /** @param {string} id */
 export function byId(id) {
@@ -36,6 +37,16 @@ export function element(tag, attributes = {}, ...children) {
  */
 export function contextOf(canvas, settings) {
   return /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d", settings));
+}
+
+/** Whether a point lies inside a closed path. @param {Path2D} path @param {number} x @param {number} y */
+export function encloses(path, x, y) {
+  return UNTRANSFORMED.isPointInPath(path, x, y);
+}
+
+/** Have the browser save a file. @param {string} name @param {string} url */
+export function download(name, url) {
+  Object.assign(document.createElement("a"), { download: name, href: url }).click();
 }
 
 /** @param {number} width @param {number} height */

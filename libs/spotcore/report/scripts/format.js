@@ -1,6 +1,7 @@
 // How numbers and colours are shown.
 export const MISSING = "–";
 export const COLOURS = { up: "#c8500a", down: "#0b6bb0", plain: "#00876c", dropped: "#7b3fb3", ink: "#1b2430" };
+export const MARK = "#e6007e"; // of edits and of the chosen spot: it shows on dark spots and on bare gel
 
 /** @param {(value: number) => string} format @returns {(value: number) => string} */
 function unlessMissing(format) {

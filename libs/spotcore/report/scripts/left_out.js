@@ -1,35 +1,34 @@
 // Landmarks on a gel that the study went on without: a click on it and one on the fused image make a pair.
+/** @import { Keeper } from "spotcore/editor.js" */
 /** @import { Store } from "spotcore/store.js" */
-/** @import { Edit } from "spotcore/tools.js" */
 /** @import { Point } from "spotcore/warp.js" */
-import { control, element } from "spotcore/dom.js";
+import { element } from "spotcore/dom.js";
 
 const FEWEST_LANDMARKS = 3;
 const SNAP_SIGMAS = 2; // a click so near to a spot means its centre
 const SNAP_PX = 6; // of the screen: and so near, however small the spots are drawn
 const MARK_SHARE = 0.012; // the radius of a mark, as a share of the picture's width
 
-/** @param {Store} store */
-export function startLeftOut(store) {
-  for (const section of document.querySelectorAll("[data-left-out]")) new LeftOutGel(section, store);
+/** @param {Store} store @param {Keeper} keeper */
+export function startLeftOut(store, keeper) {
+  for (const section of document.querySelectorAll("[data-left-out]")) new LeftOutGel(section, store, keeper);
 }
 
 class LeftOutGel {
   /** @type {(Point | null)[]} On the fused image and on the gel, until there is one on each. */
   #clicks = [null, null];
 
-  /** @param {Element} section @param {Store} store */
-  constructor(section, store) {
+  /** @param {Element} section @param {Store} store @param {Keeper} keeper */
+  constructor(section, store, keeper) {
     this.section = section;
-    this.store = store;
+    this.keeper = keeper;
     this.image = section.getAttribute("data-left-out") ?? "";
     this.sides = [...section.querySelectorAll("svg")];
     for (const [place, side] of this.sides.entries()) {
       side.addEventListener("click", (event) => this.#click(place, snapped(side, event)));
     }
     this.#button("undo").onclick = () => this.#undo();
-    this.#button("save").onclick = () => control("save").click();
-    this.#button("exclude").onclick = () => this.#record({ action: "exclude", image: this.image });
+    this.#button("exclude").onclick = () => keeper.record([{ action: "exclude", image: this.image }]);
     store.watch(["edits"], () => this.#show());
     this.#show();
   }
@@ -46,23 +45,18 @@ class LeftOutGel {
     if (!onOthers || !onGel) return this.#show();
     this.#clicks = [null, null];
     const [x, y] = onOthers;
-    this.#record({ action: "landmark", image: this.image, x, y, image_x: onGel[0], image_y: onGel[1] });
+    this.keeper.record([{ action: "landmark", image: this.image, x, y, image_x: onGel[0], image_y: onGel[1] }]);
   }
 
   #undo() {
     const wasHalfPair = this.#clicks.some(Boolean);
     this.#clicks = [null, null];
     if (wasHalfPair) this.#show();
-    else control("undo").click();
-  }
-
-  /** @param {Edit} edit */
-  #record(edit) {
-    this.store.change({ edits: [...this.store.state.edits, edit] });
+    else this.keeper.undo();
   }
 
   #show() {
-    const { edits } = this.store.state;
+    const edits = this.keeper.edits;
     const ofThisGel = edits.filter((edit) => edit.image === this.image);
     const landmarks = ofThisGel.filter((edit) => edit.action === "landmark");
     const isExcluded = ofThisGel.some((edit) => edit.action === "exclude");
@@ -73,7 +67,6 @@ class LeftOutGel {
     }
     const isHalfPair = this.#clicks.some(Boolean);
     this.#button("undo").disabled = !edits.length && !isHalfPair;
-    this.#button("save").disabled = !edits.length;
     this.#button("exclude").disabled = isExcluded;
     const missing = FEWEST_LANDMARKS - landmarks.length;
     let words = missing > 0 ? `Set ${missing} more.` : `${landmarks.length} landmarks. More make the warp surer.`;

@@ -3,7 +3,7 @@
 /** @import { Store } from "spotcore/store.js" */
 /** @import { Spot, Study } from "spotcore/study.js" */
 /** @import { Point } from "spotcore/warp.js" */
-import { byId, contextOf, control } from "spotcore/dom.js";
+import { byId, contextOf, control, download, encloses } from "spotcore/dom.js";
 import { COLOURS } from "spotcore/format.js";
 import { Pen } from "spotcore/pen.js";
 import { OFF_GEL_COLOUR } from "spotcore/pictures.js";
@@ -17,6 +17,7 @@ const KEY_ZOOM = 1.5;
 const WHEEL_ZOOM = 1.25;
 const CLOSE_UP_SIGMAS = 70; // the width of the view around a chosen spot
 const PICK_SIGMAS = 3; // a click so near to a spot chooses it
+const DOUBT_SHADE = "#ffb00099";
 const MOST_NUMBERED_SPOTS = 120; // more numbers would hide the gel
 const MOST_NUMBERED_HITS = 80;
 // In screen pixels:
@@ -33,6 +34,9 @@ export class GelMap {
   onStep = () => {};
   /** @type {(pen: Pen) => void} Called to draw over the spots. */
   onDraw = () => {};
+
+  /** @type {((places: Point[], isDone: boolean) => void) | null} While it is set, a drag draws and does not pan. */
+  onTrace = null;
 
   canvas = /** @type {HTMLCanvasElement} */ (byId("map"));
   /** @type {HTMLCanvasElement[]} One, or two that flicker. */
@@ -52,7 +56,7 @@ export class GelMap {
     new ResizeObserver(() => this.#draw()).observe(this.canvas);
     setInterval(() => this.#flicker(), FLICKER_MS);
 
-    store.watch(["image", "mode"], () => this.#showImage());
+    store.watch(["image", "mode", "revision"], () => this.#showImage());
     store.watch(["spot"], ({ centre }) => {
       const { spot } = store.state;
       const closeUp = study.size[0] / (CLOSE_UP_SIGMAS * study.sigma);
@@ -73,11 +77,23 @@ export class GelMap {
     return [origin[0] + size[0] / 2, origin[1] + size[1] / 2];
   }
 
-  /** @param {Point} place */
-  spotAt([x, y]) {
+  /**
+   * The spot whose outline holds a place; among several, or failing any, the nearest.
+   * @param {Point} place
+   * @param {Spot | null} [preferred] wins if its outline holds the place
+   */
+  spotAt([x, y], preferred) {
+    if (preferred && encloses(preferred.outline, x, y)) return preferred;
     const distance = (/** @type {Spot} */ spot) => Math.hypot(spot.x - x, spot.y - y);
-    const nearest = this.study.spots.reduce((best, spot) => (distance(spot) < distance(best) ? spot : best));
-    return distance(nearest) < Math.max(PICK_SIGMAS * this.study.sigma, PICK_PX / this.scale) ? nearest : null;
+    const byDistance = [...this.study.spots].sort((first, second) => distance(first) - distance(second));
+    const reach = Math.max(PICK_SIGMAS * this.study.sigma, PICK_PX / this.scale);
+    const around = byDistance.find((spot) => encloses(spot.outline, x, y));
+    return around ?? byDistance.find((spot) => distance(spot) < reach) ?? null;
+  }
+
+  /** Draw again, after a change in what `onDraw` shows. */
+  redraw() {
+    this.#draw();
   }
 
   async #showImage() {
@@ -105,6 +121,7 @@ export class GelMap {
 
   #draw() {
     const { canvas, view, scale } = this;
+    if (!scale) return; // it is hidden
     const { spot } = this.store.state;
     canvas.width = canvas.clientWidth * devicePixelRatio;
     canvas.height = canvas.clientHeight * devicePixelRatio;
@@ -118,9 +135,10 @@ export class GelMap {
     if (this.#frames.length) context.drawImage(this.#frames[0], left - 0.5, top - 0.5, ...this.study.size);
     const pen = new Pen(context, scale);
     if (control("outlines").checked) this.#drawSpots(pen);
-    if (spot) pen.stroke(spot.outline, COLOURS.ink, 3);
+    if (control("doubts").checked) this.#drawDoubts(pen);
+    if (spot) pen.mark(spot.outline);
     this.onDraw(pen);
-    if (this.#usesKeyboard) pen.cross(view.x, view.y, COLOURS.ink, 6);
+    if (this.#usesKeyboard) pen.mark(pen.cross(view.x, view.y));
     canvas.dataset.view = JSON.stringify({ x: view.x, y: view.y, scale });
   }
 
@@ -133,7 +151,7 @@ export class GelMap {
     const isVisible = (x, y) => Math.abs(x - view.x) < reachX && Math.abs(y - view.y) < reachY;
     const style = (/** @type {Spot} */ spot) => direction(study, this.store.state.contrast, spot);
     for (const [x, y] of study.dropped) {
-      if (isVisible(x, y)) pen.cross(x, y, COLOURS.dropped);
+      if (isVisible(x, y)) pen.stroke(pen.cross(x, y, 3), COLOURS.dropped, 1);
     }
     const visible = study.spots.filter((spot) => isVisible(spot.x, spot.y));
     for (const spot of visible) pen.stroke(spot.outline, COLOURS[style(spot)], style(spot) === "plain" ? 0.6 : 1.8);
@@ -145,6 +163,19 @@ export class GelMap {
     }
     const offset = 1.4 * study.sigma;
     for (const spot of numbered) pen.write(String(spot.number), spot.x + offset, spot.y - offset, COLOURS[style(spot)]);
+  }
+
+  /** On the fused image, those that are doubtful on any gel. @param {Pen} pen */
+  #drawDoubts(pen) {
+    const { study } = this;
+    const { image } = this.store.state;
+    const images = image === FUSED ? [...study.images.keys()] : [image];
+    for (const spot of study.spots) {
+      const measurements = images.map((index) => study.measurement(spot, index));
+      if (measurements.some(({ isDoubtful, status }) => isDoubtful && status !== "off_gel")) {
+        pen.fill(spot.outline, DOUBT_SHADE);
+      }
+    }
   }
 
   /** @param {number} factor @param {Point} fixed the place that stays where it is */
@@ -173,10 +204,10 @@ export class GelMap {
 
   #listenToPointer() {
     const { canvas } = this;
-    /** @type {{place: Point, start: PointerEvent, moved: boolean} | null} */
+    /** @type {{place: Point, start: PointerEvent, moved: boolean, trace: Point[]} | null} */
     let drag = null;
     canvas.addEventListener("pointerdown", (event) => {
-      drag = { place: this.#placeOf(event), start: event, moved: false };
+      drag = { place: this.#placeOf(event), start: event, moved: false, trace: [this.#placeOf(event)] };
       this.#usesKeyboard = false;
       canvas.setPointerCapture(event.pointerId);
     });
@@ -184,10 +215,13 @@ export class GelMap {
       if (!drag) return;
       drag.moved ||= Math.hypot(event.clientX - drag.start.clientX, event.clientY - drag.start.clientY) > DRAG_PX;
       const [x, y] = this.#placeOf(event);
-      if (drag.moved) this.#moveTo(this.view.x + drag.place[0] - x, this.view.y + drag.place[1] - y);
+      drag.trace.push([x, y]);
+      if (this.onTrace) this.onTrace(drag.trace, false);
+      else if (drag.moved) this.#moveTo(this.view.x + drag.place[0] - x, this.view.y + drag.place[1] - y);
     });
     canvas.addEventListener("pointerup", (event) => {
-      if (drag && !drag.moved) this.onPlace(this.#placeOf(event));
+      if (drag && this.onTrace) this.onTrace(drag.trace, true);
+      else if (drag && !drag.moved) this.onPlace(this.#placeOf(event));
       drag = null;
     });
     canvas.addEventListener("wheel", (event) => this.#turnWheel(event), { passive: false });
@@ -205,13 +239,12 @@ export class GelMap {
     control("zoom-in").onclick = () => this.#zoomBy(KEY_ZOOM);
     control("zoom-out").onclick = () => this.#zoomBy(1 / KEY_ZOOM);
     control("fit").onclick = () => this.#moveTo(...this.#middle, 1);
-    control("picture").onclick = () => {
-      Object.assign(document.createElement("a"), { download: "gel-map.png", href: this.canvas.toDataURL() }).click();
-    };
+    control("picture").onclick = () => download("gel-map.png", this.canvas.toDataURL());
     control("image").onchange = () => this.store.change({ image: Number(control("image").value), clicks: [] });
     control("mode").onchange = () => this.store.change({ mode: control("mode").value });
     control("gain").oninput = () => this.#showImage();
     control("outlines").onchange = () => this.#draw();
+    control("doubts").onchange = () => this.#draw();
   }
 
   /** @param {KeyboardEvent} event */

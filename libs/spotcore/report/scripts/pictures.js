@@ -12,24 +12,34 @@ const OFF_GEL_BELOW = 12; // grey level: halfway from 0, off the gel, to the low
 const GAMMA = 0.7; // lifts faint spots
 
 export class Pictures {
-  /** @type {Map<number, Promise<ImageBitmap>>} */
+  /** @type {Map<string, Promise<ImageBitmap>>} By URL. */
   #bitmaps = new Map();
 
   /** @param {Study} study */
   constructor(study) {
     this.study = study;
-    const units = study.images.map((image) => image.unit).sort((a, b) => a - b);
-    this.medianUnit = units[Math.floor(units.length / 2)];
+  }
+
+  get medianUnit() {
+    const units = this.study.images.map((image) => image.unit).sort((a, b) => a - b);
+    return units[Math.floor(units.length / 2)];
+  }
+
+  /** Whether any gel reaches a place. @param {[number, number]} place */
+  async isOnGel([x, y]) {
+    const { pixels } = await this.layer(FUSED, { left: x - 0.5, top: y - 0.5, width: 1, height: 1 }, 1);
+    return pixels.data[0] >= OFF_GEL_BELOW;
   }
 
   /** @param {number} image */
   bitmap(image) {
-    let bitmap = this.#bitmaps.get(image);
+    const url = image === FUSED ? this.study.fused : this.study.images[image].picture;
+    let bitmap = this.#bitmaps.get(url);
     if (!bitmap) {
       const loading = new Image();
-      loading.src = image === FUSED ? this.study.fused : this.study.images[image].picture;
+      loading.src = url;
       bitmap = loading.decode().then(() => createImageBitmap(loading));
-      this.#bitmaps.set(image, bitmap);
+      this.#bitmaps.set(url, bitmap);
     }
     return bitmap;
   }

@@ -1,13 +1,16 @@
-// Where the offline report starts. A page that gets its study from a server calls `startReview` in the same way.
+// Where the offline report starts.
 import { spotCard } from "spotcore/card.js";
 import { byId } from "spotcore/dom.js";
-import { startLeftOut } from "spotcore/left_out.js";
+import { Draft } from "spotcore/draft.js";
 import { startReview } from "spotcore/review.js";
+import { Store } from "spotcore/store.js";
 import { FUSED, unpackStudy } from "spotcore/study.js";
 
 const study = unpackStudy(JSON.parse(byId("data").textContent ?? ""));
-const { store, pictures } = startReview(study);
-startLeftOut(store);
+const store = new Store();
+const draft = new Draft(study, store);
+const { pictures } = startReview(study, store, draft);
+draft.restore();
 await pictures.bitmap(FUSED);
 document.body.dataset.ready = "map";
 for (const spot of study.topSpots) {

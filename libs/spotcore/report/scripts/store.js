@@ -6,6 +6,7 @@ import { FUSED } from "spotcore/study.js";
 
 /**
  * @typedef {object} State
+ * @property {number} revision counts the times that the study's numbers were replaced
  * @property {Spot | null} spot
  * @property {number} image an index, or FUSED
  * @property {string} mode how that image is shown: "alone", "overlay" or "flicker"
@@ -18,7 +19,7 @@ import { FUSED } from "spotcore/study.js";
 
 export class Store {
   /** @type {State} */
-  state = { spot: null, image: FUSED, mode: "alone", contrast: 0, tool: "select", clicks: [], edits: [] };
+  state = { revision: 0, spot: null, image: FUSED, mode: "alone", contrast: 0, tool: "select", clicks: [], edits: [] };
   /** @type {{names: (keyof State)[], listener: (options: Options) => void}[]} */
   #watchers = [];
 

@@ -25,6 +25,7 @@
  * @property {string} values spots x images
  * @property {string[]} statuses
  * @property {string} status spots x images: places in `statuses`
+ * @property {string} doubtful spots x images: 1 where the warp is
  * @property {string} fits spots x images x 4: the shift in x and y, and the log of the stretch in x and y
  * @property {[number, number, string][]} dropped x, y and the reason
  * @property {[string, string][]} groups each with its CSS class
@@ -49,6 +50,7 @@ export function unpackStudy(packed) {
   const spotByNumber = new Map(spots.map((spot) => [spot.number, spot]));
   const values = new Float32Array(bytes(packed.values));
   const statusCodes = new Uint8Array(bytes(packed.status));
+  const doubtful = new Uint8Array(bytes(packed.doubtful));
   const fits = new Float32Array(bytes(packed.fits));
   return {
     ...packed,
@@ -71,7 +73,7 @@ export function unpackStudy(packed) {
     measurement(spot, image) {
       const place = spot.row * packed.images.length + image;
       const fit = fits.subarray(4 * place, 4 * place + 4);
-      return { value: values[place], status: packed.statuses[statusCodes[place]], fit };
+      return { value: values[place], status: packed.statuses[statusCodes[place]], fit, isDoubtful: doubtful[place] > 0 };
     },
   };
 }
@@ -93,6 +95,11 @@ export function direction(study, contrast, spot) {
   // A test across several groups has no change of its own.
   const change = Number.isNaN(tests.change[spot.row]) ? spot.direction : tests.change[spot.row];
   return change < 0 ? "down" : "up";
+}
+
+/** From a spot's centre to the furthest side of its outline, in pixels. @param {Spot} spot */
+export function radius(spot) {
+  return Math.max(...spot.corners.map((value, place) => Math.abs(value - (place % 2 ? spot.y : spot.x))));
 }
 
 /** @param {PackedStudy} packed */

@@ -62,23 +62,18 @@ export class SpotTable {
   #rows = [];
   #firstShown = 0;
   #ascending = true;
+  /** @type {Column[]} */
+  columns = [];
+  /** @type {Element[]} */
+  headers = [];
+  /** The title of the column that the rows are sorted by. */
+  #sortedTitle = "q";
 
   /** @param {Study} study @param {Store} store */
   constructor(study, store) {
     this.study = study;
     this.store = store;
-    this.columns = columnsOf(study, store);
-    this.sortedBy = this.columns.find((column) => column.title === "q") ?? this.columns[0];
-    this.headers = this.columns.map((column) => {
-      const header = element(
-        "th",
-        { class: column.title === "Name" ? "text" : "" },
-        element("button", {}, column.title),
-      );
-      header.onclick = () => this.#sortBy(column);
-      return header;
-    });
-    this.#table.tHead?.append(element("tr", {}, ...this.headers));
+    this.#makeColumns();
     control("filter").oninput = () => this.#arrange();
     control("only-hits").onchange = () => this.#arrange();
     control("previous").onclick = () => this.#showPage(this.#firstShown - PAGE_ROWS);
@@ -86,8 +81,39 @@ export class SpotTable {
     if (study.contrasts.length) {
       control("contrast").onchange = () => store.change({ contrast: Number(control("contrast").value) });
     }
-    store.watch(["contrast"], () => this.#showContrast());
+    store.watch(["revision"], () => this.#makeColumns());
+    store.watch(["contrast", "revision"], () => this.#showContrast());
     store.watch(["spot"], () => this.#showSpot());
+  }
+
+  get sortedBy() {
+    return this.columns.find((column) => column.title === this.#sortedTitle) ?? this.columns[0];
+  }
+
+  /** The spots that pass the filter. */
+  get listed() {
+    return this.#rows;
+  }
+
+  /** Show the volcano of the chosen contrast, with the chosen spot marked on it. */
+  markVolcanoes() {
+    const { contrast, spot } = this.store.state;
+    for (const plot of document.querySelectorAll(".volcano")) {
+      plot.toggleAttribute("hidden", plot.getAttribute("data-contrast") !== this.study.contrasts[contrast].name);
+    }
+    for (const dot of document.querySelectorAll(".volcano .chosen")) dot.classList.remove("chosen");
+    for (const dot of document.querySelectorAll(`.volcano [data-spot="${spot?.number}"]`)) dot.classList.add("chosen");
+  }
+
+  #makeColumns() {
+    this.columns = columnsOf(this.study, this.store);
+    this.headers = this.columns.map((column) => {
+      const button = element("button", {}, column.title);
+      const header = element("th", { class: column.title === "Name" ? "text" : "" }, button);
+      header.onclick = () => this.#sortBy(column);
+      return header;
+    });
+    this.#table.tHead?.replaceChildren(element("tr", {}, ...this.headers));
   }
 
   /**
@@ -107,7 +133,7 @@ export class SpotTable {
   /** @param {Column} column */
   #sortBy(column) {
     this.#ascending = column !== this.sortedBy || !this.#ascending;
-    this.sortedBy = column;
+    this.#sortedTitle = column.title;
     this.#arrange();
   }
 
@@ -167,17 +193,13 @@ export class SpotTable {
   #showContrast() {
     const { contrast } = this.store.state;
     if (this.study.contrasts.length) control("contrast").value = String(contrast);
-    for (const plot of document.querySelectorAll(".volcano")) {
-      plot.toggleAttribute("hidden", plot.getAttribute("data-contrast") !== this.study.contrasts[contrast].name);
-    }
+    this.markVolcanoes();
     this.#arrange();
   }
 
   #showSpot() {
     const row = this.#chosenRow();
-    const number = this.store.state.spot?.number;
     this.#showPage(row < 0 ? this.#firstShown : row - (row % PAGE_ROWS));
-    for (const dot of document.querySelectorAll(".volcano .chosen")) dot.classList.remove("chosen");
-    for (const dot of document.querySelectorAll(`.volcano [data-spot="${number}"]`)) dot.classList.add("chosen");
+    this.markVolcanoes();
   }
 }

@@ -1,5 +1,6 @@
 """What a study's report shows, and the data for the page's own script."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -7,12 +8,14 @@ import pandas as pd
 
 from spotcore.core.progress import Progress, each, silent
 from spotcore.core.status import Status
+from spotcore.matching.agreement import DOUBTFUL
 from spotcore.report import differences
 from spotcore.report.figures.style import distinct_parts
 from spotcore.report.page import rendered
 from spotcore.report.pictures import GreyCoding, packed, packed_warp
 from spotcore.report.wording import explanation, headline, true_sizes
 from spotcore.stats.units import own_where_empty
+from spotcore.study.engine import Engine
 from spotcore.study.gels import AlignedGel
 from spotcore.study.inputs.edits import ACTIONS, EDITS_FORMAT
 from spotcore.study.outputs.cautions import GRAVE, HEAVY_OVERLAP
@@ -34,7 +37,19 @@ STATUSES = [status.value for status in Status]
 
 
 def report_content(study: Study, progress: Progress = silent) -> dict[str, Any]:
-    """The values for ``study.html``. Its ``data`` is what ``report/scripts/study.js`` unpacks."""
+    """The values for ``study.html``."""
+    content = review_content(study, _embedded_pictures(study, progress))
+    return {**chart_content(study, content["top"]), **content}
+
+
+def chart_content(study: Study, top: list[int]) -> dict[str, Any]:
+    """The values for ``differences.html``, with the ``top`` spots labelled. Drawing its figures takes a while."""
+    names = list(study.images["image"])
+    return differences.summary(study.comparison, names, top, "spots", labels=spot_labels(study.spots))
+
+
+def review_content(study: Study, pictures: dict[str, Any]) -> dict[str, Any]:
+    """All but the figures. Its ``data``, with those of `picture_data`, is what ``report/scripts/study.js`` unpacks."""
     spots = study.spots.set_index("spot")
     is_suspect = spots.index.isin([caution.spot for caution in study.cautions if caution.gravity >= GRAVE])
     is_solid = (spots[Status.MEASURED] + spots[Status.SATURATED] > 0) & (spots["overlap"] < HEAVY_OVERLAP)
@@ -45,11 +60,8 @@ def report_content(study: Study, progress: Progress = silent) -> dict[str, Any]:
     names = spots.reindex(columns=["name", "protein"], fill_value="")
     labels = names["name"].str.cat(names["protein"], sep=" · ").str.strip(" ·")
     spots = spots.assign(label=labels, suspect=is_suspect, tags=spots.get("tags", ""))
-    content = differences.summary(
-        study.comparison, list(study.images["image"]), top, "spots", labels=spot_labels(study.spots)
-    )
+    key = differences.page_key(study.comparison)
     return {
-        **content,
         "settings": study.settings,
         "normalization_words": study.comparison.normalization.words,
         "rows": listed.join(spots).rename_axis("spot").reset_index().to_dict("records"),
@@ -64,16 +76,17 @@ def report_content(study: Study, progress: Progress = silent) -> dict[str, Any]:
         "sample_findings": study.comparison.findings,
         "images": study.images.reindex(columns=study.images.columns.union(LATER_COLUMNS)).to_dict("records"),
         "channels": len(set(_gel_numbers(study))) < len(study.images),
+        "excluded": study.edits.excluded,
         "edits": [str(edit) for edit in study.edits.edits],
         "markers": study.calibration_errors,
         "identifications": study.identifications,
         "data": {
-            **_pictures(study, progress),
+            **pictures,
             **_numbers(study, spots),
-            "groups": list(content["styles"].items()),
-            "shortContrasts": list(content["short_contrasts"].values()),
+            "groups": list(key["styles"].items()),
+            "shortContrasts": list(key["short_contrasts"].values()),
             "shortNames": distinct_parts(study.images["image"]),
-            "axisNames": list(content["axis_names"].values()),
+            "axisNames": list(key["axis_names"].values()),
             "top": top,
             "firstContrast": _first_contrast(study, listed),
             "edits": EDITS_FORMAT.stamped(
@@ -126,6 +139,7 @@ def _numbers(study: Study, spots: pd.DataFrame) -> dict[str, Any]:
         "values": packed(study.values),
         "statuses": STATUSES,
         "status": packed(pd.Categorical(study.measurements["status"], STATUSES).codes, "u1"),
+        "doubtful": packed(study.measurements["confidence"].to_numpy() < DOUBTFUL, "u1"),
         "fits": packed(study.fits),
         "dropped": study.dropped.round(1).to_numpy().tolist(),
     }
@@ -137,36 +151,51 @@ def _gel_numbers(study: Study) -> list[int]:
     return list(map(int, pd.factorize(own_where_empty(samples["gel"].where(samples["dye"] != "", "")))[0]))
 
 
-def _pictures(study: Study, progress: Progress) -> dict[str, Any]:
-    """Every image on the reference, normalised, so that one grey scale serves all."""
-    frame = study.fused.frame
-    count = len(study.images)
-    gels = _gel_numbers(study)
-    blank = AlignedGel(np.full(frame.shape, np.nan, np.float32), 1, USUAL_CONTRAST)
-    sampled = (
-        [study.aligned_gel(index) for index in range(0, count, count // KNEE_GELS + 1)] if study.has_gels else [blank]
-    )
-    knee = float(np.clip(KNEE_NOISE_SDS / np.median([gel.contrast for gel in sampled]), *KNEE_RANGE))
-    coding = GreyCoding(knee, min(MOST_PIXELS // (count + 1), MOST_PIXELS_EACH))
+def shown_gel(study: Study, index: int, engine: Engine | None = None) -> AlignedGel:
+    """An image on the reference; a blank for a stored study that lacks its gels."""
+    if study.has_gels:
+        return study.aligned_gel(index, engine)
+    return AlignedGel(np.full(study.fused.frame.shape, np.nan, np.float32), 1, USUAL_CONTRAST)
 
-    def described(index: int) -> dict[str, Any]:
-        gel = study.aligned_gel(index) if study.has_gels else blank
-        warp = study.alignment.warps[index]
-        return {
+
+def grey_knee(study: Study) -> float:
+    """The ``knee`` of the `GreyCoding` that suits these gels' noise."""
+    count = len(study.images)
+    contrasts = [shown_gel(study, index).contrast for index in range(0, count, count // KNEE_GELS + 1)]
+    return float(np.clip(KNEE_NOISE_SDS / np.median(contrasts), *KNEE_RANGE))
+
+
+def picture_data(study: Study, coding: GreyCoding, sources: Sequence[tuple[str, float]], fused: str) -> dict[str, Any]:
+    """Every image, normalised, so that one grey scale serves all. ``sources`` are each one's URL and unit."""
+    gels = _gel_numbers(study)
+    images = [
+        {
             "name": study.images["image"][index],
             "group": study.images["group"][index],
             "gel": gels[index],
-            "picture": coding.data_uri(gel.signal),
-            "unit": gel.unit / study.comparison.factors[index],
-            "score": warp.score,
-            "warp": packed_warp(warp),
+            "picture": url,
+            "unit": unit / study.comparison.factors[index],
+            "warp": packed_warp(study.alignment.warps[index]),
         }
-
+        for index, (url, unit) in enumerate(sources)
+    ]
     return {
-        "images": list(each(progress, "Drawing the report", described, range(count))),
-        "fused": coding.data_uri(study.fused.signal),
+        "images": images,
+        "fused": fused,
         "levels": coding.levels.tolist(),
-        "origin": frame.origin,
-        "size": frame.size,
+        "origin": study.fused.frame.origin,
+        "size": study.fused.frame.size,
         "sigma": float(study.spots[["sigma_x", "sigma_y"]].median().mean()),
     }
+
+
+def _embedded_pictures(study: Study, progress: Progress) -> dict[str, Any]:
+    count = len(study.images)
+    coding = GreyCoding(grey_knee(study), min(MOST_PIXELS // (count + 1), MOST_PIXELS_EACH))
+
+    def embedded(index: int) -> tuple[str, float]:
+        gel = shown_gel(study, index)
+        return coding.data_uri(gel.signal), gel.unit
+
+    sources = list(each(progress, "Drawing the report", embedded, range(count)))
+    return picture_data(study, coding, sources, coding.data_uri(study.fused.signal))
