@@ -1,10 +1,12 @@
 import json
+import re
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 from playwright.sync_api import expect, sync_playwright
+from scipy.spatial.distance import cdist, pdist, squareform
 
 from helpers import QUIET, program, succeeds
 from spotcore import Warp, compare_table, run_study
@@ -156,6 +158,57 @@ def test_a_warp_is_shown_in_two_colours_and_by_flicker(analysed, open_report):
     assert any(page.wait_for_timeout(150) or page.evaluate("map.toDataURL()") != first for _ in range(40))
 
 
+def closest_pair(spots):
+    distances = squareform(pdist(spots[["x", "y"]]))
+    distances[distances < 6] = np.inf  # so that a click tells them apart
+    return spots.index[list(np.unravel_index(distances.argmin(), distances.shape))]
+
+
+def bare_place(spots):
+    places = np.mgrid[60:380:10, 60:320:10].reshape(2, -1).T
+    return places[cdist(places, spots[["x", "y"]]).min(axis=1).argmax()].tolist()
+
+
+def test_edits_are_restored_joined_and_never_such_as_a_rerun_refuses(simulated, analysed, open_report, tmp_path):
+    study, out = analysed
+    spots = study.spots.set_index("spot")
+    gap = bare_place(spots)
+    new_spot = study.spot_map.highest + 1
+    page = open_report(out)
+    pending = page.locator("#pending li")
+
+    def saved(name):
+        with page.expect_download() as download:
+            page.click("#save")
+        download.value.save_as(tmp_path / name)
+        return tmp_path / name
+
+    page.click("[data-tool=add]")
+    for _ in range(2):
+        click_at(page, *gap)
+    expect(page.locator("#hint")).to_have_text("There is a spot there already.")
+    page.fill("#name", "new")
+    page.press("#name", "Enter")
+    page.click("[data-tool=merge]")
+    for spot in (spots["x"].idxmin(), spots["x"].idxmax()):
+        click_at(page, *spots.loc[spot, ["x", "y"]])
+    expect(page.locator("#hint")).to_contain_text("too far apart")
+    first = saved("first.json")
+    open_report(out)
+    expect(pending).to_have_text([re.compile("Add a spot"), f"Name spot {new_spot} “new”"])
+    for _ in range(2):
+        page.click("#undo")
+    expect(page.locator("#unsaved")).to_be_visible()
+
+    page.click("[data-tool=add]")
+    click_at(page, gap[0] + 6, gap[1] + 6)
+    expect(pending).to_have_count(1)
+    page.set_input_files("#load", first)
+    expect(pending.last).to_have_text(f"Name spot {new_spot + 1} “new”")
+    joined = run_study(simulated[0] / "samples.csv", earlier=out, edits=saved("both.json"))
+    assert joined.spots.set_index("spot")["name"][[new_spot, new_spot + 1]].tolist() == ["", "new"]
+
+
 def test_every_kind_of_edit_reaches_the_tables(simulated, analysed, open_report, tmp_path):
     study = analysed[0]
     page = open_report(analysed[1])
@@ -163,7 +216,9 @@ def test_every_kind_of_edit_reaches_the_tables(simulated, analysed, open_report,
     names = list(study.images["image"])
     highest = study.spots["spot"].max()
     lone = spots[(spots["overlap"] < 0.01) & (spots["measured"] == 8)].nlargest(6, "mean_volume")
-    deleted, kept, merged, split, named, marked = lone.index
+    deleted, split, named, marked = lone.index[:4]
+    kept, merged = closest_pair(spots.drop(lone.index).nlargest(len(spots) // 2, "mean_volume"))
+    gap = bare_place(spots)
     bent, excluded = [name for name in names if name != study.alignment.reference][:2]
 
     def use(tool, *places):
@@ -174,7 +229,7 @@ def test_every_kind_of_edit_reaches_the_tables(simulated, analysed, open_report,
     def at(spot, dx=0):
         return spots["x"][spot] + dx, spots["y"][spot]
 
-    use("add", (30, 30), (40, 40))
+    use("add", gap, (gap[0] + 5, gap[1] + 5))
     page.click("#undo")
     use("delete", at(deleted))
     use("merge", at(kept), at(merged))
@@ -196,7 +251,7 @@ def test_every_kind_of_edit_reaches_the_tables(simulated, analysed, open_report,
     after = pd.read_csv(tmp_path / "out/spots.csv", index_col=0)
     measured = pd.read_csv(tmp_path / "out/measurements.csv")
     assert set(after.index) == {*spots.index, highest + 1, highest + 2} - {deleted, merged}
-    assert np.hypot(after["x"][highest + 1] - 30, after["y"][highest + 1] - 30) < 4
+    assert np.hypot(after["x"][highest + 1] - gap[0], after["y"][highest + 1] - gap[1]) < 4
     assert after["mean_volume"][kept] == pytest.approx(spots["mean_volume"][[kept, merged]].sum(), rel=0.15)
     assert after["mean_volume"][[split, highest + 2]].sum() == pytest.approx(spots["mean_volume"][split], rel=0.2)
     assert after["name"][named] == "'=HSP <70>"

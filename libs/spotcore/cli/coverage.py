@@ -20,6 +20,7 @@ def coverage(
     blot_stain: Annotated[str | None, typer.Option(metavar="NAME", help="As --stain, for the blots.")] = None,
     colour: options.Colour = None,
     blot_colour: Annotated[str | None, typer.Option(metavar="NAME", help="As --colour, for the blots.")] = None,
+    edits: Annotated[Path | None, typer.Option(metavar="FILE", help="Calls saved from the report.")] = None,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Measure how many of a gel's proteins an antibody finds.
@@ -39,6 +40,7 @@ def coverage(
         blot_colour=blot_colour,
         markers=markers,
         landmarks=landmarks or (),
+        edits=edits,
         overwrite=overwrite,
     )
     line = "{blot}: {coverage:.1f}% ({low:.1f} to {high:.1f}); both {both}, gel only {gel_only}, blot only {blot_only}"

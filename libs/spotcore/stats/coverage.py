@@ -11,6 +11,7 @@ from spotcore.core.arrays import Array
 # In standard errors above a blot's background. Between the two, a spot is uncertain.
 ABSENT = 2.0
 PRESENT = 4.0
+CALLS = ["off_blot", "absent", "uncertain", "present"]  # of several blots, the last of these stands
 ANY_BLOT = "any blot"
 FORMULA = "(both + blot only) / (both + blot only + uncertain + gel only)"
 THRESHOLDS = np.r_[np.arange(1, 10, 0.5), np.arange(10, 31, 2)]  # standard errors, for the report's curve
@@ -24,21 +25,33 @@ class Coverage:
     scores: pd.DataFrame  # a column for each blot; NaN off the blot
     stains: list[str]  # of the gel, then of each blot
     notes: list[str] = field(default_factory=list)  # what was masked, and which colours were read
+    decided: dict[tuple[str, int], str] = field(default_factory=dict)  # the user's calls, by blot and spot
 
     @property
     def blots(self) -> pd.DataFrame:
         """The scores, and of several blots also the best."""
         return self.scores.assign(**{ANY_BLOT: self.scores.max(axis=1)}) if self.scores.shape[1] > 1 else self.scores
 
+    def calls(self, blot: str) -> Array:
+        """Each spot's place in `CALLS`. A spot that the gel lacks is never uncertain: only a clear one exists."""
+        if blot == ANY_BLOT and blot not in self.scores:
+            return np.asarray(np.max([self.calls(str(name)) for name in self.scores], axis=0))
+        score = self.scores[blot]
+        calls = np.select([score >= PRESENT, score >= ABSENT, score < ABSENT], CALLS[:0:-1], CALLS[0])
+        by_spot = zip(self.spots["spot"], calls, strict=True)
+        calls = np.array([self.decided.get((blot, spot), call) for spot, call in by_spot])
+        calls = np.where((calls == "uncertain") & ~self.spots["on_gel"], "absent", calls)
+        return np.asarray(pd.Categorical(calls, CALLS).codes)
+
     def kinds(self, blot: str) -> Array:
         """Empty where a spot does not count: off the blot, or seen only on another blot."""
-        score = self.blots[blot]
+        calls = np.take(CALLS, self.calls(blot))
         on_gel = self.spots["on_gel"]
         rules = {
-            "both": on_gel & (score >= PRESENT),
-            "blot only": score >= PRESENT,
-            "uncertain": on_gel & (score >= ABSENT),
-            "gel only": on_gel & (score < ABSENT),
+            "both": on_gel & (calls == "present"),
+            "blot only": ~on_gel & (calls == "present"),
+            "uncertain": on_gel & (calls == "uncertain"),
+            "gel only": on_gel & (calls == "absent"),
         }
         return np.select(list(rules.values()), list(rules), "")
 
@@ -47,10 +60,7 @@ class Coverage:
         """A row for each spot, with its call and score on each blot."""
         columns = dict[str, Array | pd.Series]()
         for blot, score in self.blots.items():
-            calls = np.select(
-                [score >= PRESENT, score >= ABSENT, score < ABSENT], ["present", "uncertain", "absent"], "off_blot"
-            )
-            columns |= {f"call {blot}": calls, f"score {blot}": score}
+            columns |= {f"call {blot}": np.take(CALLS, self.calls(str(blot))), f"score {blot}": score}
         return self.spots.assign(**columns)
 
     @property

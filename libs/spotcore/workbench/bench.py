@@ -87,6 +87,11 @@ class Workbench:
         return self._review_and_gallery[1]
 
     @property
+    def is_opening(self) -> bool:
+        """Whether there is a study that cannot be shown yet."""
+        return self._opened is not None and self.shown is None
+
+    @property
     def sheet(self) -> Path:
         """The sheet that the design starts from, which need not exist."""
         return (self._opened and self.review.places.sheet) or self.folder / SHEET

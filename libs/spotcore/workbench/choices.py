@@ -45,7 +45,7 @@ class Choices(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     criteria: Criteria = Criteria()
-    markers: tuple[Marker, ...] = Field((), max_length=MOST_MARKERS)
+    markers: tuple[Marker, ...] = Field(default=(), max_length=MOST_MARKERS)
 
     @classmethod
     def read(cls, path: Path) -> "Choices":

@@ -45,7 +45,9 @@ class Gallery:
             gel = shown_gel(study, index, self._engine)
             self.pictures[names[index]] = Picture(self._coding.jpeg(gel.signal), gel.unit)
 
-        list(each(progress, "Drawing the gels", draw, [at for at, name in enumerate(names) if name not in self.pictures]))
+        list(
+            each(progress, "Drawing the gels", draw, [at for at, name in enumerate(names) if name not in self.pictures])
+        )
         fused = _name(grid, study.fused.signal)
         if fused not in self.pictures:
             self.pictures[fused] = Picture(self._coding.jpeg(study.fused.signal), 1)

@@ -65,7 +65,9 @@ def hand_over(order: Order, study: Study, places: Places, folder: Path, engine: 
 def written_files(places: Places) -> list[str]:
     """Those that can be downloaded, relative to the review's folder."""
     paths = [places.edits, *(path for kind in TITLES for path in sorted((places.work / kind).glob("[!.]*")))]
-    return [path.relative_to(places.work).as_posix() for path in paths if path.is_file() and is_within(path, places.work)]
+    return [
+        path.relative_to(places.work).as_posix() for path in paths if path.is_file() and is_within(path, places.work)
+    ]
 
 
 def _set_aside(picks: Path) -> None:

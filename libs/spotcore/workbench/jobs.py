@@ -56,7 +56,13 @@ class Jobs:
         job = next(iter(self._unfinished.copy()), None)
         if job is None:
             return None
-        return {"title": job.title, "canCancel": job.can_cancel, "stage": job.stage, "done": job.done, "total": job.total}
+        return {
+            "title": job.title,
+            "canCancel": job.can_cancel,
+            "stage": job.stage,
+            "done": job.done,
+            "total": job.total,
+        }
 
     def start(self, title: str, work: Callable[[Progress], object], *, can_cancel: bool = False) -> None:
         """Queue ``work``, which is called with its progress."""

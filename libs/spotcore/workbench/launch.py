@@ -43,7 +43,9 @@ class Launched:
 
 
 @contextmanager
-def launched(folder: Path, sheet: Path | None = None, port: int = 0, engine: Engine | None = None) -> Iterator[Launched]:
+def launched(
+    folder: Path, sheet: Path | None = None, port: int = 0, engine: Engine | None = None
+) -> Iterator[Launched]:
     """Open a folder of scans or of results, on loopback only.
 
     Parameters
@@ -94,4 +96,6 @@ def _listener(port: int) -> socket.socket:
     try:
         return socket.create_server((LOOPBACK, port))
     except OSError as error:
-        raise InputError("--port", f"{port} cannot be used ({error.strerror})", "Leave it out for a free one.") from error
+        raise InputError(
+            "--port", f"{port} cannot be used ({error.strerror})", "Leave it out for a free one."
+        ) from error

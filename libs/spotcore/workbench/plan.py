@@ -34,15 +34,18 @@ class Row(BaseModel):
 
 
 class Plan(BaseModel):
-    """The scans to use, and the options of `run_study`. With ``keep``, the open review's spots and edits stay."""
+    """The scans to use, and the options of `run_study`.
+
+    With ``keep``, the open review's spots and edits stay, and so does each of its options that is empty here.
+    """
 
     model_config = ConfigDict(extra="forbid")
 
     rows: list[Row] = Field(max_length=MAX_IMAGES)
     reference: Text = ""
     baseline: Text = ""
-    stain: Text = "auto"
-    normalize: Text = "robust"
+    stain: Text = ""
+    normalize: Text = ""
     region: tuple[Pixel, Pixel, Pixel, Pixel] | None = None
     keep: bool = False
 
@@ -67,7 +70,7 @@ def run_plan(plan: Plan, folder: Path, earlier: Places | None, engine: Engine, p
     with whole_file(places.sheet, overwrite=True) as draft:
         _as_text(table.loc[:, (table != "").any()]).to_csv(draft, index=False, encoding="utf-8-sig")
 
-    options: dict[str, Any] = {"baseline": plan.baseline, "stain": plan.stain, "normalize": plan.normalize}
+    options: dict[str, Any] = {name: getattr(plan, name) or None for name in ("baseline", "stain", "normalize")}
     carried: list[Path] = []
     if plan.keep and earlier:
         options["earlier"] = earlier.unedited

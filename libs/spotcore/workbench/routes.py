@@ -130,7 +130,7 @@ def _page(call: Call) -> Response:
         **(shown.content if shown else {}),
         layout=shown.layout if shown else "",
         folder=call.bench.folder.name,
-        scans=scans.scan_files(call.bench.folder),
+        scans=[] if call.bench.is_opening else scans.scan_files(call.bench.folder),
         figure_kinds={kind: options for kind, (_, options) in KINDS.items()},
         nonce=nonce,
         import_map=json.dumps(IMPORT_MAP),

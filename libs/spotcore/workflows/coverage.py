@@ -1,6 +1,7 @@
 """How many of a gel's proteins an antibody finds on a blot."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +30,7 @@ from spotcore.stats.coverage import ABSENT, Coverage
 from spotcore.stats.plane import with_scales
 from spotcore.study.inputs.markers import Markers
 from spotcore.study.transfer import ShapeTransfer
+from spotcore.workflows.coverage_edits import decided_calls, read_calls
 from spotcore.workflows.coverage_report import TABLES, write_coverage
 
 SEPARATE_SPOT_SIGMAS = 1.8  # a blot's spot this far from any other is a protein of its own
@@ -47,6 +49,7 @@ def antibody_coverage(
     blot_colour: str | None = None,
     markers: Location | None = None,
     landmarks: Sequence[Location] = (),
+    edits: Location | None = None,
     overwrite: bool = False,
 ) -> Coverage:
     """Find what share of a gel's proteins an antibody detects on Western blots.
@@ -69,6 +72,8 @@ def antibody_coverage(
         A table of spots with known pI and MW.
     landmarks : sequence of path
         For every blot or for none: a table of positions on the gel and the blot, to steer the alignment.
+    edits : path, optional
+        Calls that were changed in the report of these images, and saved from it.
     overwrite : bool
         Replace the results in ``out``.
 
@@ -105,6 +110,7 @@ def antibody_coverage(
     if not names or len(set(names)) < len(names) or len(landmarks) not in (0, len(blots)):
         cause = "there are none, two share a name, or only some have landmarks"
         raise InputError("blots", cause, "Give each a file name of its own, and --landmarks for all or none.")
+    calls = read_calls(Path(edits)) if edits else []
     calibrants = markers and Markers(Path(markers))
     landmark_pairs = [read_landmarks(Path(path)) for path in landmarks]
     files = [(gel, stain, colour), *((blot, blot_stain, blot_colour) for blot in blots)]
@@ -135,6 +141,7 @@ def antibody_coverage(
     scales = calibrants.scales(spots, {Path(gel).stem: Warp.identity(scans[0].signal.shape)}) if calibrants else []
     scores = {name: _scores(blot, warp, shapes) for name, blot, warp in zip(names, blot_patterns, warps, strict=True)}
     result = Coverage(with_scales(spots, scales), pd.DataFrame(scores), [scan.stain for scan in scans], notes)
+    result = replace(result, decided=decided_calls(calls, result))
     if out is not None:
         views: list[dict[str, Any]] = [
             {"signal": resample(_signal(blot), positions_on(blot, warp, gel_pattern)), "score": warp.score}

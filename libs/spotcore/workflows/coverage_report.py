@@ -1,6 +1,7 @@
 """The files of an antibody coverage."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +14,11 @@ from spotcore.report.charts import Axis, Chart, Line, Mark
 from spotcore.report.page import write_report
 from spotcore.report.pictures import darkness, data_uri, grey_picture, two_colour_picture
 from spotcore.scans.scan import Scan
-from spotcore.stats.coverage import ABSENT, FORMULA, PRESENT, Coverage
+from spotcore.stats.coverage import ABSENT, CALLS, FORMULA, PRESENT, Coverage
+from spotcore.workflows.coverage_edits import CALLS_FORMAT
 
 COVERAGE_FORMAT = Format("spotcore-coverage", 1)
+CLOSE_UP_PX = 2400  # the longer side of a picture that is zoomed into
 TABLES = ("coverage", "spots", "quadrants", "thresholds")
 
 
@@ -44,7 +47,10 @@ def write_coverage(
     write_tables(folder, dict(zip(TABLES, [summary, result.table, quadrants, thresholds], strict=True)))
     inputs = [{"file": Path(scan.name).name, "stain": str(scan.stain), "colours": scan.colours} for scan in scans]
     settings = {"formula": FORMULA, "absent_below": ABSENT, "present_from": PRESENT}
-    COVERAGE_FORMAT.write_json(folder / "run.json", {"inputs": inputs, **settings, "notes": result.notes})
+    edits = [{"blot": blot, "spot": spot, "call": call} for (blot, spot), call in result.decided.items()]
+    COVERAGE_FORMAT.write_json(
+        folder / "run.json", {"inputs": inputs, **settings, "notes": result.notes, "edits": edits}
+    )
     styles = plots.group_styles(summary["blot"])
     marks = [Mark(x, y, styles[blot], f"{blot}: {y:.1f}% at {x:g}") for blot, x, y in thresholds.to_numpy()]
     limits = [Line(limit, 0, limit, 100, "plain") for limit in (ABSENT, PRESENT)]
@@ -56,7 +62,7 @@ def write_coverage(
         {
             "name": name,
             "score": view["score"],
-            "picture": data_uri(grey_picture(darkness(view["signal"]))),
+            "picture": data_uri(grey_picture(darkness(view["signal"])), CLOSE_UP_PX),
             "overlay": data_uri(two_colour_picture(darkness(gel), darkness(view["signal"]))),
             "spots": result.spots.assign(kind=result.kinds(str(name))).query("kind != ''").to_dict("records"),
         }
@@ -73,5 +79,25 @@ def write_coverage(
         chart=Chart("Coverage against the threshold", *axes, marks, lines=limits),
         styles=styles,
         blots=blots,
+        gel=data_uri(grey_picture(darkness(gel)), CLOSE_UP_PX),
+        edits=edits,
+        data=_page_data(result, edits),
         size=[side * frame.binning for side in frame.shape[::-1]],
     )
+
+
+def _page_data(result: Coverage, edits: list[dict[str, Any]]) -> dict[str, Any]:
+    """As ``report/scripts/coverage.js`` reads it. ``calls`` are the scores' own, before the ``edits``."""
+    undecided = replace(result, decided={})
+    return {
+        "spots": result.spots[["spot", "x", "y", "on_gel"]].round(1).to_dict("records"),
+        "blots": [
+            {
+                "name": name,
+                "calls": [CALLS[call] for call in undecided.calls(str(name))],
+                "scores": scores.fillna(0).round(1).tolist(),
+            }
+            for name, scores in result.scores.items()
+        ],
+        "file": CALLS_FORMAT.stamped({"edits": edits}),
+    }

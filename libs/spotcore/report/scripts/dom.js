@@ -53,3 +53,16 @@ export function download(name, url) {
 export function newCanvas(width, height) {
   return Object.assign(document.createElement("canvas"), { width, height });
 }
+
+/**
+ * A browser may refuse storage to a page from a file. Edits then last only as the saved file.
+ * @template T
+ * @param {(storage: Storage) => T} use
+ */
+export function withStorage(use) {
+  try {
+    return use(localStorage);
+  } catch {
+    return null;
+  }
+}

@@ -2,7 +2,7 @@
 /** @import { Store } from "spotcore/store.js" */
 /** @import { Study } from "spotcore/study.js" */
 /** @import { Edit } from "spotcore/tools.js" */
-import { byId, control, download, element } from "spotcore/dom.js";
+import { byId, control, download, element, withStorage } from "spotcore/dom.js";
 import { say } from "spotcore/editor.js";
 import { beyond, editInWords, editsFile, isTaken, newPlaces, nextNumber } from "spotcore/tools.js";
 
@@ -124,17 +124,4 @@ function joined(study, own, loaded) {
     all.push(edit);
   }
   return all;
-}
-
-/**
- * A browser may refuse storage to a page from a file. Edits then last only as the saved file.
- * @template T
- * @param {(storage: Storage) => T} use
- */
-function withStorage(use) {
-  try {
-    return use(localStorage);
-  } catch {
-    return null;
-  }
 }

@@ -154,7 +154,9 @@ export class Editor {
 
 /** What was typed into a field, on one line. @param {string} id */
 export function typed(id) {
-  return control(id).value.replace(/[\s\p{C}]+/gu, " ").trim();
+  return control(id)
+    .value.replace(/[\s\p{C}]+/gu, " ")
+    .trim();
 }
 
 /** Put a line beside the map. @param {string} text */

@@ -73,7 +73,12 @@ export function unpackStudy(packed) {
     measurement(spot, image) {
       const place = spot.row * packed.images.length + image;
       const fit = fits.subarray(4 * place, 4 * place + 4);
-      return { value: values[place], status: packed.statuses[statusCodes[place]], fit, isDoubtful: doubtful[place] > 0 };
+      return {
+        value: values[place],
+        status: packed.statuses[statusCodes[place]],
+        fit,
+        isDoubtful: doubtful[place] > 0,
+      };
     },
   };
 }

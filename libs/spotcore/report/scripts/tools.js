@@ -139,8 +139,10 @@ export function nextNumber(study, edits) {
  * @param {Spot} [ignored]
  */
 export function isTaken(study, edits, [x, y], ignored) {
-  const isDeleted = (/** @type {Spot} */ spot) => edits.some((edit) => edit.action === "delete" && edit.spot === spot.number);
-  const isNear = (/** @type {number[]} */ there) => Math.hypot(there[0] - x, there[1] - y) < SAME_PLACE_SIGMAS * study.sigma;
+  const isDeleted = (/** @type {Spot} */ spot) =>
+    edits.some((edit) => edit.action === "delete" && edit.spot === spot.number);
+  const isNear = (/** @type {number[]} */ there) =>
+    Math.hypot(there[0] - x, there[1] - y) < SAME_PLACE_SIGMAS * study.sigma;
   const near = study.spots.filter((spot) => spot !== ignored && isNear([spot.x, spot.y]));
   return near.some((spot) => !isDeleted(spot) && !isSplit(spot, edits)) || edits.flatMap(newPlaces).some(isNear);
 }

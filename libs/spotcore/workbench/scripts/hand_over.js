@@ -15,7 +15,12 @@ export function startHandOver(store) {
   });
   onSubmit("picking", () => {
     const pixel_size_um = control("pick-pixel").valueAsNumber || null;
-    send("write", { kind: "picks", scan: control("pick-scan").value, spots: control("pick-spots").value, pixel_size_um });
+    send("write", {
+      kind: "picks",
+      scan: control("pick-scan").value,
+      spots: control("pick-spots").value,
+      pixel_size_um,
+    });
   });
   for (const button of document.querySelectorAll("[data-write]")) {
     button.addEventListener("click", () => send("write", { kind: button.getAttribute("data-write") }));
@@ -106,7 +111,9 @@ function showChoices({ criteria, files, folder, isWritten }) {
   const lists = Object.entries(FILE_TITLES).flatMap(([place, title]) => {
     const links = files
       .filter((file) => file.split("/").slice(0, -1).join() === place)
-      .map((file) => element("a", { href: `files/${encodeURIComponent(file)}`, download: "" }, file.replace(/.*\//, "")));
+      .map((file) =>
+        element("a", { href: `files/${encodeURIComponent(file)}`, download: "" }, file.replace(/.*\//, "")),
+      );
     return links.length ? [element("dt", {}, title), element("dd", {}, ...links)] : [];
   });
   byId("files").replaceChildren(...lists);

@@ -62,7 +62,9 @@ export class Journal {
       button.onclick = () => this.takeBack([edit]);
       const number = Number(edit.new_spot ?? edit.spot);
       const words = editInWords(study, edit);
-      const link = study.spotByNumber.has(number) ? element("a", { href: "#review", "data-spot": number }, words) : words;
+      const link = study.spotByNumber.has(number)
+        ? element("a", { href: "#review", "data-spot": number }, words)
+        : words;
       return element("li", {}, button, link);
     });
     byId("history").replaceChildren(...lines.reverse());

@@ -61,7 +61,10 @@ export async function ask(path, options) {
 export function send(path, content, onAnswer) {
   countUnsent(1);
   const answered = queue.then(async () => {
-    const response = await ask(path, { method: "POST", body: content instanceof Blob ? content : JSON.stringify(content) });
+    const response = await ask(path, {
+      method: "POST",
+      body: content instanceof Blob ? content : JSON.stringify(content),
+    });
     if (response) showProblem("");
     lastProblem = "";
     const status = await fetchStatus();

@@ -19,7 +19,9 @@ let region = null;
 export async function startSetUp() {
   rows = (await (await ask("design"))?.json()) ?? [];
   const lines = rows.map(designLine);
-  byId("design").querySelector("tbody")?.replaceChildren(...lines);
+  byId("design")
+    .querySelector("tbody")
+    ?.replaceChildren(...lines);
   control("keep").onchange = showPlan;
   control("reference").onchange = () => showRegion(null);
   listenToRegion();
@@ -40,7 +42,9 @@ export async function startSetUp() {
 
 /** @param {Row} row */
 function designLine(row) {
-  const used = /** @type {HTMLInputElement} */ (element("input", { type: "checkbox", "aria-label": `Use ${row.file}` }));
+  const used = /** @type {HTMLInputElement} */ (
+    element("input", { type: "checkbox", "aria-label": `Use ${row.file}` })
+  );
   used.checked = row.used;
   used.onchange = () => {
     row.used = used.checked;
@@ -57,7 +61,14 @@ function designLine(row) {
     return element("td", {}, field);
   });
   const picture = element("img", { alt: "", loading: "lazy" });
-  return element("tr", {}, element("td", {}, used), element("td", {}, picture), element("td", { class: "text" }, row.file), ...fields);
+  return element(
+    "tr",
+    {},
+    element("td", {}, used),
+    element("td", {}, picture),
+    element("td", { class: "text" }, row.file),
+    ...fields,
+  );
 }
 
 /** @param {Element} line @param {Row} row */
@@ -83,12 +94,16 @@ function showPlan() {
   byId("sizes").textContent = sizes.join(" · ");
   byId("groups").replaceChildren(...groups.map((group) => new Option(group, group)));
   const compared = groups.filter((group) => group.toLowerCase() !== "standard");
-  offer("baseline", "“control”, or the first group", compared);
+  const isKept = control("keep").checked;
+  offer("baseline", isKept ? "As before" : "“control”, or the first group", compared);
+  for (const option of document.querySelectorAll("[data-usual]")) {
+    option.textContent = isKept ? "As before" : option.getAttribute("data-usual");
+  }
   const reference = control("reference").value;
   const names = used.map((row) => row.name);
   offer("reference", "The gel with the most clear spots", names);
   if (control("reference").value !== reference) showRegion(null);
-  control("frame").disabled = control("keep").checked;
+  control("frame").disabled = isKept;
 }
 
 /** @param {string} id @param {string} usual what no choice means @param {string[]} choices */
