@@ -17,6 +17,7 @@ MODULES = (
     "tables",
     "facility",
     "figures",
+    "workbench",
     "services",
     "interfaces",
 )

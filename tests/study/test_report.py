@@ -145,6 +145,7 @@ def test_a_warp_is_shown_in_two_colours_and_by_flicker(analysed, open_report):
     page = open_report(analysed[1])
     other = int(np.flatnonzero(study.images["image"] != study.alignment.reference)[-1])
     page.uncheck("#outlines")
+    page.click("#map", position={"x": 3, "y": 3})  # no spot is marked
     coloured = """() => { const copy = new OffscreenCanvas(map.width, map.height).getContext("2d");
         copy.drawImage(map, 0, 0); const d = copy.getImageData(0, 0, map.width, map.height).data;
         let n = 0; for (let i = 0; i < d.length; i += 4) n += Math.abs(d[i] - d[i + 1]) > 60; return n; }"""

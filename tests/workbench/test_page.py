@@ -2,8 +2,14 @@ import json
 import shutil
 
 import pandas as pd
+import pytest
 from playwright.sync_api import expect
 
+from helpers import ROOT
+
+STORED_STUDIES = [
+    record for record in sorted(ROOT.glob("tests/fixtures/**/run.json")) if b'"spotcore-study"' in record.read_bytes()
+]
 SLOW = {"timeout": 120_000}
 
 
@@ -29,6 +35,12 @@ def test_from_a_folder_of_scans_to_the_workbook(simulated, workbench, browse, tm
     page.fill("[aria-label='name of control-1.tif']", hostile)
     page.keyboard.press("Tab")
     page.select_option("#reference", hostile)
+    page.wait_for_function("() => document.getElementById('region-picture').naturalWidth")
+    box = page.locator("#region").bounding_box()
+    page.mouse.move(box["x"] + 1, box["y"] + 1)
+    page.mouse.down()
+    page.mouse.move(box["x"] + 0.75 * box["width"], box["y"] + box["height"])
+    page.mouse.up()
     page.click("#run")
     page.wait_for_selector(".volcano")
     expect(page.locator("#detail canvas")).to_have_count(4)
@@ -40,7 +52,8 @@ def test_from_a_folder_of_scans_to_the_workbook(simulated, workbench, browse, tm
     with page.expect_download() as download:
         page.click("#files a:text('results.xlsx')")
     download.value.save_as(tmp_path / "taken.xlsx")
-    assert hostile in pd.read_excel(tmp_path / "taken.xlsx", "volumes")
+    assert hostile in pd.read_excel(tmp_path / "taken.xlsx", "volumes", engine="openpyxl")
+    assert 280 < pd.read_csv(tmp_path / "workbench/run-1/results/spots.csv")["x"].max() < 335  # of 440
     assert all(path.read_bytes() == content for path, content in scans.items())
 
 
@@ -79,3 +92,12 @@ def test_edits_show_at_once_in_every_tab_and_any_can_be_taken_back(finished, ana
     expect(page.locator("#history li")).to_have_count(chosen - 1)
     expect(page.locator("#saved")).to_have_text("Saved")
     assert len(json.loads((finished / "results/workbench/edits.json").read_text())["edits"]) == chosen - 1
+
+
+@pytest.mark.parametrize("record", STORED_STUDIES, ids=lambda record: record.parent.name)
+def test_results_of_earlier_releases_open(record, workbench, browse, tmp_path):
+    opened = workbench(shutil.copytree(record.parent, tmp_path / "results"))
+    assert opened.settled()["problem"] == ""
+    page = browse(opened)
+    page.wait_for_selector("#map[data-showing]")
+    expect(page.locator("#spots-count")).to_have_text(str(len(pd.read_csv(record.parent / "spots.csv"))))

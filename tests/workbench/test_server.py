@@ -5,6 +5,7 @@ import pytest
 
 from helpers import assert_refused, spotcore_command
 from spotcore import Study, run_study
+from spotcore.study.inputs.edits import EDITS_FORMAT
 from spotcore.workbench.naming import proposed_design
 
 
@@ -136,3 +137,20 @@ def test_a_run_can_be_cancelled_and_a_new_design_keeps_the_edits(finished, analy
 def test_a_folder_without_scans_is_refused_and_left_alone(tmp_path):
     assert_refused(spotcore_command("open", tmp_path, "--no-browser"), "no scans and no results")
     assert not list(tmp_path.iterdir())
+
+
+def test_edits_that_the_results_hold_stay_and_a_file_without_them_is_remarked(finished, analysed, workbench, tmp_path):
+    first, second = strongest(analysed[0], 2)
+    tag = {"action": "tag", "spot": first, "tag": "cut"}
+    sheet = finished / "samples.csv"
+    EDITS_FORMAT.write_json(tmp_path / "edits.json", {"edits": [tag]})
+    run_study(sheet, tmp_path / "tagged", earlier=finished / "results", edits=tmp_path / "edits.json")
+    opened = workbench(tmp_path / "tagged", "--sheet", sheet)
+    opened.post("edits", [{**tag, "action": "untag"}, tag])
+    replayed = run_study(sheet, earlier=tmp_path / "tagged", edits=tmp_path / "tagged/workbench/edits.json")
+    assert replayed.select("cut") == [first]
+    assert not any("stay in force" in finding.text for finding in replayed.findings)
+
+    EDITS_FORMAT.write_json(tmp_path / "edits.json", {"edits": [{**tag, "spot": second}]})
+    replayed = run_study(sheet, earlier=tmp_path / "tagged", edits=tmp_path / "edits.json")
+    assert any(f"Tag spot {first}" in finding.text for finding in replayed.findings)

@@ -20,7 +20,7 @@ def test_calls_changed_in_the_report_reach_the_tables(tmp_path, open_report):
     assert uncertain == before.summary["uncertain"].tolist()
 
     page = open_report(tmp_path / "first")
-    expect(page.locator("#uncertain li")).to_have_count(sum(uncertain[:2]))
+    expect(page.locator("#uncertain li")).to_have_count(int(sum(uncertain[:2])))
     missed = spots.query("on_gel and `call any blot` == 'absent'")["spot"].iloc[0]
     page.locator(f'[data-blot="0"] [data-spot="{missed}"]').dispatch_event("click")
     expect(page.locator("#gel-caption")).to_have_text(f"Spot {missed} on the gel")

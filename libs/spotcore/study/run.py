@@ -205,6 +205,7 @@ def run_study(
         study = reopened(engine, sheet_file, options, given) or analyse(Context(engine, options, progress), sheet_file)
         scales = strip_and_ladder.scales(study.fused, study.dropped)
         study = _with_notes(revise.with_scales(study, scales), strip_and_ladder.notes(scales))
+        study = _with_notes(study, _notes_on_missing_edits(options) if edits else [])
         if protein_file:
             study = _identified(study, protein_file, _identification_reader(picks, stored))
         study = revise.with_labels(study, options.all_edits, study.identifications)
@@ -213,6 +214,18 @@ def run_study(
         if out is not None:
             save_study(study, Path(out), overwrite=overwrite, engine=engine, progress=progress)
     return study
+
+
+def _notes_on_missing_edits(options: StudyOptions) -> list[str]:
+    """Taking an edit out of the file does not undo it in a study that has made it."""
+    given = [edit.fields for edit in options.edits.edits]
+    missing = [edit for edit in options.all_edits.edits if edit.fields not in given]
+    if not missing:
+        return []
+    return [
+        f"The file lacks {len(missing)} of the earlier study's edits, such as '{missing[0]}'. They stay in force. "
+        "To undo one, continue the study that it was made on."
+    ]
 
 
 def _with_tags_resolved(options: StudyOptions) -> StudyOptions:

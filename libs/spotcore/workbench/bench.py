@@ -19,6 +19,8 @@ from spotcore.workbench.places import SHEET, Places
 from spotcore.workbench.plan import Plan, run_plan
 from spotcore.workbench.review import Review
 
+RUNNING = "Running the study"
+
 
 @dataclass(frozen=True, eq=False)
 class Shown:
@@ -118,6 +120,7 @@ class Workbench:
 
     def run(self, plan: Plan) -> None:
         """Start a study of the folder's scans. It takes the place of the open one once it has finished."""
+        self.check_not_running()
         plan.check(self.folder)
 
         def work(progress: Progress) -> None:
@@ -126,7 +129,12 @@ class Workbench:
                 places = run_plan(plan, self.folder, earlier, self._engine, progress)
             self._open(places)
 
-        self.jobs.start("Running the study", work, can_cancel=True)
+        self.jobs.start(RUNNING, work, can_cancel=True)
+
+    def check_not_running(self) -> None:
+        """A change to the open review would not reach the study that is about to take its place."""
+        if self.jobs.has(RUNNING):
+            raise InputError("That change", "a new study is being run", "Wait for it, or cancel it.")
 
     def follow_changes(self) -> None:
         """Bring the shown study up to date with the review, behind the page."""

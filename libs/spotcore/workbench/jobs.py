@@ -64,6 +64,10 @@ class Jobs:
             "total": job.total,
         }
 
+    def has(self, title: str) -> bool:
+        """Whether such a job is in hand or waiting."""
+        return any(job.title == title for job in self._unfinished.copy())
+
     def start(self, title: str, work: Callable[[Progress], object], *, can_cancel: bool = False) -> None:
         """Queue ``work``, which is called with its progress."""
         job = Job(title, can_cancel)

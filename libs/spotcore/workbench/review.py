@@ -47,7 +47,7 @@ class Review:
         self.unedited = Study.open(places.unedited)
         self.edits = Edits(reference=self.unedited.alignment.reference)
         if places.edits.exists():
-            self.edits = Edits.read(places.edits)
+            self.edits = Edits.read(places.edits).beyond(self.unedited.edits)
         self.choices = Choices.read(places.choices)
         self._engine = engine
         self._changing = threading.Lock()
@@ -110,24 +110,27 @@ class Review:
         identifications = self.unedited.identifications
         if self.places.identifications.exists():
             identifications = read_identifications(self.places.identifications)
-        all_edits = Edits((*self.unedited.edits.edits, *edits.beyond(self.unedited.edits).edits), edits.reference)
-        return self.choices.applied_to(revise.with_labels(self._measured, all_edits, identifications))
+        return self.choices.applied_to(revise.with_labels(self._measured, self._after_earlier(edits), identifications))
 
     def _measure(self, edits: Edits, progress: Progress) -> Study:
-        options = StudyOptions.inheriting(StoredStudy.read(self.places.unedited), {"edits": edits})
+        options = StudyOptions.inheriting(StoredStudy.read(self.places.unedited), {"edits": self._after_earlier(edits)})
         study = analyse(Context(self._engine, options, progress), self._sheet())
         return revise.with_hits(study, self.unedited.comparison.criteria)
 
     def _store(self, listed: list[Fields]) -> None:
-        content = {"reference": self.edits.reference, "edits": listed}
-        edits = Edits.from_json(content, Path(self.places.edits.name))
+        edits = Edits.from_json({"reference": self.edits.reference, "edits": listed}, Path(self.places.edits.name))
         if len(listed) > len(self.edits.edits) and not edits.only_label:
             self._sheet()
         left_out = [name for gel in self.unedited.left_out for name in gel.names]
         edits.check_images([*self.unedited.images["image"], *left_out])
-        edited(self._engine, self.unedited.spot_map, edits.beyond(self.unedited.edits), self.unedited.fused)
-        store(self.places.edits, EDITS_FORMAT, content)
+        edited(self._engine, self.unedited.spot_map, edits, self.unedited.fused)
+        whole = [edit.fields for edit in self._after_earlier(edits).edits]
+        store(self.places.edits, EDITS_FORMAT, {"reference": edits.reference, "edits": whole})
         self.edits = edits
+
+    def _after_earlier(self, edits: Edits) -> Edits:
+        """With those of the unedited study in front, so that a replay takes no new edit for one of them."""
+        return Edits((*self.unedited.edits.edits, *edits.edits), edits.reference)
 
     def _choose(self, choices: Choices) -> None:
         choices.applied_to(self.unedited)  # refuses what cannot be used

@@ -115,6 +115,7 @@ def _route(bench: Workbench, method: str, path: str, handler: Handler) -> Route:
 
 def _followed(change: Handler) -> Handler:
     def handler(call: Call) -> Any:
+        call.bench.check_not_running()
         outcome = change(call)
         call.bench.follow_changes()
         return outcome
