@@ -46,6 +46,9 @@ def test_from_a_folder_of_scans_to_the_workbook(simulated, workbench, browse, tm
     expect(page.locator("#detail canvas")).to_have_count(4)
     page.click("a[href='#quality']")
     expect(page.locator("[data-part=quality] tr", has_text=hostile)).to_contain_text("reference")
+    row = page.locator("[aria-label='Heat map'] [data-spot]").first
+    row.click()
+    expect(page.locator("#detail h3")).to_have_text(f"Spot {row.get_attribute('data-spot')}")
     page.click("a[href='#hand-over']")
     page.wait_for_selector("#figure-preview[src]")
     page.click("[data-write=results]")

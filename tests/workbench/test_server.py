@@ -85,7 +85,9 @@ def test_edits_survive_a_kill_can_be_taken_back_and_replay_to_the_same_tables(fi
     assert first not in data["spots"]["spot"]
     assert gel not in [image["name"] for image in data["images"]]
     assert b"Take it back first" in opened.post("take-back", [edits[3]]).data
-    assert opened.post("take-back", edits[:2]).status == 200
+    assert opened.post("take-back", [edits[1]]).status == 200
+    opened.settled()
+    assert opened.post("take-back", [edits[0]]).status == 200  # no shape changes, so the fits are remembered
     opened.post("criteria", {"max_p": 0.01, "min_fold": 1.5})
     opened.post("write", {"kind": "results"})
     assert opened.settled()["problem"] == ""
@@ -106,7 +108,9 @@ def test_results_without_their_scans_take_labels_markers_and_proteins(finished, 
     opened = workbench(finished / "results")
     opened.settled()
     assert b"--sheet" in opened.post("edits", [{"action": "delete", "spot": spot}]).data
-    opened.post("edits", [{"action": "tag", "spot": spot, "tag": "cut"}])
+    opened.post(
+        "edits", [{"action": "tag", "spot": spot, "tag": "cut"}, {"action": "note", "spot": spot, "note": "007"}]
+    )
     for x, value in ((0, 4), (400, 8)):
         opened.post("markers", {"quantity": "pi", "value": value, "x": x, "y": 10})
     assert opened.post("identifications?file=../found.csv", f"spot,protein\n{spot},Actin\n".encode()).status == 200
@@ -114,6 +118,7 @@ def test_results_without_their_scans_take_labels_markers_and_proteins(finished, 
     assert "aligned/gels.csv" in opened.settled()["study"]["files"]
     row = pd.read_csv(finished / "results/workbench/results/spots.csv", index_col="spot").loc[spot]
     assert (row["tags"], row["protein"]) == ("cut", "Actin")
+    assert set(Study.open(finished / "results/workbench/results").results["note"]) == {"", "007"}
     assert row["pi"] == pytest.approx(4 + row["x"] / 100, abs=0.01)
     assert b"Actin" in opened.get("figures/map.svg?spots=cut").data
 

@@ -7,6 +7,7 @@ MEANINGS = {
     "name": "The name that the spot was given.",
     "protein": "What mass spectrometry found, the best score first. Contaminants are named only if nothing else is.",
     "accession": "The database entry of the protein.",
+    "note": "What a reviewer wrote of the spot.",
     "tags": "The tags that the spot was given.",
     "contrast": "What is compared: 'b vs a' is b over a. 'any group' tests all groups at once, and has no fold change.",
     "fold_change": "Signed: 2 is twice as much, and -2 half as much. It comes from the linear model of the logs, so it "

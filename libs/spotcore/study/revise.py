@@ -34,10 +34,12 @@ def with_hits(study: Study, criteria: HitCriteria) -> Study:
 
 
 def with_labels(study: Study, edits: Edits, identifications: pd.DataFrame | None) -> Study:
-    """With the names and tags of ``edits``, which are all of the study's, and with these identifications."""
-    spots = study.spots.drop(columns=["name", "tags", "protein"], errors="ignore")
+    """With the names, notes and tags of ``edits``, which are all of the study's, and with these identifications."""
+    spots = study.spots.drop(columns=["name", "note", "tags", "protein"], errors="ignore")
     if names := edits.spot_names:
         spots["name"] = spots["spot"].map(names).fillna("")
+    if notes := edits.spot_notes:
+        spots["note"] = spots["spot"].map(notes).fillna("")
     if tags := edits.spot_tags:
         spots["tags"] = spots["spot"].map(lambda spot: "; ".join(tags.get(spot, ())))
     if identifications is not None:

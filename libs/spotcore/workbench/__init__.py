@@ -4,8 +4,10 @@ Start at `bench`, which holds what one opened folder is doing. `launch` serves i
 for, and `guard` lets only that page ask. `places` knows where everything lies on disk, and `jobs` does the long work.
 
 Setting up: `scans` surveys the folder, `naming` proposes a design, and `plan` runs it. Reviewing: `review` keeps the
-edits and the study that follows from them, `choices` the other settings, and `gallery` the pictures. `hand_over`
-writes the files. The page's own modules are in ``scripts/``; it shares the rest with the report.
+edits and the study that follows from them, `choices` the other settings, `gallery` the pictures, and
+`remembering` the fits. `hand_over` writes the files.
+
+The page's own modules are in ``scripts/``; it shares the rest with the report.
 """
 
 __all__ = [
@@ -19,6 +21,7 @@ __all__ = [
     "naming",
     "places",
     "plan",
+    "remembering",
     "review",
     "routes",
     "scans",

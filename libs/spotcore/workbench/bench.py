@@ -10,6 +10,7 @@ from spotcore.core.errors import InputError
 from spotcore.core.progress import Progress
 from spotcore.report.wording import headline
 from spotcore.study.engine import Engine
+from spotcore.study.local_engine import LocalEngine
 from spotcore.study.outputs.report import review_content
 from spotcore.study.outputs.results import Study
 from spotcore.workbench.gallery import Gallery
@@ -65,12 +66,13 @@ class Workbench:
         Held while matplotlib draws, as its settings are shared by all threads.
     """
 
-    def __init__(self, folder: Path, places: Places | None, engine: Engine) -> None:
+    def __init__(self, folder: Path, places: Places | None, client: Engine | None) -> None:
         self.folder = folder
         self.jobs = Jobs()
         self.shown: Shown | None = None
         self.drawing = threading.Lock()
-        self._engine = engine
+        self._client = client
+        self._engine: Engine = client or LocalEngine()
         self._opened: tuple[Review, Gallery] | None = None
         self._changes = 0
         self._changes_shown = 0
@@ -125,8 +127,10 @@ class Workbench:
 
         def work(progress: Progress) -> None:
             earlier = self.review.places if self._opened else None
+            engine = self._client or LocalEngine()  # a new one, as a scan that it holds may have been replaced
             with self.drawing:
-                places = run_plan(plan, self.folder, earlier, self._engine, progress)
+                places = run_plan(plan, self.folder, earlier, engine, progress)
+            self._engine = engine
             self._open(places)
 
         self.jobs.start(RUNNING, work, can_cancel=True)

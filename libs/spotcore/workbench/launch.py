@@ -10,7 +10,6 @@ import uvicorn
 
 from spotcore.core.errors import InputError
 from spotcore.study.engine import Engine
-from spotcore.study.local_engine import LocalEngine
 from spotcore.workbench.bench import Workbench
 from spotcore.workbench.guard import LOOPBACK, Guard, new_key
 from spotcore.workbench.places import WORK, claimed, find_review
@@ -74,7 +73,7 @@ def launched(
         if places and not places.work.is_relative_to(folder / WORK):
             stack.enter_context(claimed(places.work, folder))
         listener = stack.enter_context(_listener(port))
-        bench = Workbench(folder, places, engine or LocalEngine())
+        bench = Workbench(folder, places, engine)
         stack.callback(bench.jobs.close)
         key = new_key()
         port = listener.getsockname()[1]

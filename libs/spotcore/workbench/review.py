@@ -7,7 +7,7 @@ taken back, and the tables are those that the command gives.
 import threading
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from spotcore.core.errors import EditError, InputError
 from spotcore.core.output import whole_file
@@ -26,6 +26,7 @@ from spotcore.study.spot_edits import edited
 from spotcore.study.stored import StoredStudy
 from spotcore.workbench.choices import CHOICES_FORMAT, Choices, Criteria, Marker
 from spotcore.workbench.places import Places, store
+from spotcore.workbench.remembering import RememberingEngine
 
 Fields = dict[str, Any]  # an edit, as its file holds it
 
@@ -50,6 +51,7 @@ class Review:
             self.edits = Edits.read(places.edits).beyond(self.unedited.edits)
         self.choices = Choices.read(places.choices)
         self._engine = engine
+        self._remembering = RememberingEngine(engine)
         self._changing = threading.Lock()
         self._measured = self.unedited
         self._measured_edits: list[Fields] = []
@@ -114,7 +116,8 @@ class Review:
 
     def _measure(self, edits: Edits, progress: Progress) -> Study:
         options = StudyOptions.inheriting(StoredStudy.read(self.places.unedited), {"edits": self._after_earlier(edits)})
-        study = analyse(Context(self._engine, options, progress), self._sheet())
+        self._remembering.start_measuring()
+        study = analyse(Context(cast(Engine, self._remembering), options, progress), self._sheet())
         return revise.with_hits(study, self.unedited.comparison.criteria)
 
     def _store(self, listed: list[Fields]) -> None:

@@ -106,7 +106,9 @@ class ComparisonFigures:
         design = self.comparison.design
         names = [self.names[index] for index in logs.columns.to_numpy()]
         groups = list(design.samples["group"].iloc[logs.columns.to_numpy()])
-        return heat_map(logs.to_numpy(), list(map(self.label, logs.index)), names, groups, design.groups, width_mm)
+        plot = heat_map(logs.to_numpy(), list(map(self.label, logs.index)), names, groups, design.groups, width_mm)
+        plot.rows = tuple((logs.index[row], top, height) for row, top, height in plot.rows)
+        return plot
 
     def power(self, contrast: str, folds: Sequence[float] = (), width_mm: float = SINGLE_MM) -> Plot:
         if not self.has_fold_changes:

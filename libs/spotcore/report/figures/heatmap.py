@@ -83,6 +83,8 @@ def heat_map(
     bar.pcolormesh([[to_rgb(colours[groups[column]]) for column in column_order]])
     bar.set_axis_off()
 
+    step = height / len(logs) / total
+    plot.rows = tuple((row, 1 - bottom / total - step * (place + 1), step) for place, row in enumerate(row_order))
     cells = panel(left, bottom, width, height)
     shades = colormaps["RdBu_r"].with_extremes(bad="#999999")
     mesh = cells.pcolormesh(

@@ -23,6 +23,8 @@ class InlineFigure:
     width, height : float
     dots : list of tuple
         The x, y and name of each.
+    rows : list of tuple
+        The name, top and height of each row of a heat map.
     """
 
     title: str
@@ -31,6 +33,7 @@ class InlineFigure:
     width: float
     height: float
     dots: list[tuple[float, float, Any]]
+    rows: list[tuple[Any, float, float]]
 
     @classmethod
     def of(cls, plot: Plot, title: str, caption: str = "", points: pd.DataFrame | None = None) -> "InlineFigure":
@@ -41,4 +44,5 @@ class InlineFigure:
             x, y = plot.axes[0].transData.transform(points.to_numpy()).T * 72 / plot.dpi
             dots = list(zip(x.round(1), (height - y).round(1), points.index, strict=True))[::-1]
         uri = "data:image/svg+xml;base64," + base64.b64encode(plot.rendered("svg")).decode()
-        return cls(title, caption, uri, round(width, 2), round(height, 2), dots)
+        rows = [(name, round(top * height, 2), round(share * height, 2)) for name, top, share in plot.rows]
+        return cls(title, caption, uri, round(width, 2), round(height, 2), dots, rows)

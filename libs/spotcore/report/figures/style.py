@@ -85,6 +85,8 @@ def styled() -> Iterator[None]:
 class Plot(Figure):
     """A matplotlib figure that keeps its text as text when it is saved, and shows itself in a notebook."""
 
+    rows: tuple[tuple[Any, float, float], ...] = ()  # of a heat map: each one's key, top and height, as shares of it
+
     @classmethod
     def sized(cls, width_mm: float, height_mm: float, *, layout: bool = True) -> "Plot":
         size = (width_mm / MM_PER_INCH, height_mm / MM_PER_INCH)

@@ -20,8 +20,9 @@ export async function spotCard(study, pictures, spot) {
   });
   const title = element("h3", {}, spot.label ? `Spot ${spot.number} · ${spot.label}` : `Spot ${spot.number}`);
   const tags = spot.tags ? [`Tags: ${spot.tags}`] : [];
+  const notes = spot.note ? [`Note: ${spot.note}`] : [];
   const cautions = element("span", { class: "flag" }, spot.cautions);
-  const lines = [...changesInWords(study, spot), ...tags].flatMap((line) => [line, element("br")]);
+  const lines = [...changesInWords(study, spot), ...tags, ...notes].flatMap((line) => [line, element("br")]);
   const text = element("p", { class: "soft" }, ...lines, cautions);
   return [element("div", {}, title, text, element("div", { class: "strips" }, ...strips)), chartByGroup(study, spot)];
 }

@@ -43,6 +43,10 @@ export class Editor {
       event.preventDefault();
       this.#label({ action: "name", name: typed("name") });
     };
+    byId("noting").onsubmit = (event) => {
+      event.preventDefault();
+      this.#label({ action: "note", note: typed("note") });
+    };
     byId("tagging").onsubmit = (event) => {
       event.preventDefault();
       this.#toggleTag(typed("tag"));

@@ -18,7 +18,7 @@
  * @property {[number, number]} origin the first pixel of the pictures, which may lie before the reference's own
  * @property {[number, number]} size their width and height, in pixels of the reference
  * @property {number} sigma of a typical spot, in pixels
- * @property {{spot: number[], outline: string[], label: string[], tags: string[], cautions: string[], suspect: boolean[]}} spots
+ * @property {{spot: number[], outline: string[], label: string[], tags: string[], note: string[], cautions: string[], suspect: boolean[]}} spots
  * @property {Record<string, string>} numbers by column, one for each spot
  * @property {Record<string, string>[]} contrasts
  * @property {string} valueName
@@ -117,6 +117,7 @@ function unpackSpots({ spots, numbers }) {
     row,
     label: spots.label[row],
     tags: spots.tags[row],
+    note: spots.note[row],
     cautions: spots.cautions[row],
     suspect: spots.suspect[row],
     outline: new Path2D(`M${spots.outline[row]}z`),

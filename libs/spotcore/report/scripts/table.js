@@ -142,7 +142,7 @@ export class SpotTable {
     let rows = this.study.spots.filter((spot) =>
       /^\d+$/.test(words)
         ? String(spot.number) === words
-        : `${spot.label} ${spot.tags} ${spot.cautions}`.toLowerCase().includes(words),
+        : `${spot.label} ${spot.tags} ${spot.note} ${spot.cautions}`.toLowerCase().includes(words),
     );
     if (control("only-hits").checked) {
       rows = rows.filter((spot) => direction(this.study, this.store.state.contrast, spot) !== "plain");

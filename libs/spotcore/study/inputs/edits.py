@@ -112,6 +112,12 @@ class Name(SpotEdit):
     name: Text
 
 
+class Note(SpotEdit):
+    words = "Note on spot {spot}: “{note}”"
+    action: Literal["note"] = "note"
+    note: Text
+
+
 class Tag(SpotEdit):
     words = "Tag spot {spot} “{tag}”"
     action: Literal["tag"] = "tag"
@@ -149,7 +155,7 @@ class Exclude(ImageEdit):
 
 ACTIONS: dict[str, type[Edit]] = {
     kind.model_fields["action"].default: kind
-    for kind in (Add, Delete, Split, Merge, Name, Tag, Untag, Landmark, Damage, Exclude)
+    for kind in (Add, Delete, Split, Merge, Name, Note, Tag, Untag, Landmark, Damage, Exclude)
 }
 Kind = TypeVar("Kind", bound=Edit)
 
@@ -200,6 +206,11 @@ class Edits:
         return {edit.spot: edit.name for edit in self.of_kind(Name)}
 
     @property
+    def spot_notes(self) -> dict[int, str]:
+        """The last note on each spot."""
+        return {edit.spot: edit.note for edit in self.of_kind(Note)}
+
+    @property
     def spot_tags(self) -> dict[int, list[str]]:
         """The tags that each spot is left with. A merge hands them on, and a deleted spot has none."""
         tags: dict[int, list[str]] = {}
@@ -216,7 +227,7 @@ class Edits:
     @property
     def only_label(self) -> bool:
         """Whether they change no measurement."""
-        return all(isinstance(edit, Name | Tag | Untag) for edit in self.edits)
+        return all(isinstance(edit, Name | Note | Tag | Untag) for edit in self.edits)
 
     def beyond(self, previous: "Edits") -> "Edits":
         """Those that a previous study has not made already. A spot's name ends up as these edits leave it."""

@@ -39,7 +39,7 @@ ANALYSIS_FORMAT = Format("spotcore-analysis", 1)
 ANALYSIS_FILE = "state/analysis.npz"  # what the tables leave out
 TEXT_COLUMNS = {
     *("image", "file", "group", "sha256", "colours", "stain", *BLOCKS),
-    *("name", "protein", "tags", "cautions", "outline", "contrast", "status", "kind", "fit"),
+    *("name", "note", "protein", "tags", "cautions", "outline", "contrast", "status", "kind", "fit"),
 }
 NO_IMAGE = -1
 LEFT_OUT_FORMAT = Format("spotcore-left-out-gel", 1)

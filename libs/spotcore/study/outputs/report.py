@@ -59,7 +59,7 @@ def review_content(study: Study, pictures: dict[str, Any]) -> dict[str, Any]:
     top = list(listed.index[: differences.TOP_HITS])
     names = spots.reindex(columns=["name", "protein"], fill_value="")
     labels = names["name"].str.cat(names["protein"], sep=" · ").str.strip(" ·")
-    spots = spots.assign(label=labels, suspect=is_suspect, tags=spots.get("tags", ""))
+    spots = spots.assign(label=labels, suspect=is_suspect, tags=spots.get("tags", ""), note=spots.get("note", ""))
     key = differences.page_key(study.comparison)
     return {
         "settings": study.settings,
@@ -124,7 +124,7 @@ def _numbers(study: Study, spots: pd.DataFrame) -> dict[str, Any]:
     return {
         "spots": {
             name: spots.reset_index()[name].tolist()
-            for name in ("spot", "outline", "label", "tags", "cautions", "suspect")
+            for name in ("spot", "outline", "label", "tags", "note", "cautions", "suspect")
         },
         "numbers": {name: packed(column.to_numpy()) for name, column in numbers.items()},
         "contrasts": [

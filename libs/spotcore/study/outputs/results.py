@@ -143,7 +143,7 @@ class Study:
         if self.identifications is not None:
             best = self.identifications[self.identifications["rank"] == 1]
             places["accession"] = accessions(best).set_axis(best["spot"]).reindex(spots.index, fill_value="")
-        remarks = spots.filter(["pi_extrapolated", "mw_extrapolated", "kind", "tags", "cautions"])
+        remarks = spots.filter(["pi_extrapolated", "mw_extrapolated", "kind", "tags", "note", "cautions"])
         table = results_table(self.comparison, self.comparison.differential, self.values)
         table = table.join(pd.concat([labels, places, remarks], axis=1), on="spot")
         return table[list(dict.fromkeys(["spot", *labels, *table]))]
