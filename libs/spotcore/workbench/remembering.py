@@ -3,6 +3,7 @@
 import hashlib
 import pickle
 import threading
+from dataclasses import fields
 from typing import Any
 
 from spotcore.core.arrays import Array
@@ -34,7 +35,8 @@ class RememberingEngine:
         self, scan: ScanHandle, warp: Warp, footprints: Footprints, moves: Array | None = None
     ) -> FootprintFit:
         """As the engine's own."""
-        key = hashlib.sha256(pickle.dumps((repr(scan), warp.x, warp.y, warp.positions, footprints, moves))).digest()
+        shapes = [getattr(footprints, field.name) for field in fields(footprints)]
+        key = hashlib.sha256(pickle.dumps((repr(scan), warp.x, warp.y, warp.positions, shapes, moves))).digest()
         with self._lock:
             stored = self._earlier.pop(key, None)
         stored = stored or pickle.dumps(self._engine.fit_footprints(scan, warp, footprints, moves))

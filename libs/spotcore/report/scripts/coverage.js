@@ -92,6 +92,9 @@ function showCloseUps() {
   if (shown.href.baseVal !== picture.href.baseVal) shown.href.baseVal = picture.href.baseVal;
   for (const closeUp of [byId("gel-close-up"), byId("blot-close-up")]) {
     closeUp.setAttribute("viewBox", `${x - side / 2} ${y - side / 2} ${side} ${side}`);
+    closeUp
+      .querySelector("image")
+      ?.setAttribute("style", `filter: invert() brightness(${control("gain").value}) invert()`);
     for (const [name, value] of Object.entries({ cx: x, cy: y, r: RING_SHARE * longest })) {
       closeUp.querySelector("circle")?.setAttribute(name, String(value));
     }
@@ -134,6 +137,7 @@ document.addEventListener("keydown", (event) => {
 document.addEventListener("click", chooseClickedSpot);
 window.addEventListener("beforeunload", (event) => JSON.stringify(edits) !== saved && event.preventDefault());
 control("zoom").oninput = showCloseUps;
+control("gain").oninput = showCloseUps;
 control("save").onclick = save;
 choose(0);
 document.body.dataset.ready = "all";
