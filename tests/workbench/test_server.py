@@ -159,3 +159,11 @@ def test_edits_that_the_results_hold_stay_and_a_file_without_them_is_remarked(fi
     EDITS_FORMAT.write_json(tmp_path / "edits.json", {"edits": [{**tag, "spot": second}]})
     replayed = run_study(sheet, earlier=tmp_path / "tagged", edits=tmp_path / "edits.json")
     assert any(f"Tag spot {first}" in finding.text for finding in replayed.findings)
+
+
+def test_the_services_can_do_the_measuring(finished, analysed, workbench, server):
+    spot = strongest(analysed[0], 1)[0]
+    opened = workbench(finished, "--server", server.address)
+    opened.post("edits", [{"action": "delete", "spot": spot}])
+    assert opened.settled()["problem"] == ""
+    assert set(opened.get("study").json()["data"]["spots"]["spot"]) == set(analysed[0].spots["spot"]) - {spot}
