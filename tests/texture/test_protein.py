@@ -58,11 +58,11 @@ def test_the_shipped_model_tells_unseen_spots_from_what_else_the_detector_propos
 
 
 def test_training_on_simulation_learns_from_the_hardest_of_further_gels(monkeypatch):
-    monkeypatch.setattr(protein, "SIMULATED_GELS", 5)
-    monkeypatch.setattr(protein, "FURTHER_GELS", 14)
-    monkeypatch.setattr(protein, "MAX_SAMPLES", 400)
+    monkeypatch.setattr(protein, "SIMULATED_GELS", 6)
+    monkeypatch.setattr(protein, "FURTHER_GELS", 9)
+    monkeypatch.setattr(protein, "MAX_SAMPLES", 800)
     trained = protein.train_on_simulation(5, 1, silent)
-    assert 200 < len(trained.model.vectors) <= 400
+    assert 200 < len(trained.model.vectors) <= 800
     assert trained.trials["accuracy"][0] > 0.83
 
 
