@@ -11,7 +11,7 @@ from spotcore.core.plugins import Registry
 DEFAULT_DETECTOR = "network"
 TYPICAL_SIGMA_PX = 3.5  # a detector gets the gel at the scale at which its typical spot has this sigma
 REPORTED = 0.5  # the confidence from which a proposal is fitted and listed
-REPORTED_ON_FUSED = 0.3  # the scans of a study still have to confirm it
+REPORTED_ON_FUSED = 0.4  # the scans of a study still have to confirm it
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +27,8 @@ class Proposals:
     volumes : ndarray, shape (n,)
         Roughly; above zero.
     confidence : ndarray, shape (n,)
-        From 0 to 1. Those from 0.5 are spots; on the fused image of a study, those from 0.3.
+        From 0 to 1. Those from 0.5 are spots; on the fused image of a study, those from 0.4.
+        The others become spots only if the fit leaves a clear peak there.
     background : ndarray, optional
         The image without its spots.
     """

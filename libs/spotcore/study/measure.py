@@ -159,6 +159,7 @@ def _shape_tables(
             overlap=overlap,
             score=score,
         )
+        table["usual_volume"] = footprints.heights * per_amount
         is_off_gel = np.isnan(volume)
         table.loc[is_off_gel] = np.nan
         states = [Status.OFF_GEL.value, Status.SATURATED.value, Status.BELOW_DETECTION.value]
@@ -208,7 +209,9 @@ def _by_spot(table: pd.DataFrame, spot_map: SpotMap, damage: Sequence[Damage]) -
         table.loc[inside, NUMBERS] = np.nan
         table.loc[inside, "status"] = Status.OFF_GEL.value
     # The error of the shared shape is the same on every scan, and no scan's fit knows of it.
-    variance = table["volume_se"] ** 2 + (parts["shared_error"] * table["volume"]) ** 2
+    # It also shifts the zero of a spot that is absent here.
+    sizes = np.maximum(table["volume"].abs(), table["usual_volume"].abs())
+    variance = table["volume_se"] ** 2 + (parts["shared_error"] * sizes) ** 2
     gravity = table["status"].map({status.value: place for place, status in enumerate(GRAVEST_LAST)})
     groups = table.assign(variance=variance, gravity=gravity)[parts["spot"] > 0].groupby(parts["spot"])
     sums = groups[["volume", "variance"]].sum(skipna=False)

@@ -53,8 +53,7 @@ class SpotMap:
         """With numbers for the waiting shapes that were ``seen``. ``wholes`` has, for each, the shape it is part of."""
         parts = self.parts.copy()
         is_waiting = seen & (parts["reason"] == NOT_SEEN).to_numpy()
-        will_have_number = is_waiting | (parts["spot"] > 0).to_numpy()
-        is_part = is_waiting & (wholes != np.arange(len(parts))) & will_have_number[wholes]
+        is_part = is_waiting & (wholes != np.arange(len(parts))) & is_waiting[wholes]  # a known spot stays as it is
         is_new = is_waiting & ~is_part
         parts.loc[is_new, "spot"] = self.highest + np.arange(1, is_new.sum() + 1)
         parts.loc[is_part, "spot"] = parts["spot"].to_numpy()[wholes[is_part]]

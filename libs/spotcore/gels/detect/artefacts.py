@@ -42,9 +42,9 @@ def reasons_to_drop(scene: Scene, ladders: Sequence[Ladder]) -> Array:
     stands_out = (peaks > SMEAR_HEIGHTS * at(gel.smear, xy)) | (
         is_compact & (peaks > SMEAR_TEXTURES * at(scene.texture, xy))
     )
-    pixels = sizes * min(gel.frame.binning, 1)
+    pixels = sizes * gel.frame.binning
     is_tiny = np.any([(pixels < px) & (sizes < share * gel.sigma) for px, share in DUST_SIZES], axis=0)
-    is_fibre = (shortest * min(gel.frame.binning, 1) < FIBRE_PX) & (longest > FIBRE_ASPECT * shortest)
+    is_fibre = (shortest * gel.frame.binning < FIBRE_PX) & (longest > FIBRE_ASPECT * shortest)
     is_dust = (is_tiny | is_fibre) & (peaks > DUST_NOISES)
     is_dust |= at(gel.dust, xy) & (sizes < SPECK_SIGMAS * gel.sigma)
     rules = {

@@ -12,6 +12,7 @@ from spotcore.core.arrays import Array
 from spotcore.core.threads import serial_blas
 from spotcore.gels.detect.artefacts import UNLISTED, reasons_to_drop
 from spotcore.gels.detect.bands import find_bands
+from spotcore.gels.detect.clipped import one_for_each_top
 from spotcore.gels.detect.ladder import find_ladders
 from spotcore.gels.detect.network import DETECTOR_FILE, NetworkDetector, run_onnx
 from spotcore.gels.detect.regions import cut_regions
@@ -118,8 +119,9 @@ def fit_proposals(scan: Scan, frame: Frame | None, detector: Detector, least_con
     signal = gel.signal.copy()
     signal[gel.dust] = gel.under_dust
     proposals = detector.propose(fill(signal, gel.outside, gel.sigma))
-    proposals = proposals[gel.covers(proposals.xy) & (proposals.confidence >= least_confidence)]
-    return explain(gel, proposals)
+    proposals = proposals[gel.covers(proposals.xy)]
+    is_sure = proposals.confidence >= least_confidence
+    return explain(gel, one_for_each_top(proposals[is_sure], gel.saturated), proposals[~is_sure])
 
 
 def _gathered(parts: list[tuple[Scene, Kind, Array]], measurer: Measurer, dropped: pd.DataFrame) -> Detection:

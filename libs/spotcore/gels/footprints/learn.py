@@ -20,8 +20,8 @@ COMMON_MISFIT = 0.05  # and how much of that counts when heights are read from t
 CHANGE_SPREAD = 0.5  # of a footprint's value, in one lesson
 HALF_EVIDENCE = 100  # the summed squares, in standard errors, of a spot's changes, from which it is learnt by half
 DAMPING = 0.8  # as overlapping footprints learn the same residual at once
-HEIGHT_SPREAD = 0.5  # of the mean height, in one lesson
-HEIGHT_ROUNDS = 5
+HEIGHT_SPREAD = 1.0  # of the mean height, in one lesson
+HEIGHT_ROUNDS = 12
 FIRST_SPREAD = np.array([0.07, 0.07, 0.03, 0.03])
 SPREAD_LIMITS = (np.array([0.01, 0.01, 0.004, 0.004]), np.array([0.3, 0.3, 0.15, 0.15]))
 

@@ -9,6 +9,7 @@ from spotcore.gels.model.shape import CENTRE, COUNT, LOG_SIGMAS, PEAK, TILT, gau
 from spotcore.gels.model.shape_prior import make_prior
 from spotcore.gels.model.trend import clear_spots, learn_trend
 from spotcore.gels.prepare.gel import Gel
+from spotcore.imaging.filters import at, blur, curvatures
 from spotcore.spots.detectors import Proposals
 
 ROUNDS = 2  # of fitting the spots, then the background and the noise
@@ -19,12 +20,15 @@ SIZE_SPREAD = 0.08  # in log sigma
 FORM_SPREAD = np.array([0.06, 0.03, 0.04, 0.25, 0.03, 0.09, 0.12])  # tilt, skew x and y, flatness, taper, wings, tail
 LEEWAY = np.r_[0.6, 0.6, np.full(len(FORM_SPREAD), np.inf)]  # the bounds on all of those but the first two
 LEAST_PEAK = 0.1  # of the proposed one
+PEAK_SIGMAS = 0.6  # of the typical spot: the scale at which a peak is sought
+CONFIRMING_NOISES = 2.2
+CONFIRMING_SHARE = 0.2  # of the proposed height
 BAND_SLACK = 3  # a hill's outline says less of its shape than a detector says of a spot's
 SPOT_GROUND_FREEDOM = 0.15
 BAND_GROUND_FREEDOM = 1.0
 
 
-def explain(gel: Gel, proposals: Proposals, *, are_bands: bool = False) -> Scene:
+def explain(gel: Gel, proposals: Proposals, doubtful: Proposals | None = None, *, are_bands: bool = False) -> Scene:
     """Fit a shape to each proposal, all together. The gel's clear spots teach the others their form.
 
     Parameters
@@ -32,6 +36,8 @@ def explain(gel: Gel, proposals: Proposals, *, are_bands: bool = False) -> Scene
     gel : Gel
     proposals : Proposals
         In its working pixels and units.
+    doubtful : Proposals, optional
+        These get a shape only if the others leave a clear peak there.
     are_bands : bool, optional
         Their shapes are then freer, and the proposed background stays, as a fitted one would take them in.
 
@@ -39,19 +45,17 @@ def explain(gel: Gel, proposals: Proposals, *, are_bands: bool = False) -> Scene
     -------
     Scene
     """
-    expected = gaussians(proposals.heights, proposals.xy, 1.0)
-    expected[:, LOG_SIGMAS] = np.log(proposals.sigmas)
-    spread = np.ones(expected.shape)
-    spread[:, CENTRE] = CENTRE_SPREAD * proposals.sigmas
-    spread[:, LOG_SIGMAS] = SIZE_SPREAD
-    spread[:, TILT:] = FORM_SPREAD
-    spread[:, PEAK] = PEAK_SPREAD * proposals.heights
-    spread *= BAND_SLACK if are_bands else 1
+    expected, spread = _expected(proposals, BAND_SLACK if are_bands else 1)
     freedom = BAND_GROUND_FREEDOM if are_bands else SPOT_GROUND_FREEDOM
     scene = Scene(gel, background=proposals.background, ground_freedom=freedom)
     scene.place(expected.copy())
 
-    for _ in range(ROUNDS):
+    for number in range(ROUNDS):
+        if number == 1 and doubtful is not None:
+            more, more_spread = _expected(_confirmed(scene, doubtful), 1)
+            expected = np.r_[expected, more]
+            spread = np.r_[spread, more_spread]
+            scene.place(np.r_[scene.spots, more])
         variance = scene.refit_spots(_prior(gel, expected, spread)).variance
         if not are_bands:
             scene.refit_background()
@@ -59,6 +63,32 @@ def explain(gel: Gel, proposals: Proposals, *, are_bands: bool = False) -> Scene
         expected[:, TILT:] = _usual_forms(expected, scene.spots, variance, spread)
     scene.settle(_prior(gel, expected, spread))
     return scene
+
+
+def _expected(proposals: Proposals, slack: float) -> tuple[Array, Array]:
+    """The proposals as shapes, and the spread of each parameter."""
+    expected = gaussians(proposals.heights, proposals.xy, 1.0)
+    expected[:, LOG_SIGMAS] = np.log(proposals.sigmas)
+    spread = np.ones(expected.shape)
+    spread[:, CENTRE] = CENTRE_SPREAD * proposals.sigmas
+    spread[:, LOG_SIGMAS] = SIZE_SPREAD
+    spread[:, TILT:] = FORM_SPREAD
+    spread[:, PEAK] = PEAK_SPREAD * proposals.heights
+    return expected, slack * spread
+
+
+def _confirmed(scene: Scene, doubtful: Proposals) -> Proposals:
+    """Those at which the sure spots leave a round peak, far above the noise and what their shapes may lack."""
+    sigma = PEAK_SIGMAS * scene.gel.sigma
+    # For a spot of the typical size, this is about its height.
+    peaks = (
+        curvatures(blur(scene.gel.signal - scene.model, sigma))[0]
+        * (scene.gel.sigma**2 + sigma**2) ** 2
+        / scene.gel.sigma**2
+    )
+    heights = at(peaks, doubtful.xy)
+    is_clear = heights > CONFIRMING_NOISES * at(scene.noise, doubtful.xy)
+    return doubtful[is_clear & (heights > CONFIRMING_SHARE * doubtful.heights) & ~at(scene.gel.saturated, doubtful.xy)]
 
 
 def _prior(gel: Gel, expected: Array, spread: Array) -> Prior:
