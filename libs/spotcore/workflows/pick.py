@@ -18,7 +18,7 @@ from spotcore.gels.measure.known_spots import carry, measure_spots
 from spotcore.gels.model.shape import CENTRE, PEAK, mean_sigma, render_each
 from spotcore.gels.prepare.gel import prepare
 from spotcore.gels.prepare.stickers import centre_sticker, find_stickers
-from spotcore.gels.records import DEFAULT_MEASURER
+from spotcore.gels.records import DEFAULT_MEASURER, Measured
 from spotcore.matching.agreement import DOUBTFUL
 from spotcore.matching.align import align_patterns
 from spotcore.matching.landmarks import read_landmarks
@@ -36,6 +36,7 @@ COLUMNS = ["kind", "spot", "name", "plate", "well", "x", "y", "x_mm", "y_mm", "s
 WELLS = [f"{row}{column}" for row in "ABCDEFGH" for column in range(1, 13)]
 PLUG_MM = 1.4  # the diameter of a common picker head
 MUCH_OF_A_NEIGHBOUR = 0.1  # of the protein in a plug; so much can show up in the identification
+ONE_PEAK_SIGMAS = 2.0
 PLUG_PIXELS = 15  # across the grid on which a plug's contents are summed
 PLUG_RANGE_MM = (0.1, 10)  # anything else is a mistake of unit
 LONGEST_SIDE_MM = (20, 1000)  # of a real gel; anything else means a wrong pixel size
@@ -236,6 +237,16 @@ def _markers(scan: Scan, references: Sequence[Sequence[float]], pixel_mm: Array)
     return table.assign(kind="marker", name=[f"IR{number}" for number in range(1, len(table) + 1)])
 
 
+def _centre_with_close_parts(measured: Measured, part: int, is_same_spot: Array) -> Array:
+    """Parts that lie this close are one peak, whose middle is cut."""
+    places = measured.table[["x", "y"]].to_numpy(float)
+    is_close = np.hypot(*(places - places[part]).T) < ONE_PEAK_SIGMAS * mean_sigma(measured.shapes[[part]])
+    volumes = np.where(is_same_spot & is_close, measured.table["volume"].clip(lower=0), 0)
+    if not volumes.sum() > 0:
+        return np.asarray(places[part])
+    return np.asarray(np.average(places[volumes > 0], axis=0, weights=volumes[volumes > 0]))
+
+
 def _located(stored_study: Study, scan: Scan, chosen: list[int], radii: Array, landmarks: Array) -> pd.DataFrame:
     """All spots are fitted, so that neighbours do not pull the chosen ones."""
     gel = prepare(scan)
@@ -250,7 +261,7 @@ def _located(stored_study: Study, scan: Scan, chosen: list[int], radii: Array, l
     for spot in chosen:
         part = int(parts["volume"].where(parts["spot"] == spot).argmax())  # of a merged spot, the largest is cut
         status = measured.table.at[part, "status"]
-        xy = measured.table[["x", "y"]].iloc[part].to_numpy(float)
+        xy = _centre_with_close_parts(measured, part, (parts["spot"] == spot).to_numpy())
         if status in (Status.BELOW_DETECTION, Status.OFF_GEL):
             xy = warp(parts.loc[[part], ["x", "y"]])[0]
         shares = _in_plug(fitted, xy, radii)
