@@ -46,7 +46,8 @@ def test_picks_lie_on_their_spots_in_the_scans_own_pixels(simulated, analysed, p
     overlap = study.spots.set_index("spot")["overlap"][picks["spot"][2:]].to_numpy()
     warned = picks["warning"][2:].str.contains("takes in spot")
     assert warned[overlap > 0.4].mean() > 0.8
-    assert not warned[overlap < 0.02].any()
+    is_seen = picks["status"][2:] != "below_detection"  # else the plug holds nothing but its neighbours
+    assert not warned[(overlap < 0.02) & is_seen].any()
 
 
 @pytest.mark.parametrize("rows", [304, 253, 475])

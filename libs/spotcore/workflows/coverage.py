@@ -34,6 +34,8 @@ from spotcore.workflows.coverage_edits import decided_calls, read_calls
 from spotcore.workflows.coverage_report import TABLES, write_coverage
 
 SEPARATE_SPOT_SIGMAS = 1.8  # a blot's spot this far from any other is a protein of its own
+# A blot shows the faint proteins that it recognises, so the gel is searched deeply for those that it does not.
+GEL_CONFIDENCE = 0.23
 ON_GEL_SCORE = 3.0  # standard errors; a blot's spot that is this clear on the gel too is not blot-only
 
 
@@ -123,7 +125,8 @@ def antibody_coverage(
             blot_patterns, landmark_pairs or [NO_LANDMARKS] * len(blot_patterns), strict=True
         )
     ]
-    gel_detection, *blot_detections = in_parallel(find_spots, scans)
+    gel_detection = find_spots(scans[0], least_confidence=GEL_CONFIDENCE)
+    blot_detections = list(in_parallel(find_spots, scans[1:]))
     if gel_detection.spots.empty:
         raise ScanError(gel, "no spots were found on it", "Check the scan and its stain.")
 
