@@ -22,7 +22,7 @@ lint: .venv/.dev node_modules/.installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	node_modules/.bin/biome ci --error-on-warnings
+	node_modules/.bin/biome ci --error-on-warnings libs
 	node_modules/.bin/tsc
 
 api: .venv/.dev
