@@ -16,6 +16,7 @@ MAYBE_LIT = 0  # an analyte
 LIT = 1  # an anchor: a marker or a positive control
 DARK = 2  # a blank or a negative control
 MOST_PLAIN_CONTROLS = 24  # positive ones in a block; more are taken to be series
+MOST_REPLICATES = 48  # a name that more positions share, such as "Sample", says nothing of what is in them
 KIND_OF_ROLE = {MARKER: LIT, POSITIVE: LIT, NEGATIVE: DARK, BLANK: DARK}
 
 
@@ -131,4 +132,5 @@ def _partners(positions: pd.DataFrame, kinds: Array) -> Array:
     keys = [positions[name] for name in ("id", "sample", "dilution") if name in positions]
     replicates = pd.Series(np.arange(len(positions))).groupby(keys, sort=False)
     following = replicates.shift(-1).fillna(replicates.transform("first")).to_numpy(int)
-    return np.where(kinds == MAYBE_LIT, following, np.arange(len(positions)))
+    are_replicates = replicates.transform("size").to_numpy() <= MOST_REPLICATES
+    return np.where((kinds == MAYBE_LIT) & are_replicates, following, np.arange(len(positions)))
