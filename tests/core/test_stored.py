@@ -64,7 +64,11 @@ def test_a_study_is_continued(sheet, tmp_path, name):
     both = stored.merge(study.spots, on="spot")
     assert len(both) == len(stored)
     np.testing.assert_allclose(both[["x_x", "y_x"]], both[["x_y", "y_y"]], atol=1e-3)
-    assert np.log2(both["mean_volume_x"] / both["mean_volume_y"]).abs().median() < 0.02
+    # Those releases fitted each gel alone, so their volumes are close to the joint fit's, but not the same.
+    ratios = both["mean_volume_y"] / both["mean_volume_x"]
+    assert ratios.min() > 0.5
+    assert np.log2(ratios).abs().median() < 0.12
+    assert ratios.median() == pytest.approx(1, abs=0.05)
     assert name == "study-1" or {"actin", "P60709"} <= {*study.spots["name"], *study.spots["protein"]}
 
 

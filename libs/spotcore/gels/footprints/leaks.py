@@ -53,7 +53,7 @@ def without_leaks(amounts: Array, leaks: sparse.coo_array) -> tuple[Array, spars
     is_leak = 1 / (1 + TRAIN_ODDS * np.exp(np.minimum(slopes**2 / (2 * total), 50)))
     trust = leaks.data**2 / total
     found = sparse.coo_array((is_leak * trust * slopes, leaks.coords), leaks.shape).tocsr()
-    means = known.mean(axis=1, keepdims=True).filled(0)
-    corrected = amounts - found @ (departures + means)
+    # Means stay: an uncertain slope, times a large neighbour's whole amount, can be more than the spot.
+    corrected = amounts - found @ departures
     remaining = leaks.data * np.sqrt(1 - is_leak * trust)
     return corrected, sparse.coo_array((remaining, leaks.coords), leaks.shape)
