@@ -60,14 +60,16 @@ class Svm:
     def probabilities(self, values: Array) -> Array:
         """The (samples, classes) probabilities for (samples, features) ``values``, which have all columns."""
         scaled = self.scaled(values)
-        weights = self.weights
+        # Their order in memory changes the rounding, and a file may hold another than a message.
+        vectors = np.ascontiguousarray(self.vectors)
+        weights = np.ascontiguousarray(self.weights)
         decisions = np.empty((len(values), len(self.intercepts)))
         if self.vectors.dtype == np.float32:  # as a protein model is stored; twice as fast
             scaled = scaled.clip(-FARTHEST, FARTHEST).astype(np.float32)
             weights = weights.astype(np.float32)
 
         def work(first: int, last: int) -> None:
-            kernel_rows = similarities(scaled[first:last], self.vectors, self.kernel, self.sigma, self.degree)
+            kernel_rows = similarities(scaled[first:last], vectors, self.kernel, self.sigma, self.degree)
             decisions[first:last] = kernel_rows @ weights
 
         in_chunks(work, len(values), ROWS_AT_A_TIME)
