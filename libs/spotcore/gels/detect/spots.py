@@ -58,7 +58,7 @@ def detect_spots(
     DataFrame
         A row for each spot, numbered from the top down: ``spot``; ``x`` and ``y``, the centre of mass in pixels;
         ``volume``, the signal above the background summed over pixels; ``volume_se``, ``status``, ``peak``, ``score``,
-        ``sigma_x``, ``sigma_y``, ``overlap``, ``kind``, ``fit``, ``outline`` and ``protein_probability``.
+        ``sigma_x``, ``sigma_y``, ``overlap``, ``outline``, ``kind``, ``fit`` and ``protein_probability``.
 
     Raises
     ------
@@ -137,7 +137,8 @@ def _gathered(parts: list[tuple[Scene, Kind, Array]], measurer: Measurer, droppe
     table = pd.concat(tables, ignore_index=True).astype({"kind": str, "fit": str})
     order = np.lexsort([table["x"], table["y"]])
     ordered_shapes = np.concatenate(shapes)[order]
-    table = table.iloc[order].assign(outline=pd.Series(outlines(ordered_shapes), order, str))
+    table = table.iloc[order].copy()
+    table.insert(list(table).index("kind"), "outline", pd.Series(outlines(ordered_shapes), order, str))
     table.insert(0, "spot", 0)
     everything = Detection(table, ordered_shapes, np.concatenate(regions)[order], dropped)
     return everything.without(np.concatenate(reasons)[order])
